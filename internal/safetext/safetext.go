@@ -1,0 +1,41 @@
+// Package safetext makes outside text harmless to show in a terminal, a log
+// or a prompt.
+package safetext
+
+import (
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// Escape returns s on one line, with control characters, bidi marks, invisible
+// characters and invalid bytes spelled out. Text past limit runes becomes "…".
+func Escape(s string, limit int) string {
+	var b strings.Builder
+	for n := 0; s != ""; n++ {
+		if n == limit {
+			b.WriteString("…")
+			break
+		}
+		r, size := utf8.DecodeRuneInString(s)
+		if visible(r) {
+			b.WriteRune(r)
+		} else {
+			quoted := strconv.QuoteToASCII(s[:size])
+			b.WriteString(quoted[1 : len(quoted)-1])
+		}
+		s = s[size:]
+	}
+	return b.String()
+}
+
+// Quote is Escape between double quotes that the text cannot close.
+func Quote(s string, limit int) string {
+	return `"` + strings.ReplaceAll(Escape(s, limit), `"`, `\"`) + `"`
+}
+
+func visible(r rune) bool {
+	return r != utf8.RuneError && r != '\\' && unicode.IsPrint(r) &&
+		!unicode.In(r, unicode.Other_Default_Ignorable_Code_Point, unicode.Variation_Selector)
+}
