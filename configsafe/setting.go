@@ -1,0 +1,171 @@
+package configsafe
+
+import (
+	"errors"
+	"fmt"
+	"net/netip"
+	"net/url"
+	"strings"
+
+	"github.com/signsafe/signsafe/internal/safefile"
+)
+
+// A Kind says how a setting is checked and whether it may be shown.
+type Kind int
+
+const (
+	// KindSecret is masked, known to the redactor and removed by ScrubEnv.
+	KindSecret Kind = iota
+	// KindPlain is any text that may be shown.
+	KindPlain
+	// KindPath is an absolute path; a leading ~/ is expanded.
+	KindPath
+	// KindURL is an https URL, or an http one on loopback. It is treated as a
+	// secret, but the redactor masks only its credentials.
+	KindURL
+
+	kindLedger // a path or a PostgreSQL URL
+)
+
+// A Setting is one of the host program's own.
+type Setting struct {
+	Name     string
+	Kind     Kind
+	Required bool
+}
+
+const (
+	prefix     = "SIGNGUARD_"
+	envFileVar = prefix + "ENV_FILE"
+	keyFileVar = prefix + "KEY_FILE"
+)
+
+var builtin = []Setting{
+	{Name: envFileVar, Kind: KindPath},
+	{Name: prefix + "RPC_URL", Kind: KindURL},
+	{Name: prefix + "SECOND_RPC_URL", Kind: KindURL},
+	{Name: prefix + "CLUSTER", Kind: KindPlain},
+	{Name: keyFileVar, Kind: KindPath},
+	{Name: prefix + "POLICY_FILE", Kind: KindPath},
+	{Name: prefix + "LEDGER", Kind: kindLedger},
+	{Name: prefix + "IDENTITIES_FILE", Kind: KindPath},
+	{Name: prefix + "CANARY_REPORT", Kind: KindPath},
+	{Name: prefix + "CREDENTIAL_FILE", Kind: KindPath},
+	{Name: prefix + "APPROVER_KEY_FILE", Kind: KindPath},
+}
+
+// accept checks value, tells the redactor of any secret in it, and returns it as
+// the program should see it. Its errors never quote the value.
+func (k Kind) accept(value string, r *Redactor) (string, error) {
+	if k == KindSecret {
+		return value, r.Add(NewSecret(value))
+	}
+	value = strings.TrimSpace(value)
+	if err := checkCharacters(value); err != nil {
+		return "", err
+	}
+	switch k {
+	case KindPath:
+		return safefile.Abs(value)
+	case KindURL:
+		if _, err := parseServiceURL(value); err != nil {
+			return "", err
+		}
+		return value, r.AddURL(value)
+	case kindLedger:
+		if isPostgres(value) {
+			if err := r.AddURL(value); err != nil {
+				return "", fmt.Errorf("%w; percent-encode special characters in the password", err)
+			}
+			return value, nil
+		}
+		path, err := safefile.Abs(value)
+		if errors.Is(err, safefile.ErrRelative) {
+			err = errors.New("the value is neither an absolute path nor a postgres:// URL")
+		}
+		return path, err
+	}
+	return value, nil
+}
+
+func (k Kind) isSecret() bool { return k != KindPlain && k != KindPath }
+
+func isPostgres(value string) bool {
+	return strings.HasPrefix(value, "postgres://") || strings.HasPrefix(value, "postgresql://")
+}
+
+func parseServiceURL(raw string) (*url.URL, error) {
+	u, err := url.Parse(raw)
+	switch {
+	case err != nil || u.Hostname() == "" || strings.ContainsAny(raw, "\\ \t"):
+		return nil, errors.New("the value is not a valid URL; write it as https://host/path")
+	case u.Scheme == "https", u.Scheme == "http" && isLoopback(u.Hostname()):
+		return u, nil
+	}
+	return nil, errors.New("the URL must use https; http is accepted only on loopback")
+}
+
+func isLoopback(host string) bool {
+	addr, err := netip.ParseAddr(host)
+	return err == nil && addr.IsLoopback() || strings.ToLower(host) == "localhost" && isASCII(host)
+}
+
+func isASCII(s string) bool {
+	return !strings.ContainsFunc(s, func(r rune) bool { return r > 0x7f })
+}
+
+// checkUndeclared returns an error if name was meant for this program: it has
+// our prefix, or is a slip of the hand away from a name that does. A misspelt
+// policy file would otherwise leave the defaults in force without a word.
+func checkUndeclared(name string, settings []Setting) error {
+	const maxName = 48 // a longer one may be a value that lost its "="
+	upper := strings.ToUpper(name)
+	ours := strings.HasPrefix(upper, prefix)
+	if len(name) > maxName || !isName(name) {
+		if ours {
+			return errors.New("a name that starts with " + prefix + " is not a setting; write NAME=value")
+		}
+		return nil
+	}
+	best, bestCost := "", maxName*2
+	for _, s := range settings {
+		if !strings.HasPrefix(s.Name, prefix) {
+			continue
+		}
+		cost := distance(upper, s.Name)
+		if ours && cost > 2 && sharesWord(upper, s.Name) {
+			cost = 3 + cost/4
+		}
+		if cost < bestCost {
+			best, bestCost = s.Name, cost
+		}
+	}
+	if !ours && bestCost > 2 {
+		return nil
+	}
+	return fmt.Errorf("%s is not a setting; did you mean %s?", name, best)
+}
+
+func sharesWord(name, setting string) bool {
+	first, _, _ := strings.Cut(setting[len(prefix):], "_")
+	return strings.Contains(name[len(prefix):], first)
+}
+
+// distance is the Levenshtein distance.
+func distance(a, b string) int {
+	row := make([]int, len(b)+1)
+	for j := range row {
+		row[j] = j
+	}
+	for i := range len(a) {
+		diagonal := row[0]
+		row[0] = i + 1
+		for j := range len(b) {
+			if a[i] != b[j] {
+				diagonal++
+			}
+			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
+		}
+	}
+	return row[len(b)]
+}
