@@ -1,0 +1,64 @@
+package wire
+
+import (
+	"encoding/binary"
+
+	"github.com/gagliardetto/solana-go"
+
+	"github.com/signsafe/signsafe/internal/amount"
+)
+
+// MaxUnits is the most compute units that a transaction can get.
+const MaxUnits = 1_400_000
+
+// Compute Budget instructions, by first byte.
+const (
+	setUnitLimit = 2
+	setUnitPrice = 3
+	setDataLimit = 4
+)
+
+// A Budget is what a transaction asks of the runtime, and offers for it.
+type Budget struct {
+	Units    uint64 // the compute limit, if HasUnits
+	HasUnits bool
+	Price    uint64 // micro-lamports a unit; legacy and v0
+	Flat     uint64 // the whole priority fee; v1
+}
+
+// Budget reads the Compute Budget instructions, or a v1 transaction's config.
+func (t *Tx) Budget() Budget {
+	var b Budget
+	if t.IsV1() {
+		config := t.Message.TransactionConfig
+		if b.HasUnits = true; config.ComputeUnitLimit != nil {
+			b.Units = min(uint64(*config.ComputeUnitLimit), MaxUnits)
+		}
+		if config.PriorityFee != nil {
+			b.Flat = *config.PriorityFee
+		}
+		return b
+	}
+	if i := t.budgetInstruction(setUnitLimit, 4); i >= 0 {
+		b.Units, b.HasUnits = min(uint64(binary.LittleEndian.Uint32(t.Message.Instructions[i].Data[1:])), MaxUnits), true
+	}
+	if i := t.budgetInstruction(setUnitPrice, 8); i >= 0 {
+		b.Price = binary.LittleEndian.Uint64(t.Message.Instructions[i].Data[1:])
+	}
+	return b
+}
+
+// PriorityFee returns the fee in lamports for a compute limit of units.
+func (b Budget) PriorityFee(units uint64) uint64 {
+	return amount.Add(b.Flat, amount.ShareUp(b.Price, units, 1_000_000))
+}
+
+// budgetInstruction finds the Compute Budget instruction with a tag and size bytes of value.
+func (t *Tx) budgetInstruction(tag byte, size int) int {
+	for i, ix := range t.Message.Instructions {
+		if t.Program(ix) == solana.ComputeBudget && len(ix.Data) > size && ix.Data[0] == tag {
+			return i
+		}
+	}
+	return -1
+}

@@ -1,0 +1,115 @@
+package wire
+
+import (
+	"encoding/binary"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/gagliardetto/solana-go"
+)
+
+const (
+	maxAccounts = 64       // that one transaction may lock
+	roomPerKey  = 16 << 10 // of loaded data, for a mint or a built-in program
+)
+
+// An Instruction is appended by Extend. It has no privileges of its own: an
+// account keeps those that it has, and a new one is read-only.
+type Instruction struct {
+	Program  solana.PublicKey
+	Accounts []solana.PublicKey
+	Data     []byte
+}
+
+// Extend returns the transaction, unsigned, with extra after its own
+// instructions, and with a compute limit of units unless that is zero.
+// keys are all of its accounts, with its lookup tables resolved.
+// The error wraps ErrTooLarge if there is no room.
+func (t *Tx) Extend(keys []solana.PublicKey, extra []Instruction, units uint32) (*Tx, error) {
+	m := t.Copy().Message
+	if units > 0 {
+		if i := t.budgetInstruction(setUnitLimit, 4); t.IsV1() {
+			m.TransactionConfig.ComputeUnitLimit = &units
+		} else if i >= 0 {
+			binary.LittleEndian.PutUint32(m.Instructions[i].Data[1:], units)
+		} else {
+			data := binary.LittleEndian.AppendUint32([]byte{setUnitLimit}, units)
+			extra = append(slices.Clone(extra), Instruction{Program: solana.ComputeBudget, Data: data})
+		}
+	}
+
+	loaded := slices.Clone(keys[len(m.AccountKeys):])
+	makeStatic := func(key solana.PublicKey) {
+		m.AccountKeys = append(m.AccountKeys, key)
+		m.Header.NumReadonlyUnsignedAccounts++
+	}
+	for _, ix := range extra {
+		if !m.AccountKeys.Contains(ix.Program) {
+			// A top-level program can't come from a table.
+			if i := slices.Index(loaded, ix.Program); i >= 0 {
+				if !dropReadonly(&m, i-m.NumWritableLookups()) {
+					return nil, fmt.Errorf("%w: program %s is loaded as writable", ErrTooLarge, ix.Program)
+				}
+				loaded = slices.Delete(loaded, i, i+1)
+			}
+			makeStatic(ix.Program)
+		}
+		for _, key := range ix.Accounts {
+			if !m.AccountKeys.Contains(key) && !slices.Contains(loaded, key) {
+				makeStatic(key)
+			}
+		}
+	}
+	all := slices.Concat([]solana.PublicKey(m.AccountKeys), loaded)
+	if len(all) > max(maxAccounts, len(keys)) {
+		return nil, fmt.Errorf("%w: more than %d accounts", ErrTooLarge, maxAccounts)
+	}
+	t.raiseDataLimit(&m, uint64(len(all)-len(keys))*roomPerKey)
+
+	index := func(key solana.PublicKey) uint16 { return uint16(slices.Index(all, key)) }
+	for _, ix := range m.Instructions {
+		for i, old := range ix.Accounts {
+			ix.Accounts[i] = index(keys[old])
+		}
+	}
+	for _, ix := range extra {
+		compiled := solana.CompiledInstruction{ProgramIDIndex: index(ix.Program), Data: ix.Data}
+		for _, key := range ix.Accounts {
+			compiled.Accounts = append(compiled.Accounts, index(key))
+		}
+		m.Instructions = append(m.Instructions, compiled)
+	}
+	if len(m.Instructions) > solana.MaxInstructionsV1 {
+		return nil, fmt.Errorf("%w: more than %d instructions", ErrTooLarge, solana.MaxInstructionsV1)
+	}
+	return From(&solana.Transaction{Message: m})
+}
+
+// dropReadonly removes the n-th read-only entry from the message's lookups.
+func dropReadonly(m *solana.Message, n int) bool {
+	for i := 0; n >= 0 && i < len(m.AddressTableLookups); i++ {
+		lookup := &m.AddressTableLookups[i]
+		if n >= len(lookup.ReadonlyIndexes) {
+			n -= len(lookup.ReadonlyIndexes)
+			continue
+		}
+		lookup.ReadonlyIndexes = slices.Delete(lookup.ReadonlyIndexes, n, n+1)
+		if len(lookup.ReadonlyIndexes)+len(lookup.WritableIndexes) == 0 {
+			m.AddressTableLookups = slices.Delete(m.AddressTableLookups, i, i+1)
+		}
+		return true
+	}
+	return false
+}
+
+// raiseDataLimit lets m, a copy of t's message, load more bytes of account data.
+func (t *Tx) raiseDataLimit(m *solana.Message, more uint64) {
+	raised := func(n uint32) uint32 { return uint32(min(uint64(n)+more, math.MaxUint32)) }
+	if limit := m.TransactionConfig.LoadedAccountsDataSizeLimit; limit != nil {
+		*limit = raised(*limit)
+	} else if i := t.budgetInstruction(setDataLimit, 4); i >= 0 && !t.IsV1() {
+		value := m.Instructions[i].Data[1:]
+		binary.LittleEndian.PutUint32(value, raised(binary.LittleEndian.Uint32(value)))
+	}
+}
