@@ -1,0 +1,117 @@
+package node
+
+import (
+	"context"
+	"encoding/base64"
+	"encoding/json"
+
+	"github.com/gagliardetto/solana-go"
+)
+
+// Genesis returns the hash that identifies the node's cluster.
+func (c *Client) Genesis(ctx context.Context) (solana.Hash, error) {
+	hash, err := must[Key](ctx, c, "getGenesisHash")
+	return solana.Hash(hash), err
+}
+
+// Rent returns the rent-exempt minimum for an account with size bytes of data.
+func (c *Client) Rent(ctx context.Context, size uint64) (uint64, error) {
+	return must[uint64](ctx, c, "getMinimumBalanceForRentExemption", size)
+}
+
+// Fee returns the network fee of a message, whose blockhash must be live.
+func (c *Client) Fee(ctx context.Context, message []byte, minSlot uint64) (uint64, error) {
+	fee, _, err := atSlot[uint64](ctx, c, minSlot, "getFeeForMessage", base64.StdEncoding.EncodeToString(message), At{Confirmed, minSlot})
+	if err != nil {
+		return 0, err
+	}
+	return *fee, nil
+}
+
+// Blockhash returns the latest blockhash, and the last block height at which it is valid.
+func (c *Client) Blockhash(ctx context.Context, minSlot uint64) (solana.Hash, uint64, error) {
+	const method = "getLatestBlockhash"
+	latest, _, err := atSlot[struct {
+		Hash      Key    `json:"blockhash"`
+		LastValid uint64 `json:"lastValidBlockHeight"`
+	}](ctx, c, minSlot, method, At{Confirmed, minSlot})
+	if err != nil {
+		return solana.Hash{}, 0, err
+	}
+	if latest.Hash == (Key{}) || latest.LastValid == 0 {
+		return solana.Hash{}, 0, incomplete(method, "the blockhash or its last valid height")
+	}
+	return solana.Hash(latest.Hash), latest.LastValid, nil
+}
+
+// Height returns a block height and its slot, from one moment.
+func (c *Client) Height(ctx context.Context, commitment string) (height, slot uint64, err error) {
+	const method = "getEpochInfo"
+	info, err := must[struct {
+		Height *uint64 `json:"blockHeight"`
+		Slot   *uint64 `json:"absoluteSlot"`
+	}](ctx, c, method, At{Commitment: commitment})
+	if err != nil {
+		return 0, 0, err
+	}
+	if info.Height == nil || info.Slot == nil {
+		return 0, 0, incomplete(method, "the block height or its slot")
+	}
+	return *info.Height, *info.Slot, nil
+}
+
+// HistoryStart returns the first slot that the node can still search.
+func (c *Client) HistoryStart(ctx context.Context) (uint64, error) {
+	return must[uint64](ctx, c, "getFirstAvailableBlock")
+}
+
+// Send queues a signed transaction. Success doesn't mean that it will land.
+// There is no preflight: the caller has just simulated these bytes.
+func (c *Client) Send(ctx context.Context, tx []byte) error {
+	_, err := must[string](ctx, c, "sendTransaction", base64.StdEncoding.EncodeToString(tx),
+		map[string]any{"encoding": "base64", "skipPreflight": true, "preflightCommitment": Confirmed})
+	return err
+}
+
+// A Status says where a transaction is on the chain.
+type Status struct {
+	Slot  uint64          `json:"slot"`
+	Err   json.RawMessage `json:"err"`
+	Level string          `json:"confirmationStatus"`
+}
+
+// Confirmed reports whether the cluster has voted for the transaction's block.
+func (s *Status) Confirmed() bool { return s != nil && (s.Level == Confirmed || s.Level == Finalized) }
+
+// Failed reports whether the transaction failed; Err then says why.
+func (s *Status) Failed() bool { return string(s.Err) != "null" }
+
+// Status returns nil if the node doesn't know the signature, and the slot that the node is at.
+func (c *Client) Status(ctx context.Context, id solana.Signature, history bool) (*Status, uint64, error) {
+	const method = "getSignatureStatuses"
+	list, slot, err := atSlot[[]*Status](ctx, c, 0, method, []string{id.String()}, map[string]bool{"searchTransactionHistory": history})
+	if err != nil {
+		return nil, 0, err
+	}
+	if len(*list) != 1 || (*list)[0] != nil && (*list)[0].Err == nil {
+		return nil, 0, incomplete(method, "the outcome")
+	}
+	return (*list)[0], slot, nil
+}
+
+// Landed returns the fee and balances of a confirmed transaction.
+func (c *Client) Landed(ctx context.Context, id solana.Signature) (*Meta, error) {
+	const method = "getTransaction"
+	reply, err := must[struct {
+		Meta *Meta `json:"meta"`
+	}](ctx, c, method, id.String(), map[string]any{"encoding": "base64", "commitment": Confirmed, "maxSupportedTransactionVersion": 1})
+	if err != nil {
+		return nil, err
+	}
+	m := reply.Meta
+	if m == nil || m.Fee == nil || len(m.PreBalances) == 0 || len(m.PreBalances) != len(m.PostBalances) ||
+		m.PreTokenBalances == nil || m.PostTokenBalances == nil {
+		return nil, incomplete(method, "the fee or the balances")
+	}
+	return m, m.checkTokenBalances(method)
+}
