@@ -25,6 +25,7 @@ const (
 	TransferFeeConfig    Extension = 1
 	TransferFeeAmount    Extension = 2
 	ConfidentialAccount  Extension = 5
+	DefaultState         Extension = 6
 	MemoRequired         Extension = 8
 	NonTransferable      Extension = 9
 	InterestBearing      Extension = 10
@@ -218,10 +219,9 @@ func (a *Account) parseExtensions() (Extensions, error) {
 // Setting returns what a mint extension holds besides its authorities and
 // running totals, and the role that can change it.
 func (m *Mint) Setting(e Extension) ([]byte, Role) {
-	const defaultState = 6
 	x, roles := m.Extensions[e], extensionRoles[e]
 	switch {
-	case e == defaultState:
+	case e == DefaultState:
 		return x, FreezeAuthority
 	case x == nil || roles == nil:
 		return nil, ""

@@ -1,0 +1,77 @@
+package observe
+
+import (
+	"context"
+	"slices"
+
+	"github.com/gagliardetto/solana-go"
+
+	"github.com/signsafe/signsafe/internal/layout"
+)
+
+// A simulation returns all of an account's data or none. A third-party
+// program's data means nothing here, so its large accounts are left out.
+const (
+	bulkySize = 2 << 10
+	redoSize  = 256 << 10 // past this, a second simulation is quicker than the first one's reply
+)
+
+// watch chooses the accounts that the simulation is to return: by what was
+// read, or else by what is remembered.
+func (o *Observer) watch(v *Observation) []solana.PublicKey {
+	v.watched, v.omitted = nil, nil
+	keys := make([]solana.PublicKey, 0, v.Count)
+	for i, key := range v.Keys {
+		if !v.Writable(i) {
+			continue
+		}
+		_, bulky := o.bulky.Get(key)
+		if v.Before != nil {
+			bulky = o.learn(v, i)
+		}
+		if bulky {
+			v.omitted = append(v.omitted, i)
+		} else {
+			v.watched, keys = append(v.watched, i), append(keys, key)
+		}
+	}
+	return keys
+}
+
+// learn reports whether the i-th account is bulky, and remembers that.
+func (o *Observer) learn(v *Observation, i int) bool {
+	a := &v.Before[i]
+	bulky := a.Space > bulkySize && !layout.IsTokenProgram(a.Program) && a.Powers == nil && v.Keys[i] != v.Wallet
+	if bulky {
+		o.bulky.Put(v.Keys[i], struct{}{})
+	} else {
+		o.bulky.Delete(v.Keys[i])
+	}
+	return bulky
+}
+
+// readBeside reads and simulates at once. If the read shows that the
+// simulation asked for the wrong accounts, it simulates again.
+func (o *Observer) readBeside(ctx context.Context, v *Observation) error {
+	first, cancel := context.WithCancel(ctx)
+	defer cancel()
+	watch, done := o.watch(v), make(chan error, 1)
+	go func() { done <- o.simulate(first, v, v.MinSlot, watch) }()
+	if err := o.read(ctx, v); err != nil {
+		cancel()
+		<-done
+		return err
+	}
+	var surplus uint64
+	for _, i := range v.watched {
+		if v.Before[i].Space > bulkySize && o.learn(v, i) {
+			surplus += v.Before[i].Space
+		}
+	}
+	if surplus <= redoSize && !slices.ContainsFunc(v.omitted, func(i int) bool { return !o.learn(v, i) }) {
+		return <-done
+	}
+	cancel()
+	<-done
+	return o.simulate(ctx, v, v.MinSlot, o.watch(v))
+}

@@ -1,0 +1,202 @@
+// Package observe asks a node for a transaction's accounts before and after a
+// simulation, such that both describe one moment, and checks the answer against
+// itself and against the transaction's own bytes.
+package observe
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync/atomic"
+
+	"github.com/gagliardetto/solana-go"
+
+	"github.com/signsafe/signsafe/internal/cache"
+	"github.com/signsafe/signsafe/internal/layout"
+	"github.com/signsafe/signsafe/internal/node"
+	"github.com/signsafe/signsafe/internal/wire"
+)
+
+const (
+	maxTries = 4
+	// prefix is how much of each account is read. Most Token-2022 mints fit.
+	prefix = 1024
+	// maxSlotGap is how far apart a read and the simulation beside it may be.
+	maxSlotGap = 16
+)
+
+// An Observer is safe for concurrent use.
+type Observer struct {
+	node   *node.Client
+	older  atomic.Bool // the last simulation came without balances
+	tables cache.Map[solana.PublicKey, []solana.PublicKey]
+	bulky  cache.Map[solana.PublicKey, struct{}]
+}
+
+// New returns an observer of one node.
+func New(client *node.Client) *Observer {
+	o := &Observer{node: client}
+	o.tables.Max, o.bulky.Max = 512, 4096
+	return o
+}
+
+// A Request names what to observe.
+type Request struct {
+	Tx           *wire.Tx
+	Wallet       solana.PublicKey
+	Extra        []solana.PublicKey // more accounts to read
+	MinSlot      uint64
+	AnyBlockhash bool
+}
+
+// An Observation is a simulated transaction.
+type Observation struct {
+	Request
+	Sim *node.Simulation // if it failed, nothing below is set
+
+	// Keys are the transaction's accounts in the runtime's order, then the Extra ones.
+	Keys          []solana.PublicKey
+	Count         int // how many of Keys are the transaction's
+	Before, After []layout.Account
+	Calls         []Call
+	Fee           uint64 // zero if another party pays and the node doesn't say
+
+	index   map[solana.PublicKey]int
+	watched []int // the Keys whose after state the simulation returns
+	omitted []int // writable, but too large to ask for
+	slot    uint64
+}
+
+// stale is the error for two answers that don't describe the same moment.
+type stale struct {
+	why  string
+	slot uint64
+}
+
+func (s stale) Error() string { return s.why }
+
+func inconsistent(format string, args ...any) error {
+	return fmt.Errorf("RPC node: its simulation can't be right: "+format, args...)
+}
+
+// Observe simulates a transaction. A failed simulation is not an error.
+func (o *Observer) Observe(ctx context.Context, r Request) (*Observation, error) {
+	bracket := o.older.Load()
+	for try := 1; ; try++ {
+		v, err := o.try(ctx, r, bracket)
+		if errors.Is(err, errNoBalances) && !bracket {
+			bracket, try = true, try-1
+			continue
+		}
+		s, again := errors.AsType[stale](err)
+		if !again {
+			return v, err
+		}
+		if try == maxTries {
+			return nil, fmt.Errorf("no steady reading in %d tries: %w", maxTries, err)
+		}
+		r.MinSlot = max(r.MinSlot, s.slot)
+	}
+}
+
+// try makes one attempt. With bracket set it reads before and after the
+// simulation, and otherwise beside it.
+func (o *Observer) try(ctx context.Context, r Request, bracket bool) (*Observation, error) {
+	keys, err := o.resolve(ctx, r, !bracket)
+	if err != nil {
+		return nil, err
+	}
+	v := &Observation{Request: r, Keys: keys, Count: len(keys), index: make(map[solana.PublicKey]int, len(keys)+len(r.Extra))}
+	for i, key := range keys {
+		v.index[key] = i
+	}
+	for _, key := range r.Extra {
+		if v.Index(key) < 0 {
+			v.index[key] = len(v.Keys)
+			v.Keys = append(v.Keys, key)
+		}
+	}
+	if bracket {
+		if err = o.read(ctx, v); err == nil {
+			err = o.simulate(ctx, v, max(r.MinSlot, v.slot), o.watch(v))
+		}
+	} else {
+		err = o.readBeside(ctx, v)
+	}
+	if err != nil || v.Sim.Failed() {
+		return v, err
+	}
+
+	o.older.Store(v.Sim.PreBalances == nil)
+	v.After = slices.Clone(v.Before)
+	for n, i := range v.watched {
+		v.After[i] = v.Sim.After[n]
+	}
+	if v.Calls, err = v.calls(); err != nil {
+		return nil, err
+	}
+	if err = o.useBalances(v); errors.Is(err, errNoBalances) && bracket {
+		err = o.readAgain(ctx, v)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return v, v.crossCheck()
+}
+
+// read sets v.Before. It leaves out top-level programs, which can't change.
+func (o *Observer) read(ctx context.Context, v *Observation) (err error) {
+	v.Before, v.slot, err = o.accounts(ctx, v, v.MinSlot)
+	return err
+}
+
+func (o *Observer) accounts(ctx context.Context, v *Observation, minSlot uint64) ([]layout.Account, uint64, error) {
+	keys := make([]solana.PublicKey, 0, len(v.Keys))
+	for i, key := range v.Keys {
+		if !v.isProgram(i) {
+			keys = append(keys, key)
+		}
+	}
+	read, slot, err := o.node.Accounts(ctx, keys, node.At{Commitment: node.Confirmed, MinSlot: minSlot}, prefix)
+	if err != nil {
+		return nil, 0, err
+	}
+	all := make([]layout.Account, len(v.Keys))
+	for n, key := range keys {
+		all[v.index[key]] = read[n]
+	}
+	return all, slot, nil
+}
+
+func (o *Observer) simulate(ctx context.Context, v *Observation, minSlot uint64, watch []solana.PublicKey) (err error) {
+	v.Sim, err = o.node.Simulate(ctx, v.Tx.Bytes(), watch, minSlot, v.AnyBlockhash)
+	return err
+}
+
+func (v *Observation) isProgram(i int) bool {
+	return slices.ContainsFunc(v.Tx.Message.Instructions, func(ix solana.CompiledInstruction) bool { return int(ix.ProgramIDIndex) == i })
+}
+
+// Index returns the place of key in Keys, or -1.
+func (v *Observation) Index(key solana.PublicKey) int {
+	if i, ok := v.index[key]; ok {
+		return i
+	}
+	return -1
+}
+
+// Writable reports whether the transaction can change the i-th account.
+func (v *Observation) Writable(i int) bool { return i < v.Count && v.Tx.Writable(i) && !v.isProgram(i) }
+
+// Mint returns a mint's account as the transaction leaves it, or as it found
+// it if it closed it. It is nil if the mint wasn't read.
+func (v *Observation) Mint(address solana.PublicKey) *layout.Account {
+	switch i := v.Index(address); {
+	case i >= 0 && v.After[i].Mint != nil:
+		return &v.After[i]
+	case i >= 0 && v.Before[i].Mint != nil:
+		return &v.Before[i]
+	}
+	return nil
+}

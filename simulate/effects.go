@@ -1,0 +1,167 @@
+package simulate
+
+import "github.com/gagliardetto/solana-go"
+
+// SOL is the asset that stands for lamports and wrapped SOL alike. Every other
+// asset is the address of its mint.
+var SOL = solana.WrappedSol
+
+// Effects is what a transaction does to one wallet. Amounts are in base units.
+type Effects struct {
+	Wallet  solana.PublicKey `json:"wallet"`
+	Cluster Cluster          `json:"cluster"`
+	Slot    uint64           `json:"slot"`
+
+	// Changes has an entry for each asset that moves, SOL first. Fee and Rent are not in it.
+	Changes []Change `json:"changes"`
+	// Recipients are the other parties that end with more of an asset.
+	Recipients []Recipient `json:"recipients"`
+	// Controls are the powers that change hands, or are used.
+	Controls []Control `json:"controls"`
+	// Unmeasured are accounts under the wallet's control whose hidden balances change.
+	Unmeasured []solana.PublicKey `json:"unmeasured,omitempty"`
+
+	FeePayer solana.PublicKey `json:"fee_payer"`
+	// Fee is the network fee, priority fee included, if the wallet pays it.
+	Fee uint64 `json:"fee,string"`
+	// Rent is what the wallet pays to create data accounts. Its own token
+	// accounts are not listed, since their lamports remain its own.
+	Rent []Rent `json:"rent"`
+
+	// DurableNonce reports that the transaction never expires.
+	DurableNonce bool `json:"durable_nonce"`
+	// Programs are the top-level programs, each once.
+	Programs []solana.PublicKey `json:"programs"`
+	// Mints describes the tokens named here and in [Request.Mints], if they exist.
+	Mints        map[solana.PublicKey]Mint `json:"mints"`
+	ComputeUnits uint64                    `json:"compute_units"`
+
+	// Calls are the top-level instructions, then the inner ones.
+	Calls []Call `json:"-"`
+	// Accounts are all the transaction's accounts, with its lookup tables resolved.
+	Accounts []solana.PublicKey `json:"-"`
+	// Holdings are the wallet's own accounts that the transaction can write.
+	Holdings []Holding `json:"-"`
+	// Reach lists, by asset, the writable accounts that the wallet has a power over without owning them.
+	Reach map[solana.PublicKey][]solana.PublicKey `json:"-"`
+	// Closes are the token accounts that it closes, whatever they hold by then.
+	Closes []solana.PublicKey `json:"-"`
+}
+
+// Change returns the entry for an asset, which is all zeros if that doesn't move.
+func (e *Effects) Change(asset solana.PublicKey) Change {
+	for _, c := range e.Changes {
+		if c.Asset == asset {
+			return c
+		}
+	}
+	return Change{Asset: asset}
+}
+
+// A Change is the net movement of one asset, over all of the wallet's accounts.
+type Change struct {
+	Asset solana.PublicKey `json:"asset"`
+	// Out is what the wallet loses. That includes what it burns, what it puts
+	// where someone else can take it, and what it draws for others.
+	Out uint64 `json:"out,string"`
+	// In is what it gains from others.
+	In uint64 `json:"in,string"`
+	// Drawn is what leaves accounts that it controls without owning, such as a stake.
+	Drawn uint64 `json:"drawn,omitzero,string"`
+	// Withdrawn is the part of Drawn that ends in the wallet.
+	Withdrawn uint64 `json:"withdrawn,omitzero,string"`
+}
+
+// A Recipient gains Amount of Asset in Account, beyond any [Rent].
+type Recipient struct {
+	Asset solana.PublicKey `json:"asset"`
+	// Owner is who can take it: a token account's owner, a stake's withdrawer, or else Account itself.
+	Owner   solana.PublicKey `json:"owner"`
+	Account solana.PublicKey `json:"account"`
+	Amount  uint64           `json:"amount,string"`
+	// Fee is what the mint's transfer fee took on the way.
+	Fee uint64 `json:"fee,omitzero,string"`
+}
+
+// Rent is the part of a new account's rent-exempt minimum that the wallet pays.
+type Rent struct {
+	Account  solana.PublicKey `json:"account"`
+	Lamports uint64           `json:"lamports,string"`
+	// Reclaimer is the other party who can close the account and keep the rent, if any.
+	Reclaimer solana.PublicKey `json:"reclaimer,omitzero"`
+}
+
+// A ControlKind is a kind of power over an account.
+type ControlKind string
+
+// The kinds of [Control].
+const (
+	ControlDelegate           ControlKind = "delegate"            // a new or raised allowance
+	ControlOwner              ControlKind = "owner"               // of a token account
+	ControlCloseAuthority     ControlKind = "close_authority"     // of a token account
+	ControlAssign             ControlKind = "assign"              // the wallet is assigned to a program, or allocated
+	ControlMintAuthority      ControlKind = "mint_authority"      // of an existing mint
+	ControlFreezeAuthority    ControlKind = "freeze_authority"    // of an existing mint
+	ControlExtensionAuthority ControlKind = "extension_authority" // of an existing Token-2022 mint
+	ControlStakeAuthority     ControlKind = "stake_authority"     // a staker, a withdrawer or a lockup
+	ControlNonceAuthority     ControlKind = "nonce_authority"     // of a nonce account
+	ControlUpgradeAuthority   ControlKind = "upgrade_authority"   // of a program, a buffer or a lookup table
+	ControlMint               ControlKind = "mint"                // more of an existing token is minted
+	ControlFreeze             ControlKind = "freeze"              // a token account is frozen, or thawed by the wallet
+	ControlSettings           ControlKind = "settings"            // of an existing mint, or a token account's protections
+	ControlProgramCode        ControlKind = "program_code"        // a program or buffer is written or closed
+)
+
+// A Control is a power that the transaction hands over or uses.
+type Control struct {
+	Kind    ControlKind      `json:"kind"`
+	Account solana.PublicKey `json:"account"`
+	// Holder is who gets the power. It is zero for nobody, and where a power is only used.
+	Holder solana.PublicKey `json:"holder,omitzero"`
+	// Detail names the power, where Kind covers several.
+	Detail string `json:"detail,omitempty"`
+	// Amount of Asset is the allowance, or what is minted.
+	Asset  solana.PublicKey `json:"asset,omitzero"`
+	Amount uint64           `json:"amount,omitzero,string"`
+}
+
+// A Mint describes a token. A zero key is nobody.
+type Mint struct {
+	Program  solana.PublicKey `json:"program"`
+	Decimals uint8            `json:"decimals"`
+	// Multiplier, if not zero, is what wallets multiply amounts by for display.
+	Multiplier float64 `json:"multiplier,omitzero"`
+	// TransferFee is in basis points: the higher of the current and the next one.
+	TransferFee       uint16           `json:"transfer_fee,omitzero"`
+	FreezeAuthority   solana.PublicKey `json:"freeze_authority,omitzero"`
+	PermanentDelegate solana.PublicKey `json:"permanent_delegate,omitzero"`
+	PauseAuthority    solana.PublicKey `json:"pause_authority,omitzero"`
+	// Hook is the program that runs on every transfer, and can stop it.
+	Hook solana.PublicKey `json:"hook,omitzero"`
+}
+
+// A Call is an instruction. Those in a token Batch count one by one.
+type Call struct {
+	Program solana.PublicKey
+	// Data is only the leading tag, or nil, for an inner instruction that the node parsed.
+	Data  []byte
+	Inner bool
+}
+
+// A Holding is the wallet itself, or a token account that it owns before or after.
+type Holding struct {
+	Account, Asset solana.PublicKey
+	// Mint and Program are zero for the wallet itself.
+	Mint, Program solana.PublicKey
+	// Before and After are the token amount, or the wallet's lamports.
+	Before, After uint64
+	// Spare is the lamports that a token account ends with besides its amount,
+	// or started with if it is Gone. Excess is the part of them above its rent.
+	Spare, Excess uint64
+	// Gone reports that the account ends closed, or with another owner.
+	Gone bool
+	// Delegate and CloseAuthority are as the account ends. A zero key is nobody.
+	Delegate, CloseAuthority solana.PublicKey
+	// Locked says why the owner can't transfer from the account to itself, if so.
+	Locked string
+}

@@ -1,0 +1,167 @@
+package simulate
+
+import (
+	"slices"
+
+	"github.com/gagliardetto/solana-go"
+
+	"github.com/signsafe/signsafe/internal/amount"
+	"github.com/signsafe/signsafe/internal/layout"
+	"github.com/signsafe/signsafe/internal/observe"
+)
+
+// accountOverhead is the bytes that rent is charged for besides an account's data.
+const accountOverhead = 128
+
+// A meter turns an observation into Effects. It does no I/O.
+type meter struct {
+	*observe.Observation
+	e           *Effects
+	rentPerByte uint64
+	assets      map[solana.PublicKey]*tally
+	moves       []move
+}
+
+func measure(v *observe.Observation, rentPerByte uint64) (*Effects, error) {
+	e := &Effects{
+		Wallet: v.Wallet, Slot: v.Sim.Slot, FeePayer: v.Keys[0], DurableNonce: v.Tx.UsesNonce(), ComputeUnits: v.Sim.Units,
+		Accounts: v.Keys[:v.Count], Calls: make([]Call, len(v.Calls)), Reach: map[solana.PublicKey][]solana.PublicKey{},
+		Changes: []Change{}, Recipients: []Recipient{}, Controls: []Control{}, Rent: []Rent{},
+	}
+	if e.FeePayer == v.Wallet {
+		e.Fee = v.Fee
+	}
+	for i := range v.Calls {
+		c := &v.Calls[i]
+		e.Calls[i] = Call{c.Program, c.Data, c.Inner}
+		if !c.Inner && !slices.Contains(e.Programs, c.Program) {
+			e.Programs = append(e.Programs, c.Program)
+		}
+		if c.Kind == observe.Close {
+			e.Closes = append(e.Closes, c.From)
+		}
+	}
+	m := &meter{Observation: v, e: e, rentPerByte: rentPerByte, assets: map[solana.PublicKey]*tally{}}
+	for i := range v.Count {
+		if v.Writable(i) {
+			m.value(i)
+			m.control(i)
+			m.holding(i)
+		}
+	}
+	return e, m.total()
+}
+
+func (m *meter) rentExempt(a *layout.Account) uint64 {
+	return amount.Share(m.rentPerByte, accountOverhead+a.Space, 1)
+}
+
+// sum adds up the amounts of the calls that match.
+func (m *meter) sum(kind observe.Kind, matches func(*observe.Call) bool) (total uint64) {
+	for i := range m.Calls {
+		if c := &m.Calls[i]; c.Kind == kind && matches(c) {
+			total = amount.Add(total, c.Amount)
+		}
+	}
+	return total
+}
+
+// funded returns the lamports that the wallet paid straight into an account.
+func (m *meter) funded(account solana.PublicKey) uint64 {
+	return m.sum(observe.Pay, func(c *observe.Call) bool { return c.From == m.Wallet && c.To == account })
+}
+
+// owned returns a's token state if it is one of the wallet's token accounts.
+func (m *meter) owned(a *layout.Account) *layout.Token {
+	if a.Token == nil || a.Token.Owner != m.Wallet {
+		return nil
+	}
+	return a.Token
+}
+
+// other reports whether key is somebody, and not the wallet.
+func (m *meter) other(key solana.PublicKey) bool { return !key.IsZero() && key != m.Wallet }
+
+// associated reports whether the i-th account has the address of the wallet's associated token account.
+func (m *meter) associated(i int) bool {
+	a := &m.After[i]
+	address, _, err := solana.FindProgramAddress([][]byte{m.Wallet[:], a.Program[:], a.Token.Mint[:]}, solana.SPLAssociatedTokenAccountProgramID)
+	return err == nil && address == m.Keys[i]
+}
+
+func assetOf(t *layout.Token) solana.PublicKey {
+	if t.Native {
+		return SOL
+	}
+	return t.Mint
+}
+
+// holding lists the i-th account among the wallet's holdings, or within its reach.
+func (m *meter) holding(i int) {
+	key, b, a := m.Keys[i], &m.Before[i], &m.After[i]
+	before, after := m.owned(b), m.owned(a)
+	switch {
+	case key == m.Wallet:
+		h := Holding{Account: key, Asset: SOL, Before: b.Lamports, After: a.Lamports}
+		if !a.Bare() {
+			h.Locked = "it is not a plain System account"
+		}
+		m.e.Holdings = append(m.e.Holdings, h)
+	case before == nil && after == nil:
+		m.reach(i)
+	default:
+		if before != nil && (after == nil || after.Mint != before.Mint) {
+			h := m.tokenHolding(key, b)
+			h.Before, h.After, h.Gone, before = before.Amount, 0, true, nil
+			m.e.Holdings = append(m.e.Holdings, h)
+		}
+		if after != nil {
+			h := m.tokenHolding(key, a)
+			if before != nil {
+				h.Before = before.Amount
+			}
+			m.e.Holdings = append(m.e.Holdings, h)
+		}
+	}
+}
+
+func (m *meter) tokenHolding(key solana.PublicKey, a *layout.Account) Holding {
+	t := a.Token
+	h := Holding{
+		Account: key, Asset: assetOf(t), Mint: t.Mint, Program: a.Program, After: t.Amount, Spare: a.Lamports,
+		Delegate: t.Delegate, CloseAuthority: t.CloseAuthority,
+	}
+	if t.Native {
+		h.Spare = amount.Sub(a.Lamports, t.Amount)
+	}
+	h.Excess = amount.Sub(h.Spare, m.rentExempt(a))
+	switch {
+	case t.Frozen:
+		h.Locked = "it is frozen"
+	case t.Extensions.On(layout.MemoRequired):
+		h.Locked = "it requires a memo"
+	}
+	return h
+}
+
+func (m *meter) reach(i int) {
+	key, b := m.Keys[i], &m.Before[i]
+	t := b.Token
+	overMint := t != nil && slices.ContainsFunc([]layout.Role{layout.PermanentDelegate, layout.FreezeAuthority, layout.FeeCollector},
+		func(role layout.Role) bool { return m.MintRole(t.Mint, role) })
+	if !overMint && !m.Concerns(i, b) && !m.Concerns(i, &m.After[i]) {
+		return
+	}
+	assets := []solana.PublicKey{SOL}
+	switch {
+	case t != nil && m.Signs(t.Closer()):
+		assets = append(assets, assetOf(t))
+	case t != nil:
+		assets[0] = assetOf(t)
+	case b.Mint != nil:
+		assets = append(assets, key)
+	}
+	for _, asset := range slices.Compact(assets) {
+		m.e.Reach[asset] = append(m.e.Reach[asset], key)
+	}
+}

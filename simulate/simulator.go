@@ -1,0 +1,153 @@
+package simulate
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/gagliardetto/solana-go"
+	"github.com/gagliardetto/solana-go/rpc"
+
+	"github.com/signsafe/signsafe/internal/node"
+	"github.com/signsafe/signsafe/internal/observe"
+	"github.com/signsafe/signsafe/internal/safetext"
+	"github.com/signsafe/signsafe/internal/wire"
+)
+
+// pinLifetime is how long the node's cluster and rent rate are taken as known.
+const pinLifetime = 5 * time.Minute
+
+// A Simulator is safe for concurrent use. No error of its holds the node's URL.
+type Simulator struct {
+	node     *node.Client
+	observer *observe.Observer
+	cluster  Cluster
+	pinned   atomic.Pointer[pin]
+}
+
+type pin struct {
+	at          time.Time
+	rentPerByte uint64
+}
+
+// New returns a simulator that works only while client's node is on cluster.
+// It makes no request.
+func New(client *rpc.Client, cluster Cluster) (*Simulator, error) {
+	if client == nil {
+		return nil, errors.New("the RPC client is nil")
+	}
+	cluster, err := ParseCluster(string(cluster))
+	if err != nil {
+		return nil, err
+	}
+	n := node.New(client)
+	return &Simulator{node: n, observer: observe.New(n), cluster: cluster}, nil
+}
+
+// A Request is a transaction to simulate. It need not be signed, and is not changed.
+type Request struct {
+	Transaction *solana.Transaction
+	// Wallet is whose effects to report.
+	Wallet solana.PublicKey
+	// Mints are read beside the simulation, and described in [Effects.Mints].
+	// Naming the ones that will move can save a round trip.
+	Mints []solana.PublicKey
+	// StaleBlockhash simulates under the latest blockhash. Don't set it for bytes
+	// that will be signed as they are: only a live blockhash ties them to this cluster.
+	StaleBlockhash bool
+	// MinSlot is the oldest state that will do.
+	MinSlot uint64
+}
+
+// A Failure is the error for a transaction that fails on the chain. Its text is safe to print.
+type Failure struct {
+	// Cause is the node's error, such as "BlockhashNotFound".
+	Cause string
+	// Logs are the last lines that the programs wrote.
+	Logs []string
+}
+
+func (f *Failure) Error() string {
+	text := "the transaction fails in simulation: " + f.Cause
+	if len(f.Logs) > 0 {
+		text += `; its log ends: "` + strings.ReplaceAll(strings.Join(f.Logs, " | "), `"`, `'`) + `"`
+	}
+	return text
+}
+
+func failure(sim *node.Simulation) *Failure {
+	f := &Failure{Cause: safetext.Escape(strings.Trim(string(sim.Err), `"`), 120)}
+	var logs []string
+	_ = json.Unmarshal(sim.Logs, &logs) // the cause is enough without them
+	for _, line := range logs[max(0, len(logs)-3):] {
+		f.Logs = append(f.Logs, safetext.Escape(line, 120))
+	}
+	return f
+}
+
+// Simulate returns what the transaction would do now. If it would fail, the error is a [*Failure].
+// Calls that the node answers with 429 or 5xx are retried within ctx's deadline.
+func (s *Simulator) Simulate(ctx context.Context, r Request) (*Effects, error) {
+	tx, err := wire.From(r.Transaction)
+	if err != nil {
+		return nil, err
+	}
+	if r.Wallet.IsZero() {
+		return nil, errors.New("no wallet is named")
+	}
+	pinned := s.pin(ctx)
+	v, err := s.observer.Observe(ctx, observe.Request{Tx: tx, Wallet: r.Wallet, Extra: r.Mints, MinSlot: r.MinSlot, AnyBlockhash: r.StaleBlockhash})
+	p, pinErr := pinned()
+	switch {
+	case pinErr != nil: // the wrong cluster explains any other error
+		return nil, pinErr
+	case err != nil:
+		return nil, err
+	case v.Sim.Failed():
+		return nil, failure(v.Sim)
+	}
+	e, err := measure(v, p.rentPerByte)
+	if err != nil {
+		return nil, err
+	}
+	e.Cluster = s.cluster
+	return e, s.describeMints(ctx, v, e)
+}
+
+// CheckCluster returns an error unless the node answers, and is on the simulator's cluster.
+func (s *Simulator) CheckCluster(ctx context.Context) error {
+	_, err := s.pin(ctx)()
+	return err
+}
+
+// pin starts to check the node's cluster and rent, unless they are known, and returns the wait for that.
+func (s *Simulator) pin(ctx context.Context) func() (*pin, error) {
+	if p := s.pinned.Load(); p != nil && time.Since(p.at) < pinLifetime {
+		return func() (*pin, error) { return p, nil }
+	}
+	p, done := &pin{at: time.Now()}, make(chan error, 1)
+	go func() {
+		done <- node.Together(ctx, func(ctx context.Context) error {
+			hash, err := s.node.Genesis(ctx)
+			if err == nil && hash != s.cluster.Genesis() {
+				err = fmt.Errorf("the RPC node is on %s, but the cluster is set to %s; change one of them", clusterOf(hash), s.cluster)
+			}
+			return err
+		}, func(ctx context.Context) error {
+			empty, err := s.node.Rent(ctx, 0)
+			p.rentPerByte = empty / accountOverhead
+			return err
+		})
+	}()
+	return func() (*pin, error) {
+		if err := <-done; err != nil {
+			return nil, err
+		}
+		s.pinned.Store(p)
+		return p, nil
+	}
+}
