@@ -42,6 +42,9 @@ const (
 	authorityCloseMint
 	authorityInterestRate
 	authorityPermanentDelegate
+	authorityHook  byte = 10
+	authorityScale byte = 15
+	authorityPause byte = 16
 )
 
 // pack encodes fixed-size values, and strings after their u64 length, little-endian.

@@ -24,6 +24,7 @@ var methods = map[string]func(*request) any{
 	"getSlot":                           func(r *request) any { return r.parse().slot },
 	"getBlockHeight":                    func(r *request) any { return blockHeight(r.parse().slot) },
 	"getHealth":                         (*request).getHealth,
+	"getFirstAvailableBlock":            func(*request) any { return uint64(firstSlot) },
 	"getEpochInfo":                      (*request).getEpochInfo,
 	"getLatestBlockhash":                func(r *request) any { return r.parse().withContext(r.latestBlockhash()) },
 	"isBlockhashValid":                  (*request).isBlockhashValid,

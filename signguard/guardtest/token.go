@@ -20,6 +20,7 @@ const (
 	tokenMintTo             byte = 7
 	tokenBurn               byte = 8
 	tokenClose              byte = 9
+	tokenFreeze             byte = 10
 	tokenTransferChecked    byte = 12
 	tokenApproveChecked     byte = 13
 	tokenSyncNative         byte = 17
@@ -30,6 +31,7 @@ const (
 	tokenRequiredMemo       byte = 30
 	tokenNonTransferable    byte = 32
 	tokenInterest           byte = 33
+	tokenCPIGuard           byte = 34
 	tokenPermanentDelegate  byte = 35
 	tokenTransferHook       byte = 36
 	tokenWithdrawExcess     byte = 38
