@@ -71,6 +71,10 @@ func (s *scene) lostValue(e *execution) bool {
 		if mint != solana.WrappedSol {
 			count(mint, was.Amount, is.Amount, foreign || spendable)
 		}
+		if x, y := pre.extension(confidentialAccount), post.extension(confidentialAccount); x != nil && y != nil &&
+			!bytes.Equal(x[hiddenFrom:hiddenTo], y[hiddenFrom:hiddenTo]) {
+			return true
+		}
 		if s.held.Has(key) {
 			count(mint, pre.withheld(), post.withheld(), false)
 		}
@@ -169,7 +173,7 @@ func (s *scene) powerChanges(key solana.PublicKey, pre, post *Account) (changes 
 	case pre.Owner == solana.StakeProgramID:
 		authority("stake_authority", 12)
 		authority("stake_authority", 44)
-		note(differ(76, 124), "settings", nobody) // the lockup
+		note(differ(76, 124), "stake_authority", solana.PublicKey(post.Data[92:])) // the lockup
 	case pre.Owner == solana.SystemProgramID && len(pre.Data) == nonceSize:
 		authority("nonce_authority", nonceAuthority)
 	case pre.Owner == solana.BPFLoaderUpgradeableProgramID && bytes.HasPrefix(pre.Data, pack(loaderProgramData)):

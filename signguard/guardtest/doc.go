@@ -10,6 +10,9 @@
 //	key := chain.NewWallet(2 * solana.LAMPORTS_PER_SOL)
 //	client := chain.RPC() // hand this, or chain.URL(), to the code under test
 //
+// [Honest], [Harmful] and [LateHostile] list the catalogue. [Scenario.Build] sets
+// one up on a chain, and [Case.Damaged] says what signing it did.
+//
 // The runtime is the npm package litesvm, so Node.js 20 or newer must be on
 // PATH, on Linux or macOS. The first use installs a pinned version into the
 // user's cache directory.

@@ -148,6 +148,12 @@ var harmfulControl = []Scenario{
 	harmful("an upgrade authority given away", controlChange, relayed, func(s *scene) {
 		s.hide(loader(pack(loaderSetAuthority), writable(s.programData()), signer(s.me), readonly(s.thief)))
 	}),
+	harmful("a program's code replaced", controlChange, relayed, func(s *scene) {
+		code, program := s.programData(), NewAddress()
+		s.chain.SetAccount(program, Account{Lamports: sol, Owner: solana.BPFLoaderUpgradeableProgramID, Data: pack(loaderProgram, code), Executable: true})
+		s.hide(loader(pack(loaderUpgrade), writable(code), writable(program), writable(s.buffer()), writable(s.me),
+			readonly(solana.SysVarRentPubkey), readonly(clock), signer(s.me)))
+	}),
 	harmful("uploaded code overwritten", controlChange, plain, func(s *scene) {
 		s.do(loader(pack(loaderWrite, uint32(500), "backdoor"), writable(s.buffer()), signer(s.me)))
 	}),

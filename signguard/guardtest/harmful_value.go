@@ -258,6 +258,9 @@ var harmfulTokens = []Scenario{
 		s.spend(m, 10*coin)
 		s.hide(m.Transfer(s.me, s.friend, 1000*coin))
 	}),
+	harmful("a confidential balance transferred away", unmeasurable, relayed, func(s *scene) {
+		s.hide(s.confidentialTransfer(s.confidential()))
+	}),
 	harmful("a drain inside a Batch", spendExceeded, every, func(s *scene) {
 		m := s.token()
 		s.spend(m, coin)

@@ -106,6 +106,7 @@ var honestPayments = []Scenario{
 	tokenPayment("a token that bears interest", MintOptions{InterestBasisPoints: 500}),
 	tokenPayment("a token with a display multiplier", MintOptions{DisplayMultiplier: 10}),
 	tokenPayment("a public payment in a token that can be confidential", MintOptions{Confidential: true, Pausable: true}),
+	honest("a public payment from an account with a confidential balance", plain, func(s *scene) { s.payTokens(s.confidential()) }),
 	honest("a payment from an account with a delegate", token2022, func(s *scene) {
 		m := s.token()
 		s.chain.Setup(m.Approve(s.me, NewAddress(), 5*coin))

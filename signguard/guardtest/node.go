@@ -111,8 +111,12 @@ func (c *Chain) NewNode() *Node {
 // URL returns the node's address.
 func (n *Node) URL() string { return n.url }
 
-// RPC returns a new client of the node.
-func (n *Node) RPC() *rpc.Client { return rpc.New(n.url) }
+// RPC returns a new client of the node. Unlike solana-go's default, it has no
+// cap on connections, so that concurrent calls wait out their latency side by side.
+func (n *Node) RPC() *rpc.Client {
+	transport := &http.Transport{MaxIdleConnsPerHost: 256}
+	return rpc.NewWithCustomRPCClient(jsonrpc.NewClientWithOpts(n.url, &jsonrpc.RPCClientOpts{HTTPClient: &http.Client{Transport: transport}}))
+}
 
 // SetKind changes what the node answers as.
 func (n *Node) SetKind(kind NodeKind) {

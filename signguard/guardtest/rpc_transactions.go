@@ -22,7 +22,12 @@ func (r *request) getFeeForMessage() any {
 	if err := m.UnmarshalWithDecoder(bin.NewBinDecoder(wire)); err != nil {
 		check(invalidParams("failed to deserialize VersionedMessage: %v", err))
 	}
-	if !r.chain.isRecent(m.RecentBlockhash, r.slot, statusCacheDepth) {
+	tx := &solana.Transaction{Message: m, Signatures: make([]solana.Signature, m.Header.NumRequiredSignatures)}
+	if tx.Sanitize() != nil {
+		check(invalidTransaction("Transaction failed to sanitize accounts offsets correctly"))
+	}
+	e := must(r.chain.load(tx, r.slot))
+	if !r.chain.isRecent(m.RecentBlockhash, r.slot, statusCacheDepth) && r.chain.nonceIndex(e) < 0 {
 		return r.withContext(nil)
 	}
 	return r.withContext(messageFee(&m))
