@@ -47,6 +47,14 @@ func isName(s string) bool {
 // text's own characters: where godotenv would expand or unescape something, the
 // value has two readings and is refused.
 func parseValue(rest string, secret bool) (string, error) {
+	value, err := unquote(rest, secret)
+	if err != nil {
+		return "", err
+	}
+	return value, checkCharacters(value)
+}
+
+func unquote(rest string, secret bool) (string, error) {
 	text := strings.TrimSpace(rest)
 	var literal string
 	switch first, _ := utf8.DecodeRuneInString(text); first {

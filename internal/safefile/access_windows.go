@@ -66,3 +66,15 @@ func checkAccess(f *os.File, _ fs.FileInfo, access Access) error {
 	}
 	return nil
 }
+
+func checkStoreFile(path string, info fs.FileInfo) error {
+	f, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	return checkAccess(f, info, Private)
+}
+
+// checkDirectory has nothing to add: new files inherit the directory's access list.
+func checkDirectory(string) error { return nil }
