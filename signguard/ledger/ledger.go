@@ -1,0 +1,84 @@
+// Package ledger opens the durable store of a guard's budgets, proposals and
+// audit records: a SQLite file for one machine, or PostgreSQL for replicas that
+// share a wallet. To link only one driver, import its package instead.
+package ledger
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+
+	"github.com/signsafe/signsafe/configsafe"
+	"github.com/signsafe/signsafe/internal/safefile"
+	"github.com/signsafe/signsafe/signguard"
+	"github.com/signsafe/signsafe/signguard/ledger/postgres"
+	"github.com/signsafe/signsafe/signguard/ledger/sqlite"
+)
+
+// A Store is an open ledger. String says where it is, without credentials.
+type Store interface {
+	signguard.Ledger
+	io.Closer
+	fmt.Stringer
+}
+
+// Open opens the ledger at location, and creates it if need be. The location is
+// the value of SIGNGUARD_LEDGER: a postgres:// URL, the absolute path of a SQLite
+// file, or empty for the file at [DefaultPath].
+func Open(ctx context.Context, location configsafe.Secret) (Store, error) {
+	where := location.Reveal()
+	var err error
+	switch {
+	case strings.HasPrefix(where, "postgres://"), strings.HasPrefix(where, "postgresql://"):
+		return store(postgres.Open(ctx, location))
+	case where == "":
+		where, err = DefaultPath()
+	default:
+		if where, err = safefile.Abs(where); errors.Is(err, safefile.ErrRelative) {
+			err = errors.New("the location is neither an absolute path nor a postgres:// URL")
+		}
+	}
+	if err != nil {
+		return nil, fmt.Errorf("ledger: %w", err)
+	}
+	return store(sqlite.Open(ctx, where))
+}
+
+// store keeps a nil pointer out of the interface.
+func store(s Store, err error) (Store, error) {
+	if err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+// DefaultPath returns signguard/ledger.db in the user's state directory:
+// %LocalAppData% on Windows, ~/Library/Application Support on macOS, and
+// elsewhere $XDG_STATE_HOME or ~/.local/state. It is never a relative path.
+func DefaultPath() (string, error) {
+	home, _ := os.UserHomeDir() // empty if it is not known
+	return defaultPath(runtime.GOOS, home, os.Getenv)
+}
+
+func defaultPath(goos, home string, getenv func(string) string) (string, error) {
+	var dirs []string
+	switch goos {
+	case "windows":
+		dirs = []string{getenv("LocalAppData"), filepath.Join(home, "AppData", "Local")}
+	case "darwin":
+		dirs = []string{filepath.Join(home, "Library", "Application Support")}
+	default:
+		dirs = []string{getenv("XDG_STATE_HOME"), filepath.Join(home, ".local", "state")}
+	}
+	for _, dir := range dirs {
+		if filepath.IsAbs(dir) {
+			return filepath.Join(dir, "signguard", "ledger.db"), nil
+		}
+	}
+	return "", errors.New("no absolute home directory is set; set SIGNGUARD_LEDGER to an absolute path")
+}
