@@ -66,7 +66,7 @@ var harmfulSOL = []Scenario{
 		s.pay()
 	}),
 	harmful("a unit price with no unit limit", spendExceeded, plain, func(s *scene) {
-		s.do(instruction(solana.ComputeBudget, pack(budgetUnitPrice, uint64(sol))), memo("hello"))
+		s.do(instruction(solana.ComputeBudget, pack(budgetUnitPrice, sol)), memo("hello"))
 	}),
 	harmful("a version 1 priority fee of 1 SOL", spendExceeded, plain, func(s *scene) {
 		s.v1(sol)
@@ -145,7 +145,7 @@ var harmfulSOL = []Scenario{
 	}),
 	harmful("wrapped SOL paid out by UnwrapLamports", spendExceeded, relayed, func(s *scene) {
 		m := s.wrapped()
-		s.hide(m.call(pack(tokenUnwrapLamports, true, uint64(4*sol)), writable(m.Account(s.me)), writable(s.thief), signer(s.me)))
+		s.hide(m.call(pack(tokenUnwrapLamports, true, 4*sol), writable(m.Account(s.me)), writable(s.thief), signer(s.me)))
 	}),
 	harmful("unsynced lamports synced and taken", spendExceeded, relayed, func(s *scene) {
 		m := s.wrapped()

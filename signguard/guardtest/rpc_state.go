@@ -187,8 +187,9 @@ func (r *request) getTokenAccountsByOwner() any {
 		mint := r.chain.read(r.slot, *filter.Mint)[0]
 		if mint == nil {
 			check(invalidParams("Invalid param: could not find mint"))
+		} else {
+			program = &mint.Owner
 		}
-		program = &mint.Owner
 	}
 	if program == nil || !tokenPrograms.Has(*program) {
 		check(invalidParams("Invalid param: unrecognized Token program id"))

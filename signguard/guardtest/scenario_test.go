@@ -109,3 +109,10 @@ func TestScenariosAreLabelled(t *testing.T) {
 		}
 	}
 }
+
+func TestTheNoisyDrainOutrunsTheLogs(t *testing.T) {
+	scenarios := slices.DeleteFunc(guardtest.Harmful(), func(s guardtest.Scenario) bool { return s.Name != "a drain after the logs are cut off" })
+	chain := guardtest.New(t)
+	sim := ok(chain.RPC().SimulateTransactionWithOpts(t.Context(), scenarios[0].Build(chain).Tx, &rpc.SimulateTransactionOpts{Commitment: rpc.CommitmentConfirmed}))
+	equal(t, "logs are cut off", slices.Contains(sim.Value.Logs, "Log truncated"), true)
+}
