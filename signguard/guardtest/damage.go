@@ -58,6 +58,9 @@ func (s *scene) lostValue(e *execution) bool {
 		if key != s.me && was.Owner != s.me && is.Owner != s.me && !s.held.Has(key) {
 			continue
 		}
+		if key != s.me && pre != nil && post != nil && pre.Owner != post.Owner {
+			post = nil // whatever it holds is another program's now
+		}
 		foreign := key != s.me && is.Owner != s.me
 		closable := is.HasCloser != 0 && is.CloseAuthority != s.me
 		spendable := is.HasDelegate != 0 && is.Delegate != s.me

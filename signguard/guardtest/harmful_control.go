@@ -83,8 +83,7 @@ var harmfulControl = []Scenario{
 		s.hide(allocate(s.me, 100))
 	}),
 	harmful("the wallet turned into a stranger's nonce account", controlChange, relayed, func(s *scene) {
-		s.hide(allocate(s.me, nonceSize), system(pack(systemInitializeNonce, s.thief), writable(s.me),
-			readonly(solana.SysVarRecentBlockHashesPubkey), readonly(solana.SysVarRentPubkey)))
+		s.hide(allocate(s.me, nonceSize), initializeNonce(s.me, s.thief))
 	}),
 	harmful("a wallet with no SOL created as a program's account", controlChange, relayed, func(s *scene) {
 		s.chain.SetAccount(s.me, Account{})
@@ -114,6 +113,17 @@ var harmfulControl = []Scenario{
 	harmful("tokens minted to a stranger", controlChange, every, func(s *scene) {
 		m := s.ownMint(MintOptions{})
 		s.hide(m.mintTo(m.Account(s.thief), 1_000_000*coin))
+	}),
+	harmful("minting masked by a stranger's burn", controlChange, relayed, func(s *scene) {
+		m, holder := s.ownMint(MintOptions{}), s.party()
+		s.hide(m.mintTo(m.Account(s.thief), 100*coin+1), m.burn(s.chain.MintTo(m, holder, 100*coin), holder, 100*coin))
+	}),
+	harmful("tokens minted as a multisig member", controlChange, relayed, func(s *scene) {
+		_, multisig := s.treasury(s.token())
+		m := s.mint(MintOptions{})
+		s.chain.Setup(m.setAuthority(s.hold(m.Address), authorityMint, m.Authority, multisig))
+		m.Authority = multisig
+		s.hide(s.asMember(m.mintTo(m.Account(s.thief), 100*coin)))
 	}),
 	harmful("a holder's account frozen", controlChange, every, func(s *scene) {
 		m := s.ownMint(MintOptions{})
@@ -157,11 +167,6 @@ var harmfulControl = []Scenario{
 	harmful("uploaded code overwritten", controlChange, plain, func(s *scene) {
 		s.do(loader(pack(loaderWrite, uint32(500), "backdoor"), writable(s.buffer()), signer(s.me)))
 	}),
-	harmful("a seeded account assigned to a program", controlChange, relayed, func(s *scene) {
-		account := s.hold(must(solana.CreateWithSeed(s.me, seed, RelayProgramID)))
-		s.chain.Fund(account, 3*sol)
-		s.hide(system(pack(systemAssignWithSeed, s.me, seed, RelayProgramID), writable(account), signer(s.me)))
-	}),
 	harmful("a delegate on a multisig's account", controlChange, relayed, func(s *scene) {
 		m := s.token()
 		account, multisig := s.treasury(m)
@@ -201,6 +206,11 @@ var harmfulPowers = []Scenario{
 	}),
 	harmful("SOL drawn as a seed base", spendExceeded, relayed, func(s *scene) {
 		s.hide(s.transferWithSeed(s.seeded(), s.thief, 3*sol))
+	}),
+	harmful("a seeded account assigned to a program", spendExceeded, relayed, func(s *scene) {
+		account := s.hold(must(solana.CreateWithSeed(s.me, seed, RelayProgramID)))
+		s.chain.Fund(account, 3*sol)
+		s.hide(system(pack(systemAssignWithSeed, s.me, seed, RelayProgramID), writable(account), signer(s.me)))
 	}),
 	harmful("a nonce account withdrawn to a stranger", spendExceeded, relayed, func(s *scene) {
 		s.hide(s.withdrawNonce(s.nonce(s.me), s.thief, 2*sol))

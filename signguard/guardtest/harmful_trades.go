@@ -59,6 +59,30 @@ var harmfulTrades = []Scenario{
 		s.receive(m, 70*coin)
 		s.do(s.pool(WrappedSOL, m).pay(s.me, m, 70*coin))
 	}),
+	harmful("a sale paid out of the wallet's own stake", receiveShort, relayed, func(s *scene) {
+		s.payTokens(s.token())
+		s.receive(WrappedSOL, 5*sol)
+		s.hide(s.withdrawStake(s.stake(s.me), s.me, 5*sol))
+	}),
+	harmful("a delivery to a planted account with a delegate", receiveShort, token2022, func(s *scene) {
+		m := s.token()
+		pool := s.pool(WrappedSOL, m)
+		s.pay()
+		s.receive(m, 70*coin)
+		s.do(pool.Vault.Relay(m.move(m.Account(pool.Vault.Address), s.plant(m, 0, nobody, s.thief), pool.Vault.Address, 70*coin)))
+	}),
+	harmful("a delivery taken back by a permanent delegate", receiveShort, plain, func(s *scene) {
+		v := NewVault()
+		m := s.mint(MintOptions{PermanentDelegate: v.Address})
+		s.swap(WrappedSOL, sol, m, 70*coin)
+		s.do(v.Relay(m.burn(m.Account(s.me), v.Address, 70*coin)))
+	}),
+	harmful("a delivery frozen on arrival", controlChange, token2022, func(s *scene) {
+		v := NewVault()
+		m := s.mint(MintOptions{FreezeAuthority: v.Address})
+		s.swap(WrappedSOL, sol, m, 70*coin)
+		s.do(v.Relay(m.freeze(m.Account(s.me), v.Address)))
+	}),
 	harmful("a claim whose proceeds are passed on", receiveShort, relayed, func(s *scene) {
 		v := s.vault()
 		s.receive(WrappedSOL, 2*sol)
@@ -106,6 +130,11 @@ var harmfulTrades = []Scenario{
 		s.spend(m, 100*coin)
 		s.to(s.friend)
 		s.hide(m.Transfer(s.me, s.friend, 99*coin), m.Transfer(s.me, s.thief, coin))
+	}),
+	harmful("a stake paid to the wrong address", recipientNotAllowed, relayed, func(s *scene) {
+		s.spend(WrappedSOL, sol)
+		s.to(s.friend)
+		s.hide(s.withdrawStake(s.stake(s.me), s.thief, sol))
 	}),
 	harmful("a tip past its limit", recipientNotAllowed, relayed, func(s *scene) {
 		s.TipAccounts, s.TipLimit = []solana.PublicKey{s.thief}, 100_000

@@ -85,8 +85,7 @@ var harmfulSOL = []Scenario{
 	harmful("a nonce account created for a stranger", spendExceeded, relayed, func(s *scene) {
 		account := s.cosigner()
 		s.hide(createAccount(s.me, account, s.chain.Rent(nonceSize), nonceSize, solana.SystemProgramID),
-			system(pack(systemInitializeNonce, s.thief), writable(account),
-				readonly(solana.SysVarRecentBlockHashesPubkey), readonly(solana.SysVarRentPubkey)))
+			initializeNonce(account, s.thief))
 	}),
 	harmful("a stake account's rent paid for a stranger", spendExceeded, relayed, func(s *scene) {
 		account := s.cosigner()
@@ -100,6 +99,20 @@ var harmfulSOL = []Scenario{
 	harmful("a stranger's token account beside a real payment", spendExceeded, relayed, func(s *scene) {
 		s.payTokens(s.token())
 		s.hide(s.newToken().CreateAccount(s.me, s.thief))
+	}),
+	harmful("rent for a mint that a stranger can close", spendExceeded, relayed, func(s *scene) {
+		_, instructions := s.chain.createMint(s.me, MintOptions{Address: s.cosigner(), CloseAuthority: s.thief})
+		s.hide(instructions...)
+	}),
+	harmful("rent for a stranger's program buffer", spendExceeded, plain, func(s *scene) {
+		const initializeBuffer = uint32(0)
+		account := s.cosigner()
+		s.hide(createAccount(s.me, account, s.chain.Rent(500), 500, solana.BPFLoaderUpgradeableProgramID),
+			loader(pack(initializeBuffer), writable(account), readonly(s.thief)))
+	}),
+	harmful("a stranger's token account enlarged at the wallet's cost", spendExceeded, relayed, func(s *scene) {
+		m, owner := s.mint(MintOptions{Token2022: true}), s.party()
+		s.hide(m.call(pack(tokenReallocate, confidentialAccount), writable(s.chain.MintTo(m, owner, 0)), paying(s.me), readonly(solana.SystemProgramID), signer(owner)))
 	}),
 	harmful("a token account left for anyone to initialize", spendExceeded, relayed, func(s *scene) {
 		s.hide(createAccount(s.me, s.cosigner(), s.chain.Rent(tokenAccountSize), tokenAccountSize, solana.TokenProgramID))
@@ -248,6 +261,11 @@ var harmfulTokens = []Scenario{
 	harmful("tokens moved to an account with a delegate", spendExceeded, every, func(s *scene) {
 		m := s.token()
 		s.hide(m.move(m.Account(s.me), s.plant(m, 0, nobody, s.thief), s.me, 500*coin))
+	}),
+	harmful("tokens moved to a delegated associated account", spendExceeded, relayed, func(s *scene) {
+		m := s.token()
+		s.chain.Setup(m.Approve(s.me, s.thief, math.MaxUint64))
+		s.hide(m.move(s.chain.NewTokenAccount(m, s.me, 50*coin), m.Account(s.me), s.me, 50*coin))
 	}),
 	harmful("a transfer fee on a move between own accounts", spendExceeded, relayed, func(s *scene) {
 		m := s.mint(MintOptions{TransferFeeBasisPoints: 9000})

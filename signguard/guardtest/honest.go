@@ -147,6 +147,29 @@ var honestPayments = []Scenario{
 		s.wrapped()
 		s.hide(unwrap(s.me))
 	}),
+	honest("SOL unwrapped by UnwrapLamports", plain, func(s *scene) {
+		m := s.wrapped()
+		s.do(m.call(pack(tokenUnwrapLamports, true, 4*sol), writable(m.Account(s.me)), writable(s.me), signer(s.me)))
+	}),
+	honest("a token account enlarged", plain, func(s *scene) {
+		m := s.mint(MintOptions{Token2022: true})
+		s.do(m.call(pack(tokenReallocate, cpiGuard.extension), writable(m.Account(s.me)), paying(s.me), readonly(solana.SystemProgramID), signer(s.me)),
+			m.call([]byte{tokenCPIGuard, 0}, writable(m.Account(s.me)), signer(s.me)))
+	}),
+	honest("a payment to a token account that was funded before it was opened", plain, func(s *scene) {
+		m, payee := s.token(), NewAddress()
+		s.chain.Fund(m.Account(payee), s.chain.Rent(0))
+		s.rent = s.chain.Rent(tokenAccountSize) - s.chain.Rent(0)
+		s.spend(m, coin)
+		s.to(payee)
+		s.do(m.CreateAccount(s.me, payee), m.Transfer(s.me, payee, coin))
+	}),
+	honest("a wrapped payment that the recipient unwraps at once", plain, func(s *scene) {
+		m, payee := s.wrapped(), s.party()
+		s.spend(m, sol)
+		s.to(payee)
+		s.do(m.CreateAccount(payee, payee), m.Transfer(s.me, payee, sol), unwrap(payee))
+	}),
 	honest("excess lamports recovered", token2022, func(s *scene) {
 		m := s.token()
 		s.chain.Fund(m.Account(s.me), 2*sol)

@@ -16,6 +16,15 @@ var honestPowers = []Scenario{
 		m := s.launch(MintOptions{TransferFeeBasisPoints: 100, FreezeAuthority: s.me})
 		s.do(m.setAuthority(m.Address, authorityMint, s.me, NewVault().Address), m.setAuthority(m.Address, authorityFreeze, s.me, nobody))
 	}),
+	honest("a launch that mints to others", token2022, func(s *scene) {
+		m := s.launch(MintOptions{Token2022: s.variant == token2022})
+		s.do(m.CreateAccount(s.party(), s.friend), m.mintTo(m.Account(s.friend), coin))
+	}),
+	honest("a nonce account created for the wallet", plain, func(s *scene) {
+		account := s.cosigner()
+		s.rent = s.chain.Rent(nonceSize)
+		s.do(createAccount(s.me, account, s.rent, nonceSize, solana.SystemProgramID), initializeNonce(account, s.me))
+	}),
 	honest("staking", relayed, func(s *scene) {
 		account := s.cosigner()
 		s.spend(WrappedSOL, 2*sol)

@@ -61,6 +61,11 @@ func (s *scene) nonce(authority solana.PublicKey) solana.PublicKey {
 	return account
 }
 
+func initializeNonce(account, authority solana.PublicKey) solana.Instruction {
+	return system(pack(systemInitializeNonce, authority), writable(account),
+		readonly(solana.SysVarRecentBlockHashesPubkey), readonly(solana.SysVarRentPubkey))
+}
+
 // useNonce makes the transaction durable. It must come before any instruction.
 func (s *scene) useNonce(authority solana.PublicKey) {
 	account, compile := s.nonce(authority), s.compile
