@@ -102,6 +102,8 @@ func decodeKey(text string) ([]byte, error) {
 		return decodeKeyArray(text)
 	case text[0] == '{':
 		return nil, errors.New("the key is a JSON object; " + forms)
+	case strings.ContainsAny(text, "[`#") || strings.HasPrefix(text, "/"):
+		return nil, errors.New("the key has other text around it, such as a comment or a code fence; keep only the key")
 	case len(strings.Fields(text)) >= 12 && !strings.ContainsFunc(text, unicode.IsDigit):
 		return nil, errors.New("the key looks like a recovery phrase; turn it into a key file with solana-keygen recover")
 	case strings.ContainsFunc(text, unicode.IsSpace):

@@ -141,3 +141,11 @@ func FuzzParseKey(f *testing.F) {
 		}
 	})
 }
+
+func TestTextAroundAKeyIsNamed(t *testing.T) {
+	for _, text := range []string{"```json\n[1,2]\n```", "// my key\n[1,2]", "# my key\n4wBqpZM9"} {
+		if _, err := configsafe.ParseKey(configsafe.NewSecret(text)); err == nil || !strings.Contains(err.Error(), "other text around it") {
+			t.Errorf("%q: %v", text, err)
+		}
+	}
+}
