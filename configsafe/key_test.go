@@ -21,7 +21,7 @@ import (
 )
 
 func array(b []byte, separator string) string {
-	return strings.ReplaceAll(fmt.Sprint(b), " ", separator)
+	return strings.ReplaceAll(fmt.Sprintf("%d", b), " ", separator)
 }
 
 func TestKeyForms(t *testing.T) {

@@ -60,7 +60,7 @@ func TestRedactorKnowsEveryForm(t *testing.T) {
 	if got := r.String(base58.Encode(private)[:40] + "…"); got != "[redacted]…" {
 		t.Errorf("cut short: %q", got)
 	}
-	public := fmt.Sprintln(base58.Encode(ed25519.Sign(private, nil)), base58.Encode(private[32:]), []byte(private[32:]), hex.EncodeToString(private[32:]))
+	public := fmt.Sprintln(base58.Encode(ed25519.Sign(private, nil)), base58.Encode(private[32:]), fmt.Sprintf("%d", private[32:]), hex.EncodeToString(private[32:]))
 	if got := r.String(public); got != public {
 		t.Errorf("a signature or address was masked: %s", got)
 	}
