@@ -21,7 +21,8 @@ type Effects struct {
 	// Unmeasured are accounts under the wallet's control whose hidden balances change.
 	Unmeasured []solana.PublicKey `json:"unmeasured,omitempty"`
 
-	FeePayer solana.PublicKey `json:"fee_payer"`
+	// Signers are the keys that must sign. The first pays the fee.
+	Signers []solana.PublicKey `json:"signers"`
 	// Fee is the network fee, priority fee included, if the wallet pays it.
 	Fee uint64 `json:"fee,string"`
 	// Rent is what the wallet pays to create data accounts. Its own token
@@ -70,6 +71,8 @@ type Change struct {
 	Drawn uint64 `json:"drawn,omitzero,string"`
 	// Withdrawn is the part of Drawn that ends in the wallet.
 	Withdrawn uint64 `json:"withdrawn,omitzero,string"`
+	// Shared is what moves into accounts of its own that someone else can close or spend from.
+	Shared uint64 `json:"shared,omitzero,string"`
 }
 
 // A Recipient gains Amount of Asset in Account, beyond any [Rent].

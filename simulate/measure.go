@@ -24,11 +24,11 @@ type meter struct {
 
 func measure(v *observe.Observation, rentPerByte uint64) (*Effects, error) {
 	e := &Effects{
-		Wallet: v.Wallet, Slot: v.Sim.Slot, FeePayer: v.Keys[0], DurableNonce: v.Tx.UsesNonce(), ComputeUnits: v.Sim.Units,
+		Wallet: v.Wallet, Slot: v.Sim.Slot, Signers: v.Tx.Signers(), DurableNonce: v.Tx.UsesNonce(), ComputeUnits: v.Sim.Units,
 		Accounts: v.Keys[:v.Count], Calls: make([]Call, len(v.Calls)), Reach: map[solana.PublicKey][]solana.PublicKey{},
 		Changes: []Change{}, Recipients: []Recipient{}, Controls: []Control{}, Rent: []Rent{},
 	}
-	if e.FeePayer == v.Wallet {
+	if e.Signers[0] == v.Wallet {
 		e.Fee = v.Fee
 	}
 	for i := range v.Calls {

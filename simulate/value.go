@@ -245,7 +245,10 @@ func (m *meter) total() error {
 		if !net.Fits() || !t.drawn.Fits() {
 			return fmt.Errorf("the amounts of %s add up to more than can exist", asset)
 		}
-		c := Change{Asset: asset, Out: net.Loss(), In: net.Plus(t.forgiven).Gain(), Drawn: t.drawn.Gain(), Withdrawn: kept.Gain() - net.Gain()}
+		c := Change{
+			Asset: asset, Out: net.Loss(), In: net.Plus(t.forgiven).Gain(),
+			Drawn: t.drawn.Gain(), Withdrawn: kept.Gain() - net.Gain(), Shared: t.shared.Gain(),
+		}
 		if c != (Change{Asset: asset}) {
 			m.e.Changes = append(m.e.Changes, c)
 		}

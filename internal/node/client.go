@@ -35,6 +35,7 @@ const (
 
 // JSON-RPC error codes that are acted on.
 const (
+	CodeNoSuchMethod  = -32601
 	codeInvalidParams = -32602
 	codeUnhealthy     = -32005
 	codeBehind        = -32016

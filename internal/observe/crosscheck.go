@@ -80,7 +80,7 @@ func (v *Observation) showsFlow(i int, plain, all flow) bool {
 	if b.Token != nil || a.Token != nil || plain.tokens != (inOut{}) {
 		delta := amount.Of(held(a)).Sub(held(b))
 		mayTakeFee := a.Token != nil && a.Token.Extensions[layout.TransferFeeAmount] != nil
-		return anyOther && v.Sim.Inner == nil || fell(delta, plain.tokens, all.tokens) && (mayTakeFee || rose(delta, plain.tokens, all.tokens))
+		return fell(delta, plain.tokens, all.tokens) && (mayTakeFee || rose(delta, plain.tokens, all.tokens))
 	}
 	// Any program can credit lamports without a call, but only the owner can debit them.
 	delta := amount.Of(a.Lamports).Sub(b.Lamports)

@@ -2,6 +2,7 @@ package wire
 
 import (
 	"encoding/binary"
+	"slices"
 
 	"github.com/gagliardetto/solana-go"
 
@@ -61,4 +62,22 @@ func (t *Tx) budgetInstruction(tag byte, size int) int {
 		}
 	}
 	return -1
+}
+
+var verifiers = []solana.PublicKey{
+	solana.MustPublicKeyFromBase58("Ed25519SigVerify111111111111111111111111111"),
+	solana.MustPublicKeyFromBase58("KeccakSecp256k11111111111111111111111111111"),
+	solana.MustPublicKeyFromBase58("Secp256r1SigVerify1111111111111111111111111"),
+}
+
+// SignatureCount returns how many signatures the fee is charged for: the
+// transaction's own, and those that it has the runtime verify.
+func (t *Tx) SignatureCount() uint64 {
+	count := uint64(len(t.Signatures))
+	for _, ix := range t.Message.Instructions {
+		if len(ix.Data) > 0 && slices.Contains(verifiers, t.Program(ix)) {
+			count += uint64(ix.Data[0])
+		}
+	}
+	return count
 }

@@ -1,0 +1,34 @@
+// Package assets knows well-known mints by cluster and address. A token's own
+// name is never used: anyone can call theirs USDC.
+package assets
+
+import "github.com/gagliardetto/solana-go"
+
+// A Token is a well-known mint.
+type Token struct {
+	Cluster, Symbol string
+	Mint            solana.PublicKey
+	Decimals        uint8
+}
+
+// Known lists them all.
+var Known = []Token{
+	{"mainnet", "USDC", solana.MustPublicKeyFromBase58("EPjFWdd5AufqSSqeM2qN1xzybapC8G4wEGGkZwyTDt1v"), 6},
+	{"devnet", "USDC", solana.MustPublicKeyFromBase58("4zMMC9srt5Ri5X14GAgXhaHii3GnPAEERYPJgZJDncDU"), 6},
+	{"mainnet", "USDT", solana.MustPublicKeyFromBase58("Es9vMFrzaCERmJfrF4H2FYD4KCoNkY11McCe8BenwNYB"), 6},
+	{"mainnet", "PYUSD", solana.MustPublicKeyFromBase58("2b1kV6DkPAnxd5ixfnxCpjxmKwqjjaYmCZfHsFu24GXo"), 6},
+	{"devnet", "PYUSD", solana.MustPublicKeyFromBase58("CXk2AMBfi3TwaEL2468s6zP8xq9NxTXjp9gjMgzeUynM"), 6},
+}
+
+// Lookup finds SOL, or a well-known mint of a cluster.
+func Lookup(cluster string, mint solana.PublicKey) (Token, bool) {
+	if mint == solana.WrappedSol {
+		return Token{cluster, "SOL", mint, 9}, true
+	}
+	for _, t := range Known {
+		if t.Cluster == cluster && t.Mint == mint {
+			return t, true
+		}
+	}
+	return Token{}, false
+}

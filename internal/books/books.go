@@ -1,0 +1,149 @@
+// Package books keeps JSON rows, rolling totals and a hash chain in an ordered
+// key-value store. The cost of each operation doesn't grow with what is stored.
+package books
+
+import (
+	"encoding/json"
+	"fmt"
+	"time"
+)
+
+// A Store is one transaction of a ledger.
+type Store interface {
+	Get(key string) ([]byte, error)
+	Put(key string, value []byte) error
+	Delete(key string) error
+	Scan(from, to string, limit int, reverse bool) (keys []string, values [][]byte, err error)
+}
+
+// Books reads and writes a Store. After the store's first error every call
+// does nothing, and Run returns that error, so nothing is committed.
+type Books struct {
+	Now time.Time
+	// Volatile marks a store in memory, which keeps little history.
+	Volatile bool
+	ReadOnly bool
+
+	store Store
+	err   error
+	swept bool
+}
+
+// Run calls fn with b on a store.
+func (b Books) Run(store Store, fn func(*Books) error) error {
+	b.store = store
+	err := fn(&b)
+	if b.err != nil {
+		return b.err
+	}
+	return err
+}
+
+// Get reads a row into v, and reports whether there is one.
+func (b *Books) Get(key string, v any) bool {
+	value := b.raw(key)
+	return value != nil && b.Decode(key, value, v)
+}
+
+func (b *Books) raw(key string) (value []byte) {
+	if b.err == nil {
+		value, b.err = b.store.Get(key)
+	}
+	return value
+}
+
+// Decode reads a scanned row into v.
+func (b *Books) Decode(key string, value []byte, v any) bool {
+	if b.err == nil && json.Unmarshal(value, v) != nil {
+		b.err = fmt.Errorf("row %q is damaged", key)
+	}
+	return b.err == nil
+}
+
+// Put writes a row.
+func (b *Books) Put(key string, v any) {
+	if b.err != nil {
+		return
+	}
+	var value []byte
+	value, b.err = json.Marshal(v)
+	b.putRaw(key, value)
+}
+
+func (b *Books) putRaw(key string, value []byte) {
+	if b.err == nil {
+		b.err = b.store.Put(key, value)
+	}
+}
+
+// Delete removes a row.
+func (b *Books) Delete(key string) {
+	if b.err == nil {
+		b.err = b.store.Delete(key)
+	}
+}
+
+// End sorts after every key's next character.
+const End = "\x7e\x7e"
+
+// Scan returns up to limit rows with from ≤ key < to.
+func (b *Books) Scan(from, to string, limit int) (keys []string, values [][]byte) {
+	if b.err == nil {
+		keys, values, b.err = b.store.Scan(from, to, limit, false)
+	}
+	if b.err != nil {
+		return nil, nil
+	}
+	return keys, values
+}
+
+// Each visits every row with from ≤ key < to.
+func (b *Books) Each(from, to string, visit func(key string, value []byte)) {
+	const page = 512
+	for {
+		keys, values := b.Scan(from, to, page)
+		for i, key := range keys {
+			visit(key, values[i])
+		}
+		if len(keys) < page {
+			return
+		}
+		from = keys[page-1] + " "
+	}
+}
+
+// Ordinal spells a number so that keys sort by it.
+func Ordinal(n int64) string {
+	digits := []byte("000000000000")
+	for i := len(digits) - 1; i >= 0 && n > 0; i, n = i-1, n/10 {
+		digits[i] += byte(n % 10)
+	}
+	return string(digits)
+}
+
+const expiryPrefix = "expiry/"
+
+func expiryKey(key string, until time.Time) string {
+	return expiryPrefix + Ordinal(until.Unix()) + "/" + key
+}
+
+// Keep writes a row that is removed some time after until. Writing such rows
+// is what removes the old ones, faster than they are added.
+func (b *Books) Keep(key string, v any, until time.Time) {
+	if !b.swept {
+		b.swept = true
+		due, _ := b.Scan(expiryPrefix, expiryKey("", b.Now), 64)
+		for _, entry := range due {
+			b.Delete(entry[min(len(entry), len(expiryKey("", until))):])
+			b.Delete(entry)
+		}
+	}
+	b.Put(key, v)
+	b.putRaw(expiryKey(key, until), []byte("0"))
+}
+
+// Forget removes a row that Keep wrote with the same until.
+func (b *Books) Forget(key string, until time.Time) {
+	b.Delete(key)
+	b.Delete(expiryKey(key, until))
+}

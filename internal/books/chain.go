@@ -1,0 +1,149 @@
+package books
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+	"strconv"
+	"time"
+)
+
+// A link is stored as {"hash":"H","record":R}. H is the SHA-256 of R's bytes,
+// and R starts with {"seq":N,"prev":"the H before". The head row is ["N","H"].
+const (
+	linkPrefix = "audit/"
+	headKey    = "audit-head"
+	hashOpen   = `{"hash":"`
+	recordOpen = `","record":`
+	hashLen    = 2 * sha256.Size
+
+	// VolatileLinks is how many records a store in memory keeps.
+	VolatileLinks = 1024
+)
+
+// Head returns the number and hash of the last record, or 0 and "".
+func (b *Books) Head() (seq int64, hash string) {
+	row := b.raw(headKey)
+	if row == nil {
+		return 0, ""
+	}
+	number, rest, _ := bytes.Cut(bytes.Trim(row, `["]`), []byte(`","`))
+	seq, err := strconv.ParseInt(string(number), 10, 64)
+	if err != nil || len(rest) != hashLen {
+		b.err = fmt.Errorf("row %q is damaged", headKey)
+	}
+	return seq, string(rest)
+}
+
+func opening(dst []byte, seq int64, prev string) []byte {
+	dst = strconv.AppendInt(append(dst, `{"seq":`...), seq, 10)
+	return append(append(append(dst, `,"prev":"`...), prev...), `",`...)
+}
+
+// Append adds a JSON object, which has at least one member, to the chain.
+func (b *Books) Append(object []byte) {
+	seq, prev := b.Head()
+	seq++
+	link := make([]byte, len(hashOpen)+hashLen, len(object)+3*hashLen)
+	copy(link, hashOpen)
+	link = append(link, recordOpen...)
+	start := len(link)
+	link = append(opening(link, seq, prev), object[1:]...)
+	sum := sha256.Sum256(link[start:])
+	hex.Encode(link[len(hashOpen):], sum[:])
+	b.putRaw(linkPrefix+Ordinal(seq), append(link, '}'))
+	b.putRaw(headKey, []byte(`["`+strconv.FormatInt(seq, 10)+`","`+string(link[len(hashOpen):][:hashLen])+`"]`))
+	if b.Volatile && seq > VolatileLinks {
+		b.Delete(linkPrefix + Ordinal(seq-VolatileLinks))
+	}
+}
+
+// A Link is a record of the chain, as it is stored.
+type Link struct {
+	Hash   string          `json:"hash"`
+	Record json.RawMessage `json:"record"`
+}
+
+// Links returns up to limit records, starting with number from.
+func (b *Books) Links(from int64, limit int) []Link {
+	keys, values := b.Scan(linkPrefix+Ordinal(from), linkPrefix+End, limit)
+	links := make([]Link, len(keys))
+	for i, key := range keys {
+		b.Decode(key, values[i], &links[i])
+	}
+	return links
+}
+
+// Verify walks the chain, and returns its first break. If known is not empty,
+// a record with that hash must be in the chain.
+func (b *Books) Verify(known string) (broken error) {
+	last, head := b.Head()
+	seq, prev, found := int64(0), "", known == ""
+	if b.Volatile && last > VolatileLinks {
+		seq = last - VolatileLinks + 1
+		if first := b.Links(seq, 1); len(first) == 1 {
+			prev = first[0].Hash
+		}
+		found = found || prev == known
+	}
+	from := linkPrefix
+	if seq > 0 {
+		from += Ordinal(seq + 1)
+	}
+	b.Each(from, linkPrefix+End, func(key string, value []byte) {
+		if broken != nil {
+			return
+		}
+		seq++
+		var link Link
+		err := json.Unmarshal(value, &link)
+		sum := sha256.Sum256(link.Record)
+		switch {
+		case key != linkPrefix+Ordinal(seq):
+			broken = fmt.Errorf("record %d is missing", seq)
+		case err != nil || link.Hash != hex.EncodeToString(sum[:]) || string(value) != hashOpen+link.Hash+recordOpen+string(link.Record)+"}":
+			broken = fmt.Errorf("record %d was edited", seq)
+		case !bytes.HasPrefix(link.Record, opening(nil, seq, prev)):
+			broken = fmt.Errorf("record %d doesn't follow the one before it: records were moved or replaced", seq)
+		}
+		prev, found = link.Hash, found || link.Hash == known
+	})
+	switch {
+	case broken != nil:
+		return broken
+	case seq != last || prev != head:
+		return fmt.Errorf("the chain ends at record %d, which is not its recorded head, record %d", seq, last)
+	case !found:
+		return fmt.Errorf("no record has the hash that was kept: the chain was cut short or rewritten")
+	}
+	return nil
+}
+
+type quota struct {
+	Used    int64     `json:"used"`
+	At      time.Time `json:"at"`
+	Dropped uint64    `json:"dropped"`
+}
+
+// Admit takes size bytes from a named quota, which holds perDay and refills in
+// a day. It returns how many records were turned away since the last one admitted.
+func (b *Books) Admit(name string, size int, perDay int64) (admitted bool, dropped uint64) {
+	if b.Volatile {
+		return true, 0
+	}
+	var q quota
+	b.Get("quota/"+name, &q)
+	if refill := int64(min(b.Now.Sub(q.At).Hours()/24, 1) * float64(perDay)); refill > 0 {
+		q.Used, q.At = max(0, q.Used-refill), b.Now
+	}
+	if admitted = q.Used+int64(size) <= perDay; admitted {
+		dropped = q.Dropped
+		q.Used, q.Dropped = q.Used+int64(size), 0
+	} else {
+		q.Dropped++
+	}
+	b.Put("quota/"+name, q)
+	return admitted, dropped
+}
