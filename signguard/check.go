@@ -1,0 +1,182 @@
+package signguard
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/signsafe/signsafe/internal/node"
+	"github.com/signsafe/signsafe/internal/wire"
+	"github.com/signsafe/signsafe/simulate"
+)
+
+// A leg is one transaction with the verdict on exactly its bytes.
+type leg struct {
+	*verdict
+	index     int // in the job
+	tx        *wire.Tx
+	bounds    []Bound
+	floored   bool
+	refreshed bool
+	lastValid uint64 // the block height that its blockhash lasts to, if known
+}
+
+// A simulation runs a transaction. One that fails on the chain is a *Refusal.
+type simulation func(ctx context.Context, tx *wire.Tx) (*simulate.Effects, error)
+
+func simulateWith(simulator *simulate.Simulator, r simulate.Request) simulation {
+	return func(ctx context.Context, tx *wire.Tx) (*simulate.Effects, error) {
+		r := r
+		r.Transaction = &tx.Transaction
+		for try := 0; ; try++ {
+			e, err := simulator.Simulate(ctx, r)
+			failure, failed := errors.AsType[*simulate.Failure](err)
+			switch {
+			case !failed:
+				return e, err
+			case failure.Cause == "AlreadyProcessed":
+				return nil, errDuplicate()
+			case failure.Cause != "BlockhashNotFound":
+				return nil, refuse(CodeSimulationFailed, "%s", failure)
+			case try == 2:
+				return nil, refuse(CodeBlockhashExpired, "the node doesn't know the transaction's blockhash: it has expired, or is another cluster's; build the transaction again")
+			}
+			// The blockhash may come from a node that is a block ahead.
+			if err := node.Sleep(ctx, 200*time.Millisecond); err != nil {
+				return nil, err
+			}
+		}
+	}
+}
+
+func errDuplicate() error {
+	return refuse(CodeDuplicate, "these exact bytes were signed before, and the chain pays them only once; to pay again, build the transaction on a newer blockhash")
+}
+
+func (g *Guard) simulation(j *job, minSlot uint64, staleBlockhash bool) simulation {
+	return simulateWith(g.simulator, simulate.Request{Wallet: g.Wallet(), Mints: j.intent.mints(), MinSlot: minSlot, StaleBlockhash: staleBlockhash})
+}
+
+// examine simulates and judges txs, which are the job's from index first on.
+// With tentative set, a later step of a sequence may fail, and then has no leg.
+func (j *job) examine(ctx context.Context, run simulation, txs []*wire.Tx, first int, had purse, tentative bool) ([]*leg, error) {
+	effects := make([]*simulate.Effects, len(txs))
+	calls := make([]func(context.Context) error, len(txs))
+	for i, tx := range txs {
+		calls[i] = func(ctx context.Context) (err error) {
+			effects[i], err = run(ctx, tx)
+			if refusal, _ := errors.AsType[*Refusal](err); tentative && i > 0 && refusal.Has(CodeSimulationFailed) {
+				return nil
+			}
+			return err
+		}
+	}
+	if err := node.Together(ctx, calls...); err != nil {
+		if refusal, ok := errors.AsType[*Refusal](err); ok {
+			refusal.Violations = append(j.caps(&simulate.Effects{}), refusal.Violations...)
+		}
+		return nil, err
+	}
+	j.seen = &Preview{Intent: j.intent, Effects: effects}
+
+	var (
+		legs     []*leg
+		verdicts []*verdict
+	)
+	for i, e := range effects {
+		if e != nil {
+			v := j.judgeLeg(e, first+i, had, !slices.Contains(effects, nil))
+			had, legs, verdicts = v.left(), append(legs, &leg{verdict: v, index: first + i, tx: txs[i]}), append(verdicts, v)
+		}
+	}
+	if !j.Sequential {
+		checkSweeps(verdicts)
+	}
+	return legs, refusalOf(verdicts...)
+}
+
+// judgeLeg is the verdict on the job's index-th transaction. complete says that all before it are accounted for.
+func (j *job) judgeLeg(e *simulate.Effects, index int, had purse, complete bool) *verdict {
+	v := j.judge(e, had, complete && index == len(j.txs)-1)
+	if shown := j.shown(index); shown != nil {
+		v.checkDrift(shown)
+	}
+	return v
+}
+
+// shown returns the effects that someone approved for the index-th transaction, if anyone did.
+func (j *job) shown(index int) *simulate.Effects {
+	if j.approver == "" || index >= len(j.Preview.Effects) {
+		return nil
+	}
+	return j.Preview.Effects[index]
+}
+
+// refusalOf gathers the violations, each once. It is nil if there are none.
+func refusalOf(verdicts ...*verdict) error {
+	var all []Violation
+	for _, v := range verdicts {
+		for _, violation := range v.violations {
+			if !slices.Contains(all, violation) {
+				all = append(all, violation)
+			}
+		}
+	}
+	if all == nil {
+		return nil
+	}
+	return &Refusal{Violations: all}
+}
+
+// applyRules runs the host's rules, each on its own copy.
+func (g *Guard) applyRules(ctx context.Context, j *job, legs []*leg) error {
+	var found verdict
+	for _, l := range legs {
+		for _, rule := range g.rules {
+			if err := rule(ctx, Review{j.Identity, j.Tool, copyOf(j.intent), cloneEffects(l.e)}); err != nil {
+				found.add(Violation{Code: CodeHostRule}, "%s", g.clean(err.Error(), 512))
+			}
+		}
+	}
+	return refusalOf(&found)
+}
+
+func cloneEffects(e *simulate.Effects) *simulate.Effects {
+	c := copyOf(e)
+	c.Calls, c.Accounts, c.Holdings = slices.Clone(e.Calls), slices.Clone(e.Accounts), slices.Clone(e.Holdings)
+	c.Reach, c.Closes = maps.Clone(e.Reach), slices.Clone(e.Closes)
+	return c
+}
+
+var errNodesDisagree = errors.New("the two nodes disagree on what the wallet holds")
+
+// askSecondNode requires the second node, if there is one, to see the same starting balances.
+func (g *Guard) askSecondNode(ctx context.Context, l *leg) error {
+	if g.second == nil {
+		return nil
+	}
+	accounts, _, err := g.second.Accounts(ctx, l.e.Accounts, node.At{Commitment: node.Confirmed, MinSlot: l.e.Slot}, 1024)
+	if err != nil {
+		return fmt.Errorf("second node: %w", err)
+	}
+	for i, key := range l.e.Accounts {
+		var first, second uint64
+		if t := accounts[i].Token; key == g.Wallet() {
+			second = accounts[i].Lamports
+		} else if t != nil && t.Owner == g.Wallet() {
+			second = t.Amount
+		}
+		for _, h := range l.e.Holdings {
+			if h.Account == key {
+				first = max(first, h.Before)
+			}
+		}
+		if l.tx.Writable(i) && first != second {
+			return fmt.Errorf("%w in account %s: %d against %d", errNodesDisagree, key, first, second)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,146 @@
+package signguard
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/gagliardetto/solana-go"
+
+	"github.com/signsafe/signsafe/internal/wire"
+	"github.com/signsafe/signsafe/simulate"
+)
+
+// Enforce returns r's transaction, unsigned, with floors, if its effects are within
+// intent and policy as [Judge] sees them. It needs no key. The preview says which
+// bounds the floors enforce; it is a refusal if none can be added. coSigners are
+// the other keys that the caller holds: nobody else may be among the signers.
+//
+// A [Guard] adds floors by itself. Unlike a guard, Enforce can't keep two
+// transactions with floors from being in flight at once.
+func Enforce(ctx context.Context, simulator *simulate.Simulator, r simulate.Request, intent Intent, policy Policy, coSigners ...solana.PublicKey) (*solana.Transaction, *Preview, error) {
+	if policy.Floors == FloorsOff {
+		policy.Floors = FloorsWherePossible
+	}
+	c, err := newCourt(intent, policy)
+	if err != nil {
+		return nil, nil, err
+	}
+	tx, err := wire.From(r.Transaction)
+	if err != nil {
+		return nil, nil, err
+	}
+	j := &job{court: c, txs: []*wire.Tx{tx}, onlyOurs: !slices.ContainsFunc(tx.Signers(), func(key solana.PublicKey) bool {
+		return key != r.Wallet && !slices.Contains(coSigners, key)
+	})}
+	r.Mints = append(c.intent.mints(), r.Mints...)
+	run := simulateWith(simulator, r)
+	legs, err := j.examine(ctx, run, j.txs, 0, j.whole(), false)
+	if err == nil {
+		err = j.planFloors(legs)
+	}
+	if err == nil && j.whyNoFloors() == "" {
+		legs[0], err = j.addFloors(ctx, run, legs[0])
+	}
+	if err == nil && !legs[0].floored {
+		err = refuse(CodeFloorsUnavailable, "no floor can be added: %s", legs[0].bounds[0].Why)
+	}
+	if err != nil {
+		return nil, j.seen, err
+	}
+	return legs[0].tx.Copy(), j.seen, nil
+}
+
+// whyNoFloors returns why the job's transactions may not be rewritten, or "".
+func (j *job) whyNoFloors() string {
+	switch {
+	case j.policy.Floors == FloorsOff:
+		return "policy has floors off"
+	case !j.onlyOurs:
+		return "another party signs, so the transaction can't be changed"
+	case j.SignOnly && !j.intent.Floors:
+		return "the caller sends it, and didn't ask for floors"
+	case len(j.txs) > 1 && !j.Sequential:
+		return "the transactions of a batch would break each other's floors"
+	case slices.ContainsFunc(j.txs, (*wire.Tx).UsesNonce):
+		return "it never expires, so it would hold the wallet's turn for good"
+	}
+	return ""
+}
+
+// planFloors says for each leg what floors would enforce, and refuses if that is too little.
+func (j *job) planFloors(legs []*leg) error {
+	j.seen.Bounds = make([][]Bound, len(j.seen.Effects))
+	var found verdict
+	for _, l := range legs {
+		l.bounds = newPlan(l, j.whyNoFloors(), false).bounds()
+		j.seen.Bounds[slices.Index(j.seen.Effects, l.e)] = l.bounds
+		j.checkBounds(l, &found)
+	}
+	return refusalOf(&found)
+}
+
+// checkBounds demands what policy requires, and what the approver was told.
+func (j *job) checkBounds(l *leg, found *verdict) {
+	for _, b := range l.bounds {
+		promised := j.approver != "" && l.index < len(j.Preview.Bounds) &&
+			slices.Contains(j.Preview.Bounds[l.index], Bound{Kind: b.Kind, Asset: b.Asset, Enforced: true})
+		if !b.Enforced && (promised || j.policy.Floors == FloorsRequired && b.enforceable()) {
+			found.add(Violation{Code: CodeFloorsUnavailable, Asset: b.Asset}, "the chain must enforce the bound on %s, and can't: %s", b.name(l.e.Cluster), b.Why)
+		}
+	}
+}
+
+// addFloors returns the leg with floors, simulated and judged as it will be signed.
+// Floors that fail in simulation are a refusal, never a reason to go without:
+// a hostile program could arrange that.
+func (j *job) addFloors(ctx context.Context, run simulation, l *leg) (*leg, error) {
+	const maxTries = 3
+	for try := 1; ; try++ {
+		p := newPlan(l, "", try > 1)
+		if p.tx == nil {
+			l.bounds = p.bounds()
+			return l, j.adopt(l)
+		}
+		e, err := run(ctx, p.tx)
+		if refusal, _ := errors.AsType[*Refusal](err); err != nil && !refusal.Has(CodeSimulationFailed) {
+			return nil, err
+		}
+		if err == nil {
+			// The floors are the guard's own, so the policy's list of programs doesn't apply to them.
+			own := slices.IndexFunc(append(l.e.Calls, simulate.Call{Inner: true}), func(c simulate.Call) bool { return c.Inner })
+			e.Calls, e.Programs = slices.Delete(e.Calls, own, own+p.appended), l.e.Programs
+			final := &leg{verdict: j.judgeLeg(e, l.index, l.had, true), index: l.index, tx: p.tx, floored: true, bounds: p.bounds()}
+			if err := refusalOf(final.verdict); err != nil {
+				return nil, err
+			}
+			if p.holds(final.verdict) {
+				return final, j.adopt(final)
+			}
+			err = errors.New("the wallet's balances keep changing")
+		}
+		if try == maxTries {
+			return nil, refuse(CodeFloorsUnavailable, "the transaction passes its simulation alone, but not with floors; try again, and distrust it if this persists (%s)", firstMessage(err))
+		}
+		legs, err := j.examine(ctx, run, []*wire.Tx{l.tx}, l.index, l.had, false)
+		if err != nil {
+			return nil, err
+		}
+		l = legs[0]
+	}
+}
+
+// adopt makes l what the job shows and records.
+func (j *job) adopt(l *leg) error {
+	j.seen = &Preview{Intent: j.intent, Effects: []*simulate.Effects{l.e}, Bounds: [][]Bound{l.bounds}}
+	var found verdict
+	j.checkBounds(l, &found)
+	return refusalOf(&found)
+}
+
+func firstMessage(err error) string {
+	if refusal, ok := errors.AsType[*Refusal](err); ok {
+		return refusal.Violations[0].Message
+	}
+	return err.Error()
+}

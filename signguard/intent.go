@@ -1,0 +1,79 @@
+package signguard
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/gagliardetto/solana-go"
+
+	"github.com/signsafe/signsafe/simulate"
+)
+
+// maxListed is how many assets, recipients or exceptions one intent may name.
+const maxListed = 256
+
+// An Intent is what the caller declares for a transaction. The zero Intent
+// spends nothing but the overhead, and hands over no power.
+type Intent struct {
+	// Spend is the most that may leave, net. SOL's is apart from the policy's overhead allowance.
+	Spend Amounts `json:"spend,omitempty"`
+	// Receive is the least that must arrive, net. It is what binds a price.
+	Receive Amounts `json:"receive,omitempty"`
+	// To, if not empty, lists the only owners that what leaves may reach.
+	To []solana.PublicKey `json:"to,omitempty"`
+	// Controls names the powers that may change hands. The policy must name them too.
+	Controls []Exception `json:"controls,omitempty"`
+	// Floors lets [Guard.Sign] and a sign-only proposal append floors, and so
+	// return another message than they were given. See [FloorMode].
+	Floors bool `json:"floors,omitempty"`
+}
+
+// An Exception names a control effect that is not refused.
+type Exception struct {
+	Kind simulate.ControlKind `json:"kind"`
+	// Account is the account whose control changes, unless AnyAccount is set.
+	Account    solana.PublicKey `json:"account,omitzero"`
+	AnyAccount bool             `json:"any_account,omitempty"`
+	// Holder is who may get the power. Zero is nobody: a power given up, or only used.
+	Holder solana.PublicKey `json:"holder,omitzero"`
+	// Max is the largest allowance, or the most that may be minted, in base units.
+	Max uint64 `json:"max,omitzero,string"`
+}
+
+func (x Exception) covers(c simulate.Control) bool {
+	return x.Kind == c.Kind && (x.AnyAccount || x.Account == c.Account) && x.Holder == c.Holder && c.Amount <= x.Max
+}
+
+func (x Exception) validate() error {
+	if controlVerbs[x.Kind] == "" {
+		return errors.New("an exception has an unknown kind; see simulate.ControlKind")
+	}
+	if x.AnyAccount != x.Account.IsZero() {
+		return fmt.Errorf("an exception of kind %s needs either an account or AnyAccount", x.Kind)
+	}
+	return nil
+}
+
+// checked returns a valid copy that shares no memory with i.
+func (i Intent) checked() (_ Intent, err error) {
+	if max(len(i.Spend), len(i.Receive), len(i.To), len(i.Controls)) > maxListed {
+		return i, fmt.Errorf("intent: it lists more than %d assets, recipients or exceptions", maxListed)
+	}
+	i.To, i.Controls = slices.Clone(i.To), slices.Clone(i.Controls)
+	if i.Spend, err = i.Spend.canonical(); err == nil {
+		i.Receive, err = i.Receive.canonical()
+	}
+	for _, x := range i.Controls {
+		err = errors.Join(err, x.validate())
+	}
+	if err != nil {
+		return i, fmt.Errorf("intent: %w", err)
+	}
+	return i, nil
+}
+
+// mints lists the tokens that the intent names.
+func (i Intent) mints() []solana.PublicKey {
+	return withoutSOL(append(i.Spend.assets(), i.Receive.assets()...))
+}

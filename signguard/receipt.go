@@ -1,0 +1,97 @@
+package signguard
+
+import (
+	"cmp"
+
+	"github.com/gagliardetto/solana-go"
+
+	"github.com/signsafe/signsafe/configsafe"
+)
+
+// A Status says how far a proposal or a transaction has come.
+type Status string
+
+// The statuses.
+const (
+	StatusPending Status = "pending" // it waits to be approved or executed
+	StatusRefused Status = "refused" // the guard would not sign it
+	StatusDenied  Status = "denied"  // the approver said no
+	StatusExpired Status = "expired" // nobody executed it in time
+
+	StatusApproved Status = "approved" // the host may do its action
+	StatusSigned   Status = "signed"   // for someone else to send, and not seen on the chain
+	StatusLanded   Status = "landed"   // the chain has confirmed its success
+	StatusFailed   Status = "failed"   // it failed on the chain, or provably can't land
+	StatusUnknown  Status = "unknown"  // it may have landed, or may yet; its budget stays reserved
+	StatusNotSent  Status = "not_sent" // a step of a sequence that was never signed
+)
+
+// A Receipt says what became of an executed proposal.
+type Receipt struct {
+	Proposal string `json:"proposal"`
+	// Status is [StatusLanded] only if every transaction has landed. If it is
+	// [StatusFailed], some of a batch may have: see Outcomes.
+	Status   Status    `json:"status"`
+	Approver string    `json:"approver,omitempty"`
+	Outcomes []Outcome `json:"outcomes,omitempty"`
+	// Bound is [Request.Bound]. Only the call that executed the proposal gets it.
+	Bound map[string]configsafe.Secret `json:"-"`
+}
+
+// An Outcome is what became of one transaction.
+type Outcome struct {
+	Status Status `json:"status"`
+	// Signature is the transaction's id. It is zero while a fee payer has yet to sign.
+	Signature solana.Signature `json:"signature,omitzero"`
+	Slot      uint64           `json:"slot,omitempty"`
+	Error     string           `json:"error,omitempty"`
+	// Spent is what the budgets count: the reservation, until the chain says what really left.
+	Spent Amounts `json:"spent,omitempty"`
+	// NewBlockhash and Floors say how the signed message differs from the proposed one.
+	NewBlockhash bool    `json:"new_blockhash,omitempty"`
+	Floors       bool    `json:"floors,omitempty"`
+	Bounds       []Bound `json:"bounds,omitempty"`
+	// Transaction is the signed transaction of a sign-only proposal.
+	Transaction *solana.Transaction `json:"-"`
+}
+
+// newReceipt describes count transactions, of which the first have attempts.
+// The others are unknown while a sequence is running, and stopped is then empty.
+func newReceipt(id, approver string, count int, attempts []*attempt, stopped string) *Receipt {
+	r := &Receipt{Proposal: id, Approver: approver, Status: StatusApproved}
+	has := map[Status]bool{}
+	for i := range count {
+		outcome := Outcome{Status: StatusNotSent, Error: stopped}
+		if i < len(attempts) {
+			outcome = attempts[i].outcome()
+		} else if stopped == "" {
+			outcome.Status = StatusUnknown
+		}
+		r.Outcomes, has[outcome.Status] = append(r.Outcomes, outcome), true
+	}
+	has[StatusFailed] = has[StatusFailed] || has[StatusNotSent]
+	for _, status := range []Status{StatusLanded, StatusFailed, StatusSigned, StatusUnknown} {
+		if has[status] {
+			r.Status = status
+		}
+	}
+	return r
+}
+
+func (p *page) receipt(row *proposalRow) *Receipt {
+	stopped := row.Stopped
+	if p.Now.After(row.BusyUntil) {
+		stopped = cmp.Or(stopped, "the process that was sending the sequence stopped")
+	}
+	return newReceipt(row.id, row.Approver, len(row.terms.Transactions), p.attempts(row), stopped)
+}
+
+func (p *page) attempts(row *proposalRow) []*attempt {
+	attempts := make([]*attempt, len(row.Attempts))
+	for i, id := range row.Attempts {
+		if attempts[i] = new(attempt); !p.Get(attemptKey(id), attempts[i]) {
+			attempts[i] = &attempt{Status: StatusUnknown, Settled: true}
+		}
+	}
+	return attempts
+}

@@ -1,0 +1,164 @@
+package signguard
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/gagliardetto/solana-go"
+
+	"github.com/signsafe/signsafe/internal/node"
+	"github.com/signsafe/signsafe/internal/wire"
+)
+
+// Sign returns a signed copy of tx if its simulated effects are within intent
+// and the policy, and a [*Refusal] if they are not. It leaves tx as it is, keeps
+// other parties' signatures, and sends nothing. coSigners are throwaway keys that
+// must sign too, such as a new mint's.
+//
+// Where policy wants the host's approval, Sign asks [Config.Approver]. Where it
+// wants an operator's or a token, use [Guard.Propose].
+func (g *Guard) Sign(ctx context.Context, tx *solana.Transaction, intent Intent, coSigners ...solana.PrivateKey) (*solana.Transaction, error) {
+	j, err := g.newJob(Request{Transactions: []*solana.Transaction{tx}, Intent: intent, CoSigners: coSigners, SignOnly: true})
+	var signed []*attempt
+	if err == nil {
+		signed, _, err = g.step(ctx, j, 0, 1, j.whole(), 0)
+	}
+	if wanted, ok := errors.AsType[*approvalWanted](err); ok {
+		j.Preview, j.Approval, j.Reason = *j.seen, wanted.by, wanted.reason
+		if err = g.askHost(ctx, j, g.approver); err == nil {
+			signed, _, err = g.step(ctx, j, 0, 1, j.whole(), 0)
+		}
+	}
+	if err != nil {
+		return nil, g.failed(ctx, j.record(""), err, nil)
+	}
+	return signed[0].tx.Copy(), nil
+}
+
+// step takes the job's transactions from first up to end through every check to
+// their signatures, all or none. It returns what they leave of the purse.
+func (g *Guard) step(ctx context.Context, j *job, first, end int, had purse, minSlot uint64) ([]*attempt, []*leg, error) {
+	const maxTries = 6
+	for try, settled := 1, false; ; try++ {
+		attempts, legs, err := g.tryStep(ctx, j, first, end, had, minSlot)
+		refusal, _ := errors.AsType[*Refusal](err)
+		switch {
+		case try == maxTries:
+		case errors.Is(err, errTurnLost):
+			continue
+		case errors.Is(err, errNodesDisagree), refusal.Has(CodeDuplicate) && j.refreshes():
+			if node.Sleep(ctx, 250*time.Millisecond) == nil { // until the next block
+				continue
+			}
+		case refusal.Has(CodeBudgetExceeded) && !settled:
+			if settled = true; g.settleSome(ctx) {
+				continue
+			}
+		}
+		return attempts, legs, err
+	}
+}
+
+func (g *Guard) tryStep(ctx context.Context, j *job, first, end int, had purse, minSlot uint64) (attempts []*attempt, legs []*leg, err error) {
+	var turn string
+	if j.whyNoFloors() == "" {
+		var after uint64
+		if turn, after, err = g.takeTurn(ctx); err != nil {
+			return nil, nil, err
+		}
+		minSlot = max(minSlot, after)
+		defer func() {
+			if attempts == nil || !legs[0].floored {
+				g.dropTurn(ctx, turn)
+			}
+		}()
+	}
+	txs, lastValid, err := g.refresh(ctx, j, j.txs[first:end], minSlot)
+	if err != nil {
+		return nil, nil, err
+	}
+	run := g.simulation(j, minSlot, false)
+	if legs, err = j.examine(ctx, run, txs, first, had, false); err != nil {
+		return nil, nil, err
+	}
+	if err = j.planFloors(legs); err != nil {
+		return nil, nil, err
+	}
+	if turn != "" {
+		if legs[0], err = j.addFloors(ctx, run, legs[0]); err != nil {
+			return nil, nil, err
+		}
+	}
+	for _, l := range legs {
+		l.lastValid, l.refreshed = lastValid, txs[l.index-first] != j.txs[l.index]
+		if err = g.askSecondNode(ctx, l); err != nil {
+			return nil, nil, err
+		}
+	}
+	if err = g.applyRules(ctx, j, legs); err != nil {
+		return nil, nil, err
+	}
+	if err = j.checkApproval(legs); err != nil {
+		return nil, nil, err
+	}
+	reserved, passes, err := g.reserve(ctx, j, legs, turn)
+	if err != nil {
+		return nil, nil, err
+	}
+	if err = g.signAll(ctx, j, reserved, passes); err != nil {
+		return nil, nil, err
+	}
+	return reserved, legs, nil
+}
+
+// refresh puts transactions on the latest blockhash, if the job allows that.
+func (g *Guard) refresh(ctx context.Context, j *job, txs []*wire.Tx, minSlot uint64) (_ []*wire.Tx, lastValid uint64, err error) {
+	if !j.refreshes() {
+		return txs, 0, nil
+	}
+	hash, lastValid, err := g.node.Blockhash(ctx, minSlot)
+	txs = slices.Clone(txs)
+	for i := 0; i < len(txs) && err == nil; i++ {
+		if txs[i].Message.RecentBlockhash != hash {
+			txs[i], err = txs[i].WithBlockhash(hash)
+		}
+	}
+	return txs, lastValid, err
+}
+
+// signAll signs, and records the signatures. None leaves the process before that record is durable.
+func (g *Guard) signAll(ctx context.Context, j *job, attempts []*attempt, passes []cleared) (err error) {
+	record := j.record(EventSigned)
+	record.Preview, record.Arguments = nil, ""
+	signed := make([]*wire.Tx, len(passes))
+	for n, c := range passes {
+		signatures := slices.Clone(c.tx.Signatures)
+		for i, address := range c.tx.Signers() {
+			if key := g.keyOf(j, address); key != nil {
+				if signatures[i], err = key.sign(ctx, c); err != nil {
+					return err
+				}
+			}
+		}
+		if signed[n], err = c.tx.WithSignatures(signatures); err != nil {
+			return err
+		}
+		record.Messages, record.Signatures = append(record.Messages, attempts[n].ID), append(record.Signatures, signatures[attempts[n].WalletIndex])
+	}
+	ctx, cancel := afterwards(ctx)
+	defer cancel()
+	return g.update(ctx, func(p *page) error {
+		for n, a := range attempts {
+			var stored attempt
+			if !p.Get(attemptKey(a.ID), &stored) || stored.Settled {
+				return errors.New("the signer took so long that the transaction has expired; nothing was sent")
+			}
+			a.signedAs(signed[n], j.id != "" && j.SignOnly)
+			p.Put(attemptKey(a.ID), a)
+		}
+		p.record(record)
+		return nil
+	})
+}
