@@ -30,7 +30,9 @@ func (v *Observation) flows(chosen func(*Call) bool) []flow {
 		if c.Kind == Pay {
 			source, target = &flows[from].lamports, &flows[to].lamports
 		}
-		source.out, target.in = source.out.Add(c.Amount), target.in.Add(c.Amount)
+		if target.in = target.in.Add(c.Amount); c.Kind != MintTo {
+			source.out = source.out.Add(c.Amount)
+		}
 	}
 	return flows
 }
