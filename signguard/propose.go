@@ -18,7 +18,7 @@ import (
 func (g *Guard) Propose(ctx context.Context, r Request) (*Proposal, error) {
 	j, err := g.newJob(r)
 	var proposal *Proposal
-	if err == nil {
+	if err == nil && !r.DryRun {
 		proposal, err = g.recall(ctx, r)
 	}
 	if err == nil && proposal == nil {
@@ -49,6 +49,14 @@ func (g *Guard) propose(ctx context.Context, j *job, r Request) (proposal *Propo
 	var token string
 	if j.Approval, j.Reason = ByNobody, j.whyAsk(legs); j.Reason != "" {
 		j.Approval = j.method()
+	}
+	if r.DryRun {
+		return j.proposal(""), g.update(ctx, func(p *page) error {
+			record := j.record(EventNote)
+			record.Detail = "a dry run"
+			g.recordLimited(p, record)
+			return g.checkRoom(p, j, legs)
+		})
 	}
 	if j.Approval == ByToken {
 		token = rand.Text()
@@ -84,7 +92,15 @@ func (g *Guard) propose(ctx context.Context, j *job, r Request) (proposal *Propo
 	return proposal, nil
 }
 
-// store adds the proposal, unless its key has one. It refuses early what a person would be asked about in vain.
+// checkRoom refuses early what a person would be asked about in vain.
+func (g *Guard) checkRoom(p *page, j *job, legs []*leg) error {
+	if err := p.checkFreeze(); err != nil {
+		return err
+	}
+	return g.checkBudgets(p, j, legs)
+}
+
+// store adds the proposal, unless its key has one.
 func (g *Guard) store(p *page, j *job, legs []*leg, row *proposalRow, r Request) (*Proposal, error) {
 	earlier, usable, err := g.earlier(p, r)
 	if err != nil {
@@ -96,10 +112,7 @@ func (g *Guard) store(p *page, j *job, legs []*leg, row *proposalRow, r Request)
 	if earlier != nil && p.status(earlier) == StatusPending {
 		p.end(earlier, StatusRefused)
 	}
-	if err := p.checkFreeze(); err != nil {
-		return nil, err
-	}
-	if err := g.checkBudgets(p, j, legs); err != nil {
+	if err := g.checkRoom(p, j, legs); err != nil {
 		return nil, err
 	}
 	open, prefix := 0, j.pendingKey("")

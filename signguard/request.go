@@ -52,6 +52,8 @@ type Request struct {
 	IdempotencyKey string
 	// AskBecause, if set, is the host's reason to ask a person where policy would not.
 	AskBecause string
+	// DryRun makes every check of a proposal and stores none. The result has no ID, and can't be executed.
+	DryRun bool
 }
 
 // A job is a request on its way to the signer. It shares no memory with the caller.
