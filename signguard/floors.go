@@ -13,7 +13,7 @@ import (
 
 // Enforce returns r's transaction, unsigned, with floors, if its effects are within
 // intent and policy as [Judge] sees them. It needs no key. The preview says which
-// bounds the floors enforce; it is a refusal if none can be added. coSigners are
+// bounds the floors enforce; it is a refusal if amounts need some, and none can be added. coSigners are
 // the other keys that the caller holds: nobody else may be among the signers.
 //
 // A [Guard] adds floors by itself. Unlike a guard, Enforce can't keep two
@@ -42,11 +42,13 @@ func Enforce(ctx context.Context, simulator *simulate.Simulator, r simulate.Requ
 	if err == nil && j.whyNoFloors() == "" {
 		legs[0], err = j.addFloors(ctx, run, legs[0])
 	}
-	if err == nil && !legs[0].floored {
-		err = refuse(CodeFloorsUnavailable, "no floor can be added: %s", legs[0].bounds[0].Why)
-	}
 	if err != nil {
 		return nil, j.seen, err
+	}
+	for _, b := range legs[0].bounds {
+		if !legs[0].floored && !b.Enforced && !b.Asset.IsZero() {
+			return nil, j.seen, refuse(CodeFloorsUnavailable, "no floor can be added: %s", b.Why)
+		}
 	}
 	return legs[0].tx.Copy(), j.seen, nil
 }

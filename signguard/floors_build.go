@@ -18,6 +18,7 @@ var floorUnits = map[solana.PublicKey]uint64{solana.SystemProgramID: 300, solana
 const (
 	generousUnits        = 16
 	lamportsPerSignature = 5000
+	maxCalls             = 64 // that the runtime runs in one transaction, inner ones included
 )
 
 // build appends p.floors to the transaction, and reports whether they fit.
@@ -52,7 +53,10 @@ func (p *plan) build() bool {
 	if err != nil {
 		return false
 	}
-	if p.tx, p.appended = tx, len(tx.Message.Instructions)-len(original.Message.Instructions); p.e.Signers[0] != p.e.Wallet || units == 0 {
+	if p.appended = len(tx.Message.Instructions) - len(original.Message.Instructions); len(p.e.Calls)+p.appended > maxCalls {
+		return false
+	}
+	if p.tx = tx; p.e.Signers[0] != p.e.Wallet || units == 0 {
 		return true
 	}
 	base := amount.Sub(p.e.Fee, budget.PriorityFee(budget.Units))

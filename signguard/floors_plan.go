@@ -56,9 +56,7 @@ func newPlan(l *leg, whyNone string, generous bool) *plan {
 		p.build()
 	}
 	p.shareSlack()
-	if !p.build() { // a lower floor never needs more room
-		p.whyNone = "there is no room for floors"
-	}
+	p.build() // a lower floor never needs more room
 	return p
 }
 
@@ -102,6 +100,9 @@ func (v *verdict) slack(asset solana.PublicKey) amount.Sum {
 func (p *plan) exposure(e *simulate.Effects) (exposed Amounts, dust uint64, why map[solana.PublicKey]string) {
 	exposed, why = Amounts{}, map[solana.PublicKey]string{}
 	for _, h := range e.Holdings {
+		if h.Gone && !h.Closed {
+			p.whyControl = cmp.Or(p.whyControl, fmt.Sprintf("account %s might be kept, or given to someone else", h.Account))
+		}
 		if !atRisk(e, h) {
 			continue
 		}

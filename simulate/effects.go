@@ -161,8 +161,9 @@ type Holding struct {
 	// Spare is the lamports that a token account ends with besides its amount,
 	// or started with if it is Gone. Excess is the part of them above its rent.
 	Spare, Excess uint64
-	// Gone reports that the account ends closed, or with another owner.
-	Gone bool
+	// Gone reports that the account ends closed, or with another owner. Closed
+	// adds that a top-level instruction closes it, which no program can undo.
+	Gone, Closed bool
 	// Delegate and CloseAuthority are as the account ends. A zero key is nobody.
 	Delegate, CloseAuthority solana.PublicKey
 	// Locked says why the owner can't transfer from the account to itself, if so.

@@ -113,6 +113,7 @@ func (m *meter) holding(i int) {
 		if before != nil && (after == nil || after.Mint != before.Mint) {
 			h := m.tokenHolding(key, b)
 			h.Before, h.After, h.Gone, before = before.Amount, 0, true, nil
+			h.Closed = slices.ContainsFunc(m.Calls, func(c observe.Call) bool { return c.Kind == observe.Close && c.From == key && !c.Inner })
 			m.e.Holdings = append(m.e.Holdings, h)
 		}
 		if after != nil {

@@ -1,0 +1,6 @@
+package signguard
+
+import "time"
+
+// SetClock replaces the guard's clock.
+func (g *Guard) SetClock(now func() time.Time) { g.now = now }
