@@ -17,6 +17,8 @@ import (
 
 	"github.com/signsafe/signsafe/configsafe"
 	"github.com/signsafe/signsafe/signguard"
+	"github.com/signsafe/signsafe/signguard/internal/policyfile"
+	"github.com/signsafe/signsafe/signguard/internal/settings"
 	"github.com/signsafe/signsafe/signguard/ledger"
 	"github.com/signsafe/signsafe/simulate"
 )
@@ -48,35 +50,81 @@ type Setup struct {
 	close func() error
 }
 
-// Open loads the settings, the policy file and the ledger, and builds the guard.
-func Open(ctx context.Context, opts Options) (*Setup, error) {
-	config, err := configsafe.Load(configsafe.Options{EnvFile: opts.EnvFile, Environ: opts.Environ, Stderr: opts.Stderr,
-		Settings: append([]configsafe.Setting{{Name: "SIGNGUARD_RPC_URL", Required: true}, {Name: "SIGNGUARD_KEY_FILE", Required: true}}, opts.Settings...)})
+// settleEvery is well within the time for which nodes keep recent history.
+const settleEvery = 30 * time.Second
+
+// Open loads the settings, the policy file and the ledger, checks them against
+// the node, and builds the guard. SIGNGUARD_RPC_URL and SIGNGUARD_KEY_FILE are
+// required. With no policy file the guard allows 0.1 SOL a transaction, 1 SOL in
+// any 24 hours and no tokens, and asks the host to approve each one.
+//
+// The error holds every problem that could be found, one a line, and no secret.
+// ctx bounds the start only. Until [Setup.Close], the guard settles its budgets
+// with the chain in the background.
+func Open(ctx context.Context, opts Options) (*Setup, error) { return open(ctx, opts, settleEvery) }
+
+func open(ctx context.Context, opts Options, interval time.Duration) (*Setup, error) {
+	server, err := settings.Load(configsafe.Options{EnvFile: opts.EnvFile, Settings: opts.Settings, Environ: opts.Environ, Stderr: opts.Stderr})
 	if err != nil {
 		return nil, err
 	}
-	if config.PolicyFile != "" {
-		return nil, errors.New("policy files are not read yet")
-	}
-	store, err := ledger.Open(ctx, config.Ledger)
+	c, _, err := server.Guard(ctx)
 	if err != nil {
 		return nil, err
 	}
-	s := &Setup{Config: config, RPC: simulate.NewClient(config.RPCURL.Reveal()), close: sync.OnceValue(store.Close)}
-	s.Guard, err = signguard.New(ctx, signguard.Config{
-		Signer: config.Key, RPC: s.RPC, Cluster: simulate.Cluster(config.Cluster), Ledger: store,
-		Policy: signguard.Policy{
-			MaxSpend: signguard.Amounts{signguard.SOL: 100_000_000},
-			Budgets:  []signguard.Budget{{Asset: signguard.SOL, Max: 1_000_000_000, Window: 24 * time.Hour}},
-			Floors:   signguard.FloorsWherePossible,
-		},
-		Approver: opts.Approver, Rules: opts.Rules, Redactor: config.Redactor(), Logger: opts.Logger,
-	})
+	store, err := ledger.Open(ctx, server.Config.Ledger)
+	if err != nil {
+		return nil, c.Redactor.Error(err)
+	}
+	c.Ledger, c.Approver, c.Rules, c.Logger = store, opts.Approver, opts.Rules, opts.Logger
+	guard, err := signguard.New(ctx, c)
 	if err != nil {
 		return nil, errors.Join(err, store.Close())
 	}
-	return s, nil
+
+	ctx, stop := context.WithCancel(context.WithoutCancel(ctx))
+	var settling sync.WaitGroup
+	settling.Go(func() { settle(ctx, guard, interval, opts.Logger) })
+	return &Setup{Guard: guard, Config: server.Config, RPC: c.RPC, close: sync.OnceValue(func() error {
+		stop()
+		settling.Wait()
+		return store.Close()
+	})}, nil
 }
 
-// Close stops the background work and closes the ledger.
+func settle(ctx context.Context, guard *signguard.Guard, interval time.Duration, logger *slog.Logger) {
+	for ctx.Err() == nil {
+		if err := guard.Settle(ctx); err != nil && ctx.Err() == nil && logger != nil {
+			logger.WarnContext(ctx, "signguard could not settle", "error", err)
+		}
+		select {
+		case <-ctx.Done():
+		case <-time.After(interval):
+		}
+	}
+}
+
+// Close stops the background work and closes the ledger, after which the guard
+// signs nothing. It may be called more than once.
 func (s *Setup) Close() error { return s.close() }
+
+// LoadPolicy reads a policy file, for a host that builds its own [signguard.Config].
+// path is absolute, or empty for the default policy. client supplies the decimals of
+// mints that are not well known, and checks the declared ones; it may be nil if the file has them all.
+func LoadPolicy(ctx context.Context, path string, cluster simulate.Cluster, client *rpc.Client) (policy signguard.Policy, err error) {
+	if cluster, err = simulate.ParseCluster(string(cluster)); err != nil {
+		return policy, err
+	}
+	file, err := policyfile.Read(path, cluster)
+	if err != nil {
+		return policy, err
+	}
+	var simulator *simulate.Simulator
+	if client != nil {
+		if simulator, err = simulate.New(client, cluster); err != nil {
+			return policy, err
+		}
+	}
+	policy, _, err = file.Resolve(ctx, simulator)
+	return policy, err
+}

@@ -1,0 +1,217 @@
+package policyfile
+
+import (
+	"cmp"
+	"encoding/hex"
+	"errors"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/gagliardetto/solana-go"
+
+	"github.com/signsafe/signsafe/signguard"
+	"github.com/signsafe/signsafe/simulate"
+)
+
+// ControlKinds are the kinds of control effect, by name.
+var ControlKinds = named(
+	simulate.ControlDelegate, simulate.ControlOwner, simulate.ControlCloseAuthority, simulate.ControlAssign,
+	simulate.ControlMintAuthority, simulate.ControlFreezeAuthority, simulate.ControlExtensionAuthority,
+	simulate.ControlStakeAuthority, simulate.ControlNonceAuthority, simulate.ControlUpgradeAuthority,
+	simulate.ControlMint, simulate.ControlFreeze, simulate.ControlSettings, simulate.ControlProgramCode,
+)
+
+// policy is the file's schema. Ranges and names are left to Policy.Validate,
+// which is asked about one part at a time so that its answer has a line.
+func (d *decoder) policy(root *node) signguard.Policy {
+	p := signguard.Policy{Floors: signguard.FloorsWherePossible}
+	top := fields{
+		"decimals":             func(*node) {}, // read first, below
+		"max_spend":            into(&p.MaxSpend, d.amounts),
+		"sell_bought":          into(&p.SellBought, d.flag),
+		"overhead":             func(n *node) { p.Overhead = new(d.lamports(n)) },
+		"programs":             into(&p.Programs, listOf(d.program)),
+		"only_listed_programs": into(&p.OnlyListedPrograms, d.flag),
+		"inner_calls":          into(&p.InnerCalls, d.flag),
+		"recipients":           into(&p.Recipients, narrowing(d, d.address)),
+		"tip_accounts":         into(&p.TipAccounts, listOf(d.address)),
+		"max_tip":              into(&p.MaxTip, d.lamports),
+		"controls":             into(&p.Controls, listOf(d.control)),
+		"durable_nonce":        into(&p.DurableNonce, d.flag),
+		"refuse_mint_powers": into(&p.RefuseMintPowers, listOf(oneOf(d,
+			named(signguard.PowerPermanentDelegate, signguard.PowerFreeze, signguard.PowerHook, signguard.PowerPause)))),
+		"trusted_mints": into(&p.TrustedMints, listOf(d.asset)),
+		"approval":      into(&p.Approval, d.approval),
+		"budgets":       into(&p.Budgets, listOf(d.budget)),
+		"identities":    into(&p.Identities, d.identities),
+		"floors": into(&p.Floors, oneOf(d, map[string]signguard.FloorMode{
+			"possible": signguard.FloorsWherePossible, "required": signguard.FloorsRequired, "off": signguard.FloorsOff})),
+		"second_node": into(&p.SecondNode, d.flag),
+		"gate": into(&p.Gate, oneOf(d, map[string]signguard.GateMode{
+			"mainnet": signguard.GateOnMainnet, "always": signguard.GateAlways, "off": signguard.GateOff})),
+	}
+	d.topKeys = slices.Collect(maps.Keys(top))
+	if n := root.byKey["decimals"]; n != nil {
+		d.eachAsset(n, "MINT = 6", d.declare)
+	}
+	d.table(root, top)
+
+	if a, n := p.Approval, root.byKey["approval"]; len(a.Unattended) > 0 && !a.Anyone && len(a.To)+len(p.Recipients) == 0 {
+		d.check(n, errors.New(`unattended spending needs recipients; set to = ["ADDRESS"], or anyone = true`))
+	}
+	if n := root.byKey["tip_accounts"]; len(p.TipAccounts) > 0 && root.byKey["max_tip"] == nil {
+		d.check(n, errors.New("they can get nothing without max_tip; set it"))
+	}
+	d.check(root, p.Validate())
+	return p
+}
+
+func (d *decoder) declare(mint solana.PublicKey, n *node) {
+	decimals := uint8(d.count(0, math.MaxUint8)(n))
+	switch actual, known := d.units.Decimals(mint); {
+	case d.faulty[n]:
+	case known && actual != decimals:
+		d.fail(n, "the mint has %d decimals, not %d; correct this, or distrust the node if you are sure", actual, decimals)
+	case !known:
+		d.units.Mints[mint], d.declared[mint] = simulate.Mint{Decimals: decimals}, n
+	}
+}
+
+func (d *decoder) program(n *node) (p signguard.Program) {
+	if n.text != "" {
+		return signguard.Program{ID: d.address(n)}
+	}
+	d.table(n, fields{"id": into(&p.ID, d.address), "instructions": into(&p.Instructions, narrowing(d, d.prefix))}, "id")
+	return p
+}
+
+func (d *decoder) prefix(n *node) []byte {
+	prefix, err := hex.DecodeString(strings.TrimPrefix(strings.ReplaceAll(d.text(n), " ", ""), "0x"))
+	if err != nil || len(prefix) == 0 {
+		d.check(n, errors.New(`it must be the start of the instruction's data in hex, such as "02000000"`))
+	}
+	return prefix
+}
+
+func (d *decoder) control(n *node) (x signguard.Exception) {
+	var asset solana.PublicKey
+	var limit *node
+	d.table(n, fields{
+		"kind":           into(&x.Kind, oneOf(d, ControlKinds)),
+		"account":        into(&x.Account, d.address),
+		"any_account":    into(&x.AnyAccount, d.flag),
+		"holder":         into(&x.Holder, d.address),
+		"asset":          into(&asset, d.asset),
+		"max":            func(n *node) { limit = n },
+		"max_base_units": into(&x.Max, d.count(1, math.MaxUint64)),
+	}, "kind")
+	if limit != nil {
+		x.Max = d.amount(limit, asset)
+	}
+	inUnits, counted := n.byKey["max_base_units"] != nil, x.Kind == simulate.ControlDelegate || x.Kind == simulate.ControlMint
+	switch {
+	case d.faulty[n]:
+	case x.AnyAccount != x.Account.IsZero():
+		d.fail(n, "set either account, or any_account = true")
+	case counted && (limit != nil) == inUnits:
+		d.fail(n, "kind %s needs one limit: max with asset, or max_base_units", x.Kind)
+	case !counted && (limit != nil || inUnits):
+		d.fail(n, "kind %s has no amount; remove the limit", x.Kind)
+	case (limit == nil) != asset.IsZero():
+		d.fail(n, "max and asset go together")
+	case limit != nil && x.AnyAccount:
+		d.fail(n, "with any_account the limit holds for every token; name the account, or use max_base_units")
+	case limit != nil && x.Kind == simulate.ControlMint && asset != x.Account:
+		d.fail(n, "for kind mint, account and asset are both the mint")
+	}
+	return x
+}
+
+func (d *decoder) approval(n *node) (a signguard.Approval) {
+	d.table(n, fields{
+		"unattended":      into(&a.Unattended, d.amounts),
+		"to":              into(&a.To, listOf(d.address)),
+		"anyone":          into(&a.Anyone, d.flag),
+		"by":              into(&a.By, oneOf(d, named(signguard.ByHost, signguard.ByOperators, signguard.ByToken))),
+		"operators":       into(&a.Operators, d.operators),
+		"operators_above": into(&a.OperatorsAbove, d.amounts),
+		"lifetime": func(n *node) {
+			a.Lifetime = d.period(n)
+			d.check(n, signguard.Policy{Approval: signguard.Approval{Lifetime: a.Lifetime}}.Validate())
+		},
+		"max_pending": func(n *node) {
+			a.MaxPending = int(d.count(1, math.MaxInt32)(n))
+			d.check(n, signguard.Policy{Approval: signguard.Approval{MaxPending: a.MaxPending}}.Validate())
+		},
+	})
+	if a.Anyone && len(a.To) > 0 {
+		d.fail(n.byKey["anyone"], "it would lift the list in to; keep one of them")
+	}
+	if n.byKey["operators"] == nil && (a.By == signguard.ByOperators || len(a.OperatorsAbove) > 0) {
+		d.fail(cmp.Or(n.byKey["operators_above"], n.byKey["by"]), "operators are to approve, but none is listed; add [approval.operators]")
+	}
+	return a
+}
+
+func (d *decoder) operators(n *node) map[string]solana.PublicKey {
+	operators, lines := map[string]solana.PublicKey{}, map[solana.PublicKey]int{}
+	for _, item := range d.entries(n, `NAME = "ADDRESS"`) {
+		if d.misplaced(item) {
+			continue
+		}
+		key := d.address(item)
+		d.check(item, signguard.Policy{Approval: signguard.Approval{Operators: map[string]solana.PublicKey{item.key: key}}}.Validate())
+		if !d.faulty[item] && lines[key] > 0 {
+			d.fail(item, "line %d has the same key; give each operator their own", lines[key])
+		}
+		operators[item.key], lines[key] = key, item.line
+	}
+	if len(operators) == 0 {
+		d.check(n, errors.New("it lists nobody; add an operator, or remove it"))
+	}
+	return operators
+}
+
+func (d *decoder) budget(n *node) (b signguard.Budget) {
+	var limit *node
+	d.table(n, fields{
+		"asset":      into(&b.Asset, d.asset),
+		"max":        func(n *node) { limit = n },
+		"signatures": func(n *node) { b.Signatures, b.Max = true, d.count(0, math.MaxInt64)(n) },
+		"window": func(n *node) {
+			b.Window = d.period(n)
+			d.check(n, signguard.Policy{Budgets: []signguard.Budget{{Signatures: true, Window: b.Window}}}.Validate())
+		},
+	}, "window")
+	if limit != nil {
+		b.Max = d.amount(limit, b.Asset)
+	}
+	if b.Signatures != (limit == nil) || b.Signatures != b.Asset.IsZero() {
+		d.check(n, errors.New("a budget has either asset and max, or signatures"))
+	}
+	return b
+}
+
+func (d *decoder) identities(n *node) map[string]signguard.Identity {
+	identities := map[string]signguard.Identity{}
+	for _, item := range d.entries(n, `NAME = { tools = ["transfer"] }`) {
+		d.check(item, signguard.Policy{Identities: map[string]signguard.Identity{item.key: {}}}.Validate())
+		var id signguard.Identity
+		d.table(item, fields{
+			"tools":         into(&id.Tools, listOf(d.text)),
+			"resources":     into(&id.Resources, listOf(d.text)),
+			"prompts":       into(&id.Prompts, listOf(d.text)),
+			"assets":        into(&id.Assets, listOf(d.asset)),
+			"recipients":    into(&id.Recipients, listOf(d.address)),
+			"any_recipient": into(&id.AnyRecipient, d.flag),
+			"budgets":       into(&id.Budgets, listOf(d.budget)),
+		})
+		if id.AnyRecipient && len(id.Recipients) > 0 {
+			d.fail(item.byKey["any_recipient"], "it would lift the list in recipients; keep one of them")
+		}
+		identities[item.key] = id
+	}
+	return identities
+}
