@@ -101,7 +101,7 @@ func (g *Guard) Execute(ctx context.Context, id string, opts ...Option) (*Receip
 			p.end(row, StatusRefused)
 		}
 	})
-	if overtaken != nil { // such as by another caller, whose payment is why this one failed
+	if overtaken != nil { // as by another caller, whose payment may be why this one failed
 		return nil, overtaken
 	}
 	return nil, err

@@ -184,16 +184,30 @@ func errNoProposal() error {
 // end closes a proposal for which nothing was signed.
 func (p *page) end(row *proposalRow, status Status) {
 	p.Forget(row.terms.pendingKey(row.id), row.terms.Expires)
-	if row.Ended = status; !p.Volatile {
-		p.Put(proposalKey(row.id), row)
+	row.Ended = status
+	p.Put(proposalKey(row.id), row)
+	if !p.Volatile {
 		return
 	}
-	p.Forget(proposalKey(row.id), row.Until)
-	var key keyRow
-	if row.Key != "" && p.Get(row.Key, &key) && key.Proposal == row.id {
-		p.Forget(row.Key, key.Until)
+	// Ending proposals costs a requester nothing, so memory keeps only the latest.
+	var (
+		count  int64
+		oldest string
+		key    keyRow
+	)
+	p.Get("ended-count", &count)
+	slot := "ended/" + books.Ordinal(count%volatileEnded)
+	p.Get(slot, &oldest)
+	p.Put(slot, row.id)
+	p.Put("ended-count", count+1)
+	if old := p.proposal(oldest); old != nil {
+		if p.Forget(proposalKey(oldest), old.Until); old.Key != "" && p.Get(old.Key, &key) && key.Proposal == oldest {
+			p.Forget(old.Key, key.Until)
+		}
 	}
 }
+
+const volatileEnded = 256
 
 // eachPending visits the rows that are listed as pending under a prefix, expired ones too.
 func (p *page) eachPending(prefix string, visit func(*proposalRow)) {
