@@ -115,7 +115,10 @@ func (s *Simulator) Simulate(ctx context.Context, r Request) (*Effects, error) {
 		return nil, err
 	}
 	e.Cluster = s.cluster
-	return e, s.describeMints(ctx, v, e)
+	if err := s.describeMints(ctx, v, e); err != nil {
+		return nil, err
+	}
+	return e, nil
 }
 
 // CheckCluster returns an error unless the node answers, and is on the simulator's cluster.
