@@ -1,0 +1,77 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"flag"
+	"fmt"
+	"text/tabwriter"
+
+	"github.com/gagliardetto/solana-go"
+
+	"github.com/signsafe/signsafe/configsafe"
+	"github.com/signsafe/signsafe/signguard"
+	"github.com/signsafe/signsafe/signguard/internal/desk"
+	"github.com/signsafe/signsafe/signguard/internal/tokens"
+)
+
+var budgetCommand = command{
+	name: "budget", synopsis: "[--wallet PUBKEY] [--json]",
+	summary: "Show what is left of each budget",
+	define: func(c *cli, flags *flag.FlagSet) action {
+		c.defineEnvFile(flags)
+		address := flags.String("wallet", "", "the wallet's `PUBKEY` (default: that of SIGNGUARD_KEY_FILE)")
+		asJSON := flags.Bool("json", false, "print a line of JSON for each, in base units")
+		return func(ctx context.Context, _ []string) error {
+			return c.atDesk(ctx, false, func(d *desk.Desk, _ *configsafe.Config) error {
+				wallet, err := d.Wallet(*address)
+				if err != nil {
+					return fmt.Errorf("--wallet: %w", err)
+				}
+				balances, units, err := d.Balances(ctx, wallet)
+				if err != nil {
+					return err
+				}
+				frozen, err := d.Frozen(ctx)
+				if frozen != nil {
+					printFreeze(c.stderr, frozen)
+				}
+				if *asJSON {
+					c.printBalancesJSON(balances)
+				} else {
+					c.printBalances(wallet, balances, units)
+				}
+				return err
+			})
+		}
+	},
+}
+
+func (c *cli) printBalances(wallet solana.PublicKey, balances []signguard.Balance, units tokens.Units) {
+	fmt.Fprintf(c.stdout, "Wallet %s on %s\n", wallet, units.Cluster)
+	if len(balances) == 0 {
+		fmt.Fprintln(c.stdout, "The policy sets no budget.")
+		return
+	}
+	table := tabwriter.NewWriter(c.stdout, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "WHOSE\tBUDGET\tIN ANY\tUSED\tLEFT")
+	for _, b := range balances {
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\n", cmp.Or(b.Identity, "(wallet)"), units.SpellBudget(b.Budget, b.Max),
+			tokens.FormatPeriod(b.Window), units.SpellBudget(b.Budget, b.Used), units.SpellBudget(b.Budget, b.Left))
+	}
+	_ = table.Flush() // stdout keeps its error
+}
+
+func (c *cli) printBalancesJSON(balances []signguard.Balance) {
+	for _, b := range balances {
+		printJSON(c.stdout, struct {
+			Identity   string           `json:"identity,omitempty"`
+			Asset      solana.PublicKey `json:"asset,omitzero"`
+			Signatures bool             `json:"signatures,omitempty"`
+			Window     string           `json:"window"`
+			Max        uint64           `json:"max,string"`
+			Used       uint64           `json:"used,string"`
+			Left       uint64           `json:"left,string"`
+		}{b.Identity, b.Asset, b.Signatures, tokens.FormatPeriod(b.Window), b.Max, b.Used, b.Left})
+	}
+}

@@ -1,0 +1,33 @@
+package main
+
+import (
+	"context"
+	"flag"
+
+	"github.com/signsafe/signsafe/configsafe"
+	"github.com/signsafe/signsafe/signguard/internal/desk"
+)
+
+var denyCommand = command{
+	name: "deny", synopsis: "[--by NAME] ID", operand: "proposal ID",
+	summary: "End a pending proposal",
+	define: func(c *cli, flags *flag.FlagSet) action {
+		c.defineEnvFile(flags)
+		by := defineBy(flags)
+		return func(ctx context.Context, operands []string) error {
+			if err := desk.CheckID(operands[0]); err != nil {
+				return err
+			}
+			return c.atDesk(ctx, false, func(d *desk.Desk, _ *configsafe.Config) error {
+				p, err := d.Find(ctx, operands[0])
+				if err == nil {
+					err = d.Deny(ctx, p.ID, *by)
+				}
+				if err == nil {
+					printLines(c.stdout, "Denied "+oneLine(p.ID))
+				}
+				return err
+			})
+		}
+	},
+}

@@ -1,0 +1,51 @@
+package main
+
+import (
+	"context"
+	"flag"
+	"fmt"
+
+	"github.com/signsafe/signsafe/signguard/internal/doctor"
+)
+
+var doctorCommand = command{
+	name: "doctor", synopsis: "[--env-file /absolute/path]",
+	summary: "Load the settings as a server would, and show the limits in force and any problem",
+	define: func(c *cli, flags *flag.FlagSet) action {
+		c.defineEnvFile(flags)
+		asJSON := flags.Bool("json", false, "print one JSON object")
+		return func(ctx context.Context, _ []string) error {
+			report := doctor.Examine(ctx, c.options())
+			if *asJSON {
+				printJSON(c.stdout, report)
+			} else {
+				c.printReport(report)
+			}
+			if len(report.Problems) > 0 {
+				return errRefused
+			}
+			return nil
+		}
+	},
+}
+
+func (c *cli) printReport(report doctor.Report) {
+	row := func(label, text string) { printLines(c.stdout, fmt.Sprintf("%-9s %s", label, oneLine(text))) }
+	for i, fact := range report.Facts {
+		if i > 0 && report.Facts[i-1].Topic == fact.Topic {
+			fact.Topic = ""
+		}
+		row(fact.Topic, fact.Text)
+	}
+	for _, warning := range report.Warnings {
+		row("WARNING", warning)
+	}
+	for _, problem := range report.Problems {
+		row("PROBLEM", problem)
+	}
+	if len(report.Problems) == 0 {
+		printLines(c.stdout, "\nSOUND: no problem found")
+	} else {
+		printLines(c.stdout, fmt.Sprintf("\nProblems to mend: %d", len(report.Problems)))
+	}
+}

@@ -1,0 +1,47 @@
+package main
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/signsafe/signsafe/configsafe"
+	"github.com/signsafe/signsafe/signguard"
+	"github.com/signsafe/signsafe/signguard/internal/desk"
+)
+
+var pendingCommand = command{
+	name: "pending", synopsis: "[--json]",
+	summary: "List the proposals that wait for approval",
+	define: func(c *cli, flags *flag.FlagSet) action {
+		c.defineEnvFile(flags)
+		asJSON := flags.Bool("json", false, "print a line of JSON for each")
+		return func(ctx context.Context, _ []string) error {
+			return c.atDesk(ctx, false, func(d *desk.Desk, _ *configsafe.Config) error {
+				pending, err := d.Pending(ctx)
+				if err == nil && len(pending) == 0 && !*asJSON {
+					printLines(c.stdout, "Nothing is pending.")
+				}
+				for _, p := range pending {
+					if *asJSON {
+						printJSON(c.stdout, p)
+					} else {
+						printProposal(c.stdout, p)
+					}
+				}
+				return err
+			})
+		}
+	},
+}
+
+func printProposal(w io.Writer, p *signguard.Proposal) {
+	approval := "by " + oneLine(string(p.Approval))
+	if p.Endorsed {
+		approval += "; someone has signed it as an operator"
+	}
+	printLines(w, fmt.Sprintf("Proposal  %s\n%s\nApproval  %s\nExpires   %s (in %s)\n",
+		oneLine(p.ID), p, approval, stamp(p.Expires), time.Until(p.Expires).Round(time.Second)))
+}

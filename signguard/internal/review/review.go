@@ -1,0 +1,71 @@
+// Package review judges one transaction against a command line's flags, with no key and no ledger.
+package review
+
+import (
+	"context"
+	"errors"
+
+	"github.com/gagliardetto/solana-go"
+
+	"github.com/signsafe/signsafe/signguard"
+	"github.com/signsafe/signsafe/simulate"
+)
+
+// A Verdict allows the transaction if it has no violations.
+type Verdict struct {
+	// Preview is nil for a transaction that fails in simulation.
+	Preview    *signguard.Preview
+	Violations []signguard.Violation
+
+	// Floored is the transaction that Enforce made, and Stale says that its blockhash is not live on the node.
+	Floored *solana.Transaction
+	Stale   bool
+}
+
+// Check judges tx under the latest blockhash. The flags' mints are read beside
+// the simulation, so they cost no round trip. An error means that it could not check.
+func (t *Terms) Check(ctx context.Context, simulator *simulate.Simulator, tx *solana.Transaction) (*Verdict, error) {
+	effects, err := simulator.Simulate(ctx, simulate.Request{Transaction: tx, Wallet: t.wallet, Mints: t.mints(), StaleBlockhash: true})
+	if failure, ok := errors.AsType[*simulate.Failure](err); ok {
+		return &Verdict{Violations: []signguard.Violation{{Code: signguard.CodeSimulationFailed, Message: failure.Error()}}}, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	if err := t.convert(effects.Mints); err != nil {
+		return nil, err
+	}
+	violations, err := signguard.Judge(effects, t.intent, t.policy)
+	if err != nil {
+		return nil, err
+	}
+	return &Verdict{Preview: &signguard.Preview{Intent: t.intent, Effects: []*simulate.Effects{effects}}, Violations: violations}, nil
+}
+
+// Enforce judges tx like Check, and adds its floors.
+func (t *Terms) Enforce(ctx context.Context, simulator *simulate.Simulator, tx *solana.Transaction) (*Verdict, error) {
+	mints, err := simulator.Mints(ctx, t.mints()...)
+	if err == nil {
+		err = t.convert(mints)
+	}
+	if err != nil {
+		return nil, err
+	}
+	v, err := t.enforce(ctx, simulator, tx, false)
+	if err == nil && (&signguard.Refusal{Violations: v.Violations}).Has(signguard.CodeBlockhashExpired) {
+		return t.enforce(ctx, simulator, tx, true)
+	}
+	return v, err
+}
+
+func (t *Terms) enforce(ctx context.Context, simulator *simulate.Simulator, tx *solana.Transaction, stale bool) (v *Verdict, err error) {
+	v = &Verdict{Stale: stale}
+	request := simulate.Request{Transaction: tx, Wallet: t.wallet, StaleBlockhash: stale}
+	v.Floored, v.Preview, err = signguard.Enforce(ctx, simulator, request, t.intent, t.policy, t.coSigners...)
+	if refusal, ok := errors.AsType[*signguard.Refusal](err); ok {
+		v.Violations = refusal.Violations
+	} else if err != nil {
+		return nil, err
+	}
+	return v, nil
+}

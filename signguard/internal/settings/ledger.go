@@ -1,0 +1,25 @@
+package settings
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"strings"
+
+	"github.com/signsafe/signsafe/configsafe"
+	"github.com/signsafe/signsafe/signguard/ledger"
+)
+
+// LedgerFile returns the path of the SQLite ledger, or "" for PostgreSQL, and whether opening it would create it.
+func LedgerFile(config *configsafe.Config) (path string, absent bool, err error) {
+	switch path = config.Ledger.Reveal(); {
+	case strings.HasPrefix(path, "postgres://"), strings.HasPrefix(path, "postgresql://"):
+		return "", false, nil
+	case path == "":
+		if path, err = ledger.DefaultPath(); err != nil {
+			return "", false, err
+		}
+	}
+	info, err := os.Stat(path) // opening reports any other error
+	return path, errors.Is(err, fs.ErrNotExist) || err == nil && info.Mode().IsRegular() && info.Size() == 0, nil
+}
