@@ -10,8 +10,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/jackc/pgx/v5/pgconn"
-
 	"github.com/signsafe/signsafe/configsafe"
 	"github.com/signsafe/signsafe/internal/safefile"
 	"github.com/signsafe/signsafe/internal/safetext"
@@ -38,8 +36,8 @@ func (e *exam) ledger(ctx context.Context) {
 		location = readOnly(location)
 	}
 	store, err := ledger.Open(ctx, location)
-	const readOnlyTransaction = "25006"
-	if refused, ok := errors.AsType[*pgconn.PgError](err); ok && refused.Code == readOnlyTransaction {
+	const readOnlyTransaction = "SQLSTATE 25006"
+	if err != nil && strings.Contains(err.Error(), readOnlyTransaction) {
 		e.fact("Ledger", "the PostgreSQL database answers, and has no ledger yet; a server creates it")
 		return
 	}

@@ -97,14 +97,14 @@ func (u Units) SpellBudget(b signguard.Budget, n uint64) string {
 
 const day = 24 * time.Hour
 
-var periodForm = regexp.MustCompile(`^(?:(\d{1,4})d)?((?:\d{1,8}[hms]){0,3})$`)
+var periodForm = regexp.MustCompile(`^(?:(\d{1,4})d)?((?: ?\d{1,8}[hms]){0,3})$`)
 
 // ParsePeriod reads a length of time above zero, such as "90s", "24h", "7d" or "1d12h".
 // Capitals are refused: "1M" may mean a month.
 func ParsePeriod(text string) (time.Duration, error) {
-	if parts := periodForm.FindStringSubmatch(strings.ReplaceAll(text, " ", "")); parts != nil {
+	if parts := periodForm.FindStringSubmatch(strings.TrimSpace(text)); parts != nil {
 		days, _ := strconv.Atoi(parts[1]) // 0 if there are none
-		rest, err := time.ParseDuration("0s" + parts[2])
+		rest, err := time.ParseDuration("0s" + strings.ReplaceAll(parts[2], " ", ""))
 		if total := time.Duration(days)*day + rest; err == nil && total > 0 {
 			return total, nil
 		}
