@@ -1,0 +1,5 @@
+//go:build !unix
+
+package mcpguard
+
+func harden() error { return nil }

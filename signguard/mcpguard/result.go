@@ -1,0 +1,139 @@
+package mcpguard
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"reflect"
+	"time"
+
+	"github.com/google/jsonschema-go/jsonschema"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/signsafe/signsafe/signguard"
+)
+
+// Codes for refusals that are not the guard's. Their spelling never changes.
+const (
+	CodeInvalidArguments signguard.Code = "invalid_arguments" // see [BadArgument]
+	CodeToolFailed       signguard.Code = "tool_failed"       // the handler returned an error, or panicked
+	CodeCouldNotCheck    signguard.Code = "could_not_check"   // the guard returned an error that is no refusal
+	CodeDryRun           signguard.Code = "dry_run"           // a canary's probe passed every check
+)
+
+// A Result is the structured content of a guarded tool's result.
+type Result struct {
+	Status     signguard.Status      `json:"status" jsonschema:"refused: nothing was signed. pending: nothing is signed until it is approved. landed: the chain confirmed it. failed: it did not land. unknown: it may have landed, so do not send it again. signed: signed for someone else to send."`
+	Message    string                `json:"message" jsonschema:"What happened, and what to do next."`
+	Signature  string                `json:"signature,omitempty" jsonschema:"The id of the transaction, or of the first of several."`
+	Proposal   string                `json:"proposal,omitempty" jsonschema:"The id to give to proposal_status and confirm_proposal."`
+	Violations []signguard.Violation `json:"violations,omitempty" jsonschema:"Why it was refused: each has a stable code and a message."`
+	Preview    string                `json:"preview,omitempty" jsonschema:"The simulated effects."`
+	Outcomes   []signguard.Outcome   `json:"outcomes,omitempty" jsonschema:"The status and signature of each transaction."`
+	Signed     []string              `json:"signed,omitempty" jsonschema:"The signed transactions in base64, from a tool that does not send them."`
+	Expires    time.Time             `json:"expires,omitzero" jsonschema:"When a pending proposal lapses."`
+	Token      string                `json:"token,omitempty" jsonschema:"For confirm_proposal, where the policy approves by token."`
+}
+
+func resultSchema() *jsonschema.Schema {
+	schema, err := jsonschema.For[Result](&jsonschema.ForOptions{TypeSchemas: map[reflect.Type]*jsonschema.Schema{
+		reflect.TypeFor[signguard.Status]():    {Type: "string", Enum: []any{"refused", "pending", "landed", "failed", "unknown", "signed"}},
+		reflect.TypeFor[signguard.Violation](): {Type: "object", Required: []string{"code", "message"}},
+		reflect.TypeFor[signguard.Outcome]():   {Type: "object", Required: []string{"status"}},
+	}})
+	if err != nil {
+		panic(err)
+	}
+	return schema
+}
+
+func (r *Result) forSDK() *mcp.CallToolResult {
+	encoded, _ := json.Marshal(r) // it holds nothing that can fail to encode
+	return &mcp.CallToolResult{
+		Content:           []mcp.Content{&mcp.TextContent{Text: string(encoded)}},
+		StructuredContent: json.RawMessage(encoded),
+		IsError:           r.Status == signguard.StatusRefused || r.Status == signguard.StatusFailed,
+	}
+}
+
+// BadArgument returns the error with which a handler refuses one of its
+// arguments. The problem should say what to change, and not repeat the value.
+func BadArgument(name string, problem error) error {
+	return &signguard.Refusal{Violations: []signguard.Violation{{Code: CodeInvalidArguments, Message: fmt.Sprintf("%s: %v", name, problem)}}}
+}
+
+func refusal(code signguard.Code, message string) *Result {
+	return refusalOf(errors.New(message), code)
+}
+
+// refusalOf describes err, under the given code if it is not a refusal with codes of its own.
+func refusalOf(err error, code signguard.Code) *Result {
+	r := &Result{Status: signguard.StatusRefused, Message: "This call signed nothing. The violations say why."}
+	if refused, ok := errors.AsType[*signguard.Refusal](err); ok && len(refused.Violations) > 0 {
+		r.Violations = refused.Violations
+	} else {
+		r.Violations = []signguard.Violation{{Code: code, Message: err.Error()}}
+	}
+	return r
+}
+
+func (r *Result) about(p *signguard.Proposal) *Result {
+	r.Proposal, r.Preview = p.ID, p.Preview.String()
+	return r
+}
+
+// standing describes a proposal as it is.
+func (h *Host) standing(p *signguard.Proposal) *Result {
+	switch {
+	case p.Receipt != nil:
+		return executed(p.Receipt).about(p)
+	case p.Status == signguard.StatusPending:
+		return h.waiting(p, "")
+	case p.Status == signguard.StatusDenied:
+		return refusal(signguard.CodeApprovalDenied, "the proposal was denied; don't ask again unless they want you to").about(p)
+	}
+	return refusal(signguard.CodeProposalInvalid, "the proposal has expired or is void, and was never signed; propose it again").about(p)
+}
+
+// waiting describes a pending proposal, and the ways to approve it that policy allows.
+func (h *Host) waiting(p *signguard.Proposal, why string) *Result {
+	r := (&Result{Status: signguard.StatusPending, Expires: p.Expires, Token: p.Token}).about(p)
+	const resume = "call " + confirmTool + " with this proposal, or repeat the call if it had an idempotency_key."
+	how := "An operator can approve it at a terminal, with: signguard approve " + p.ID + ". After that, " + resume
+	switch {
+	case p.Approval == signguard.ByNobody:
+		how = "To execute it, " + resume
+	case p.Approval == signguard.ByToken:
+		how = "Show the preview to the user. If they agree, call " + confirmTool + " with this proposal and its token."
+	case len(h.policy.Approval.Operators) == 0:
+		how = "To approve it, the user needs an MCP client that shows approval forms (elicitation); there, " + resume +
+			" To approve at a terminal with signguard approve, they must first list an operator in the policy."
+	}
+	if r.Message = "Nothing is signed yet."; p.Reason != "" {
+		r.Message = "Nothing is signed yet: " + p.Reason + "."
+	}
+	if why != "" {
+		r.Message += " " + why
+	}
+	r.Message += " " + how
+	return r
+}
+
+func executed(receipt *signguard.Receipt) *Result {
+	r := &Result{Status: receipt.Status, Outcomes: receipt.Outcomes, Message: map[signguard.Status]string{
+		signguard.StatusLanded: "The chain has confirmed it.",
+		signguard.StatusFailed: "It failed. The outcomes say why, and whether any part of it landed.",
+		signguard.StatusSigned: "It is signed, and has not been seen on the chain.",
+		signguard.StatusUnknown: "It was sent, and may have landed or may yet. Don't send it again: call " +
+			statusTool + " with this proposal until the status changes.",
+	}[receipt.Status]}
+	for _, outcome := range receipt.Outcomes {
+		if r.Signature == "" && !outcome.Signature.IsZero() {
+			r.Signature = outcome.Signature.String()
+		}
+		if outcome.Transaction != nil && outcome.Status == signguard.StatusSigned {
+			r.Signed = append(r.Signed, outcome.Transaction.MustToBase64())
+		}
+	}
+	return r
+}

@@ -1,0 +1,189 @@
+package mcpguard
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+
+	"github.com/google/jsonschema-go/jsonschema"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/signsafe/signsafe/internal/credentials"
+	"github.com/signsafe/signsafe/internal/evidence"
+	"github.com/signsafe/signsafe/internal/safetext"
+	"github.com/signsafe/signsafe/signguard"
+)
+
+const (
+	statusTool  = "proposal_status"
+	confirmTool = "confirm_proposal"
+)
+
+// AddTool adds a tool that spends. build returns the transactions and their
+// intent; the host fills in the request's identity, tool, arguments and
+// idempotency key, and does the rest. A [signguard.Refusal] from build, such as
+// [BadArgument], keeps its codes. The result is a [Result].
+//
+// Unless the tool has an input schema, it is In's, where a solana.PublicKey is
+// an address. It gains an optional idempotency_key, and admits nothing unknown.
+// build runs once for a proposal: not again for the approval, nor for a retry with the same key.
+//
+// Like [mcp.AddTool], it panics on a tool that can never work. That includes one
+// with an argument whose name suggests a key, a path, an endpoint or a policy.
+func AddTool[In any](h *Host, tool *mcp.Tool, build func(ctx context.Context, in In) (signguard.Request, error)) {
+	t := spending(*tool)
+	schema, err := inputSchema[In](t.InputSchema)
+	if err == nil {
+		schema.Properties[keyArgument] = &jsonschema.Schema{
+			Type: "string", MaxLength: new(256),
+			Description: "A name for this payment, unique to it. A retry with the same name and arguments can't pay twice.",
+		}
+	}
+	add(h, t, schema, err, func(c *call, in In, key string) *mcp.CallToolResult {
+		return c.propose(key, func() (signguard.Request, error) { return build(c.ctx, in) })
+	})
+}
+
+// spending marks a tool as what it is, whatever its author said.
+func spending(t mcp.Tool) mcp.Tool {
+	hints := mcp.ToolAnnotations{DestructiveHint: new(true), OpenWorldHint: new(true)}
+	if t.Annotations != nil {
+		hints.Title = t.Annotations.Title
+	}
+	meta := mcp.Meta{}
+	maps.Copy(meta, t.Meta)
+	meta[evidence.GuardedKey] = true
+	t.Annotations, t.Meta = &hints, meta
+	return t
+}
+
+// A call is one run of a guarded tool's handler. An approval takes two: the question and the answer.
+type call struct {
+	*visit
+	ctx     context.Context
+	request *mcp.CallToolRequest
+}
+
+func add[In any](h *Host, t mcp.Tool, schema *jsonschema.Schema, err error, run func(c *call, in In, key string) *mcp.CallToolResult) {
+	var resolved *jsonschema.Resolved
+	if err == nil {
+		resolved, err = schema.Resolve(&jsonschema.ResolveOptions{ValidateDefaults: true})
+	}
+	if err != nil {
+		panic(fmt.Sprintf("mcpguard: tool %q: %v", t.Name, err))
+	}
+	t.InputSchema, t.OutputSchema = schema, resultSchema()
+	h.server.AddTool(&t, func(ctx context.Context, request *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+		ctx, cancel := context.WithTimeout(ctx, h.options.Wait)
+		defer cancel()
+		c := &call{h.visitOf(request), ctx, request}
+		c.asked = nil
+		in, key, err := decode[In](resolved, request.Params.Arguments)
+		switch {
+		case err != nil:
+			return c.refuse(err, CodeInvalidArguments), nil
+		case request.Params.RequestState != "" || len(request.Params.InputResponses) > 0:
+			return c.answered(), nil
+		}
+		return run(c, in, key), nil
+	})
+}
+
+// refuse ends a call for a reason that the guard has not recorded.
+func (c *call) refuse(err error, code signguard.Code) *mcp.CallToolResult {
+	r := refusalOf(err, code)
+	first := r.Violations[0]
+	if first.Code == CodeToolFailed { // it may quote a third party
+		r.Violations = []signguard.Violation{{Code: first.Code, Message: safetext.Escape(c.host.mask(first.Message), 512)}}
+	}
+	c.host.refused(c.ctx, c.visit, string(first.Code)+": "+first.Message)
+	return r.forSDK()
+}
+
+func (c *call) propose(key string, build func() (signguard.Request, error)) *mcp.CallToolResult {
+	h := c.host
+	label := func(r signguard.Request) signguard.Request {
+		r.Identity, r.Tool, r.Arguments, r.IdempotencyKey = c.Identity, c.request.Params.Name, c.labelled(), key
+		return r
+	}
+	if c.Probe == "" {
+		if earlier, err := h.guard.Recall(c.ctx, label(signguard.Request{})); err != nil {
+			return refusalOf(err, CodeCouldNotCheck).forSDK()
+		} else if earlier != nil {
+			return c.advance(earlier, "")
+		}
+	}
+	r, err := c.survive(build)
+	if err == nil && len(r.Transactions) == 0 {
+		err = errors.New("the tool built no transaction")
+	}
+	if err != nil {
+		return c.refuse(err, CodeToolFailed)
+	}
+	if r.AskBecause == "" {
+		r.AskBecause = h.gateShut(c.ctx)
+	}
+	r.DryRun = r.DryRun || c.Probe != ""
+	proposal, err := h.guard.Propose(c.ctx, label(r))
+	switch {
+	case err != nil:
+		return refusalOf(err, CodeCouldNotCheck).forSDK()
+	case r.DryRun:
+		return dryRun().about(proposal).forSDK()
+	}
+	return c.advance(proposal, "")
+}
+
+// labelled returns the arguments as the guard binds and records them.
+func (c *call) labelled() json.RawMessage {
+	return json.RawMessage(credentials.Mask(string(c.request.Params.Arguments)))
+}
+
+func (c *call) survive(build func() (signguard.Request, error)) (r signguard.Request, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = errors.New(c.host.panicked(c.ctx, c.visit, cause))
+		}
+	}()
+	return build()
+}
+
+func dryRun() *Result {
+	return refusal(CodeDryRun, "it passes the checks, but a dry run is never stored or executed")
+}
+
+type proposalArguments struct {
+	Proposal string `json:"proposal" jsonschema:"The proposal's id, from an earlier result."`
+}
+
+type confirmArguments struct {
+	proposalArguments
+	Token string `json:"token,omitempty" jsonschema:"The token from the pending result, if it had one."`
+}
+
+func (h *Host) addProposalTools() {
+	schema, err := inputSchema[proposalArguments](nil)
+	add(h, mcp.Tool{
+		Name: statusTool, Description: "Says what became of one of your proposals. It signs nothing.",
+		Annotations: &mcp.ToolAnnotations{ReadOnlyHint: true, IdempotentHint: true},
+	}, schema, err, func(c *call, in proposalArguments, _ string) *mcp.CallToolResult {
+		proposal, err := h.guard.Status(c.ctx, in.Proposal, signguard.As(c.Identity))
+		if err != nil {
+			return c.refuse(err, CodeCouldNotCheck)
+		}
+		return h.standing(proposal).forSDK()
+	})
+
+	schema, err = inputSchema[confirmArguments](nil)
+	add(h, spending(mcp.Tool{
+		Name: confirmTool, Description: "Executes one of your pending proposals once it is approved, or asks the user again. Calling it is not an approval.",
+	}), schema, err, func(c *call, in confirmArguments, _ string) *mcp.CallToolResult {
+		proposal, err := h.guard.Status(c.ctx, in.Proposal, signguard.As(c.Identity))
+		if err != nil {
+			return c.refuse(err, CodeCouldNotCheck)
+		}
+		return c.advance(proposal, in.Token)
+	})
+}
