@@ -1,0 +1,106 @@
+package servertest
+
+import (
+	"crypto/sha256"
+	"embed"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+)
+
+//go:embed ts/client.js ts/package.json ts/package-lock.json
+var driver embed.FS
+
+// install puts the driver and its pinned packages in the user's cache, unless they are there.
+var install = sync.OnceValues(func() (string, error) {
+	cache, err := os.UserCacheDir()
+	if err != nil {
+		return "", err
+	}
+	script, _ := driver.ReadFile("ts/client.js")
+	lock, _ := driver.ReadFile("ts/package-lock.json")
+	dir := filepath.Join(cache, "signsafe", fmt.Sprintf("mcp-clients-%.6x", sha256.Sum256(append(script, lock...))))
+	path := filepath.Join(dir, "client.js")
+	if _, err := os.Stat(path); err == nil {
+		return path, nil
+	}
+	if err := os.MkdirAll(filepath.Dir(dir), 0o700); err != nil {
+		return "", err
+	}
+	staging, err := os.MkdirTemp(filepath.Dir(dir), "staging-")
+	if err != nil {
+		return "", err
+	}
+	defer os.RemoveAll(staging)
+	files, _ := fs.Sub(driver, "ts")
+	if err := os.CopyFS(staging, files); err != nil {
+		return "", err
+	}
+	npm := exec.Command("npm", "ci", "--omit=dev", "--ignore-scripts", "--no-audit", "--no-fund", "--prefer-offline", "--loglevel=error")
+	npm.Dir = staging
+	if out, err := npm.CombinedOutput(); err != nil {
+		return "", fmt.Errorf("install the TypeScript clients with npm ci: %w\n%s", err, out)
+	}
+	_ = os.Rename(staging, dir) // another package's tests may have come first
+	_, err = os.Stat(path)
+	return path, err
+})
+
+func (c *Client) connectTypeScript(kind Kind, forms bool, url, credential string) {
+	s := c.server
+	script, err := install()
+	Must(s.t, err)
+	node := exec.Command("node", script)
+	node.Stderr = &s.Seen
+	stdin, err := node.StdinPipe()
+	Must(s.t, err)
+	stdout, err := node.StdoutPipe()
+	Must(s.t, err)
+	Must(s.t, node.Start())
+	c.Close = func() {
+		_ = stdin.Close()
+		_, _ = io.Copy(&s.Seen, stdout)
+		Must(s.t, node.Wait())
+	}
+
+	in, out := json.NewEncoder(stdin), json.NewDecoder(io.TeeReader(stdout, &s.Seen))
+	exchange := func(line any) (*mcp.CallToolResult, error) {
+		for err := in.Encode(line); ; {
+			var event struct {
+				Form, Error string
+				Result      *mcp.CallToolResult
+			}
+			switch err = errors.Join(err, out.Decode(&event)); {
+			case err != nil:
+				return nil, err
+			case event.Error != "":
+				return nil, errors.New(event.Error)
+			case event.Result != nil:
+				return event.Result, nil
+			case event.Form != "":
+				err = in.Encode(c.show(event.Form))
+			}
+		}
+	}
+	c.call = func(params *mcp.CallToolParams) (*mcp.CallToolResult, error) { return exchange(params) }
+
+	server, env := s.Command(), map[string]string{}
+	for _, entry := range server.Env {
+		name, value, _ := strings.Cut(entry, "=")
+		env[name] = value
+	}
+	_, err = exchange(map[string]any{
+		"v1": kind.Library == "ts1", "newest": kind.Newest, "forms": forms,
+		"url": url, "credential": credential, "command": server.Path, "cwd": server.Dir, "env": env,
+	})
+	Must(s.t, err)
+}

@@ -1,0 +1,88 @@
+// Command launchpad is an MCP server that trades through a third party's API,
+// and trusts it with nothing: not with the login's challenge, and not with the
+// transactions that it builds. The API is the stand-in in ./standin, and
+// ./local starts both on the local chain. See docs/launchpad.md.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"log/slog"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/signsafe/signsafe/configsafe"
+	"github.com/signsafe/signsafe/signguard"
+	"github.com/signsafe/signsafe/signguard/mcpguard"
+	"github.com/signsafe/signsafe/signguard/operator"
+)
+
+// pin is the only service that the server talks to. A name under .example never
+// resolves, so here the operator's override must name the stand-in.
+var pin = configsafe.Pin{URL: "https://api.launchpad.example", Override: "LAUNCHPAD_API_URL"}
+
+func main() {
+	var listen mcpguard.Listen
+	listen.AddFlags(flag.CommandLine)
+	flag.Parse()
+	if err := run(listen); err != nil {
+		fmt.Fprintln(os.Stderr, "launchpad:", err)
+		os.Exit(2)
+	}
+}
+
+func run(listen mcpguard.Listen) error {
+	if flag.NArg() > 0 {
+		return errors.New("it takes only flags; settings go in the environment, or in the file that SIGNGUARD_ENV_FILE names")
+	}
+	if err := mcpguard.Harden(); err != nil {
+		return err
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	context.AfterFunc(ctx, stop) // a second signal ends the process at once
+
+	var members membership
+	setup, err := operator.Open(ctx, operator.Options{
+		Settings: []configsafe.Setting{
+			{Name: pin.Override, Kind: configsafe.KindURL},
+			{Name: memberMint, Kind: configsafe.KindPlain},
+			{Name: memberAmount, Kind: configsafe.KindPlain},
+		},
+		Rules:  []signguard.Rule{members.check},
+		Logger: slog.New(slog.NewTextHandler(os.Stderr, nil)),
+	})
+	if err != nil {
+		return err
+	}
+	defer setup.Close()
+	endpoint, err := setup.Config.Endpoint(pin)
+	if err = errors.Join(err, members.load(ctx, setup), setup.Config.ScrubEnv()); err != nil {
+		return err
+	}
+
+	server := mcp.NewServer(&mcp.Implementation{Name: "launchpad", Version: "1.0.0"}, nil)
+	host, err := mcpguard.New(ctx, server, setup.Guard, mcpguard.Options{
+		IdentitiesFile: setup.Config.IdentitiesFile,
+		CanaryReport:   setup.Config.CanaryReport,
+	})
+	if err != nil {
+		return err
+	}
+	l := &launchpad{guard: setup.Guard, endpoint: endpoint, client: endpoint.Client()}
+	mcp.AddTool(server, &mcp.Tool{
+		Name: "login", Description: "Logs the wallet in to the launchpad. It signs a sign-in text, and spends nothing.",
+		Annotations: &mcp.ToolAnnotations{DestructiveHint: new(false)},
+	}, l.login)
+	mcp.AddTool(server, &mcp.Tool{
+		Name: "quote", Description: "Says what the launchpad offers for a trade.", Annotations: &mcp.ToolAnnotations{ReadOnlyHint: true},
+	}, l.quote)
+	mcpguard.AddTool(host, &mcp.Tool{Name: "swap", Description: "Trades one asset for another, at no worse than the price that you give."}, l.swap)
+	mcpguard.AddTool(host, &mcp.Tool{Name: "claim_fees", Description: "Collects the wallet's creator fees, in as many transactions as it takes."}, l.claimFees)
+	return host.Serve(ctx, listen)
+}

@@ -1,0 +1,148 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"encoding/binary"
+	"errors"
+	"maps"
+	"slices"
+
+	"github.com/gagliardetto/solana-go"
+	"github.com/gagliardetto/solana-go/rpc"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/signsafe/signsafe/signguard"
+	"github.com/signsafe/signsafe/signguard/mcpguard"
+)
+
+type addressResult struct {
+	Address string `json:"address"`
+	Cluster string `json:"cluster"`
+}
+
+func (w *wallet) address(context.Context, *mcp.CallToolRequest, struct{}) (*mcp.CallToolResult, addressResult, error) {
+	return nil, addressResult{w.guard.Wallet().String(), string(w.guard.Cluster())}, nil
+}
+
+// maxTokens bounds the list of balances, since anyone can send the wallet any number of tokens.
+const maxTokens = 100
+
+type balancesResult struct {
+	Balances map[string]string `json:"balances" jsonschema:"Whole tokens by asset. Tokens have no names here, since anyone can call theirs USDC."`
+	Wrapped  string            `json:"wrapped_sol,omitempty"`
+	Omitted  int               `json:"omitted,omitempty" jsonschema:"How many more tokens the wallet holds. Those that policy names are listed first."`
+}
+
+func (w *wallet) balances(ctx context.Context, _ *mcp.CallToolRequest, _ struct{}) (_ *mcp.CallToolResult, out balancesResult, err error) {
+	lamports, err := w.rpc.GetBalance(ctx, w.guard.Wallet(), rpc.CommitmentConfirmed)
+	if err != nil {
+		return nil, out, err
+	}
+	held, err := w.tokens(ctx)
+	if err != nil {
+		return nil, out, err
+	}
+	if wrapped := held[signguard.SOL]; wrapped > 0 {
+		out.Wrapped = signguard.FormatAmount(wrapped, 9)
+	}
+	delete(held, signguard.SOL)
+	caps := w.guard.Policy().MaxSpend
+	ranked := slices.SortedFunc(maps.Keys(held), func(a, b solana.PublicKey) int {
+		return cmp.Or(cmp.Compare(caps[b], caps[a]), slices.Compare(a[:], b[:]))
+	})
+	shown := signguard.Amounts{signguard.SOL: lamports.Value}
+	for _, mint := range ranked[:min(len(ranked), maxTokens)] {
+		shown[mint] = held[mint]
+	}
+	out.Omitted = max(0, len(ranked)-maxTokens)
+	out.Balances, err = w.spell(ctx, shown)
+	return nil, out, err
+}
+
+// tokens sums the wallet's token accounts by mint.
+func (w *wallet) tokens(ctx context.Context) (signguard.Amounts, error) {
+	held := signguard.Amounts{}
+	for _, program := range []solana.PublicKey{solana.TokenProgramID, solana.Token2022ProgramID} {
+		reply, err := w.rpc.GetTokenAccountsByOwner(ctx, w.guard.Wallet(), &rpc.GetTokenAccountsConfig{ProgramId: &program},
+			&rpc.GetTokenAccountsOpts{Commitment: rpc.CommitmentConfirmed, Encoding: solana.EncodingBase64})
+		if err != nil {
+			return nil, err
+		}
+		for _, account := range reply.Value {
+			data := account.Account.Data.GetBinary() // the mint, the owner, the amount
+			if len(data) < 72 {
+				return nil, errors.New("the node returned a malformed token account")
+			}
+			if amount := binary.LittleEndian.Uint64(data[64:]); amount > 0 {
+				held[solana.PublicKeyFromBytes(data[:32])] += amount
+			}
+		}
+	}
+	return held, nil
+}
+
+type budgetResult struct {
+	PerTransaction map[string]string `json:"per_transaction" jsonschema:"The most that one payment may spend, by asset. No other asset may be spent."`
+	Budgets        []budgetLine      `json:"budgets" jsonschema:"Rolling limits, fees included. Each of them must have room."`
+}
+
+type budgetLine struct {
+	Asset  string `json:"asset" jsonschema:"SOL, a mint address, or signatures."`
+	Window string `json:"window"`
+	Max    string `json:"max"`
+	Left   string `json:"left"`
+	Shared bool   `json:"shared" jsonschema:"Whether it is the whole wallet's, and not only yours."`
+}
+
+func (w *wallet) budget(ctx context.Context, _ *mcp.CallToolRequest, _ struct{}) (_ *mcp.CallToolResult, out budgetResult, err error) {
+	identity, policy := mcpguard.CallerOf(ctx).Identity, w.guard.Policy()
+	hidden := func(asset solana.PublicKey) bool { // every caller pays fees in SOL
+		return identity != "" && asset != signguard.SOL && !slices.Contains(policy.Identities[identity].Assets, asset)
+	}
+	maps.DeleteFunc(policy.MaxSpend, func(asset solana.PublicKey, _ uint64) bool {
+		return identity != "" && !slices.Contains(policy.Identities[identity].Assets, asset)
+	})
+	if out.PerTransaction, err = w.spell(ctx, policy.MaxSpend); err != nil {
+		return nil, out, err
+	}
+	balances, err := w.guard.Budgets(ctx, identity)
+	if err != nil {
+		return nil, out, err
+	}
+	out.Budgets = []budgetLine{}
+	for _, b := range balances {
+		asset, decimals := "signatures", uint8(0)
+		if !b.Signatures {
+			if hidden(b.Asset) {
+				continue
+			}
+			mints, err := w.guard.Mints(ctx, b.Asset)
+			if err != nil {
+				return nil, out, err
+			}
+			asset, decimals = name(b.Asset), mints[b.Asset].Decimals
+		}
+		out.Budgets = append(out.Budgets, budgetLine{
+			asset, b.Window.String(), signguard.FormatAmount(b.Max, decimals), signguard.FormatAmount(b.Left, decimals), b.Identity == "",
+		})
+	}
+	return nil, out, nil
+}
+
+// spell writes amounts as the tools take them.
+func (w *wallet) spell(ctx context.Context, amounts signguard.Amounts) (map[string]string, error) {
+	mints, err := w.guard.Mints(ctx, slices.Collect(maps.Keys(amounts))...)
+	texts := map[string]string{}
+	for asset, n := range amounts {
+		texts[name(asset)] = signguard.FormatAmount(n, mints[asset].Decimals)
+	}
+	return texts, err
+}
+
+func name(asset solana.PublicKey) string {
+	if asset == signguard.SOL {
+		return "SOL"
+	}
+	return asset.String()
+}
