@@ -202,7 +202,7 @@ func (v *verdict) checkReceive(last bool) {
 }
 
 func (v *verdict) demand(asset solana.PublicKey, least uint64, who string) {
-	if v.due[asset] = max(v.due[asset], least); v.arrived[asset] < least {
+	if v.arrived[asset] < least {
 		v.add(Violation{Code: CodeReceiveShort, Asset: asset, Limit: least, Actual: v.arrived[asset]},
 			"%s would arrive, but %s at least %s; get a new quote", v.spell(asset, v.arrived[asset]), who, v.spell(asset, least))
 	}

@@ -6,7 +6,8 @@ import (
 	"github.com/signsafe/signsafe/simulate"
 )
 
-// checkDrift holds a transaction to the preview that was approved, where the intent leaves room.
+// checkDrift holds a transaction to the preview that was approved, where the intent
+// leaves room. Floors enforce only the intent, as that preview said they would.
 func (v *verdict) checkDrift(shown *simulate.Effects) {
 	if len(v.intent.Receive) == 0 {
 		then := &verdict{court: v.court, e: shown, had: v.had}
