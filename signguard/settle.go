@@ -191,7 +191,7 @@ func (a *attempt) cost(meta *node.Meta, wallet solana.PublicKey) (bought Amounts
 		for _, b := range tokens {
 			if mint := canonical(solana.PublicKey(b.Mint)); solana.PublicKey(b.Owner) == wallet {
 				if net[SOL] = sign(net[SOL], lamports[b.Index]); mint != SOL {
-					net[mint] = sign(net[mint], *b.Units.Amount)
+					net[mint] = sign(net[mint], b.Amount)
 				}
 			}
 		}

@@ -1,10 +1,7 @@
 package node
 
 import (
-	"bytes"
 	"context"
-	"encoding/base64"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -38,10 +35,23 @@ type At struct {
 
 // slotted is a reply that says which slot it describes.
 type slotted[T any] struct {
-	Context struct {
-		Slot *uint64 `json:"slot"`
-	} `json:"context"`
-	Value *T `json:"value"`
+	slot  *uint64
+	value *T
+}
+
+func (s *slotted[T]) read(r *reader) {
+	r.object(func(name []byte) {
+		switch string(name) {
+		case "context":
+			r.object(func(name []byte) {
+				if string(name) == "slot" {
+					s.slot = r.number()
+				}
+			})
+		case "value":
+			s.value = optional[T](r)
+		}
+	})
 }
 
 // atSlot calls a method whose reply is slotted, and requires a value no older than minSlot.
@@ -50,38 +60,50 @@ func atSlot[T any](ctx context.Context, c *Client, minSlot uint64, method string
 	switch {
 	case err != nil:
 		return nil, 0, err
-	case reply.Value == nil || reply.Context.Slot == nil:
+	case reply.value == nil || reply.slot == nil:
 		return nil, 0, incomplete(method, "a value or its slot")
-	case *reply.Context.Slot < minSlot:
-		return nil, 0, fmt.Errorf("RPC node: %s: it answered for slot %d, before the slot %d that was asked for", method, *reply.Context.Slot, minSlot)
+	case *reply.slot < minSlot:
+		return nil, 0, fmt.Errorf("RPC node: %s: it answered for slot %d, before the slot %d that was asked for", method, *reply.slot, minSlot)
 	}
-	return reply.Value, *reply.Context.Slot, nil
+	return reply.value, *reply.slot, nil
 }
 
+// An account's fields are nil where the node left them out.
 type account struct {
-	Lamports *uint64     `json:"lamports"`
-	Owner    *Key        `json:"owner"`
-	Space    *uint64     `json:"space"`
-	Data     accountData `json:"data"`
+	Lamports, Space *uint64
+	Owner           *Key
+	Data            []byte
 }
 
-// accountData is ["BASE64", "base64"]. It is nil only if the field is missing.
-type accountData []byte
+// An accountList has nil for an account that doesn't exist.
+type accountList []*account
 
-func (d *accountData) UnmarshalJSON(b []byte) error {
-	text, opens := bytes.CutPrefix(b, []byte(`["`))
-	text, closes := bytes.CutSuffix(text, []byte(`","base64"]`))
-	if !opens || !closes || bytes.IndexByte(text, '\\') >= 0 {
-		var pair []string
-		if err := json.Unmarshal(b, &pair); err != nil || len(pair) != 2 || pair[1] != "base64" {
-			return errors.New("account data is not base64")
+func (l *accountList) read(r *reader) {
+	r.array(func() {
+		a := new(account)
+		exists := r.object(func(name []byte) {
+			switch string(name) {
+			case "lamports":
+				a.Lamports = r.number()
+			case "space":
+				a.Space = r.number()
+			case "owner":
+				a.Owner = new(r.key())
+			case "data":
+				a.Data = r.data()
+			}
+		})
+		if !exists {
+			a = nil
 		}
-		text = []byte(pair[0])
-	}
-	var err error
-	*d, err = base64.StdEncoding.AppendDecode([]byte{}, text)
-	return err
+		if *l = append(*l, a); len(*l) > maxAccounts {
+			r.fail()
+		}
+	})
 }
+
+// maxAccounts is more than any call here asks for.
+const maxAccounts = 256
 
 // convert checks a list of accounts whose data was asked for up to prefix bytes, or whole if that is 0.
 func convert(method string, from []*account, into []layout.Account, prefix int) error {
@@ -163,7 +185,7 @@ func (c *Client) pages(ctx context.Context, keys []solana.PublicKey, at At, pref
 	for from := 0; from < len(keys); from += size {
 		to := min(from+size, len(keys))
 		calls = append(calls, func(ctx context.Context) error {
-			page, slot, err := atSlot[[]*account](ctx, c, at.MinSlot, method, addresses(keys[from:to]), config)
+			page, slot, err := atSlot[accountList](ctx, c, at.MinSlot, method, addresses(keys[from:to]), config)
 			if err != nil {
 				return err
 			}

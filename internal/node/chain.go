@@ -99,16 +99,24 @@ func (c *Client) Status(ctx context.Context, id solana.Signature, history bool) 
 	return (*list)[0], slot, nil
 }
 
+type landed struct{ meta *Meta }
+
+func (l *landed) read(r *reader) {
+	r.object(func(name []byte) {
+		if string(name) == "meta" {
+			l.meta = optional[Meta](r)
+		}
+	})
+}
+
 // Landed returns the fee and balances of a confirmed transaction.
 func (c *Client) Landed(ctx context.Context, id solana.Signature) (*Meta, error) {
 	const method = "getTransaction"
-	reply, err := must[struct {
-		Meta *Meta `json:"meta"`
-	}](ctx, c, method, id.String(), map[string]any{"encoding": "base64", "commitment": Confirmed, "maxSupportedTransactionVersion": 1})
+	reply, err := must[landed](ctx, c, method, id.String(), map[string]any{"encoding": "base64", "commitment": Confirmed, "maxSupportedTransactionVersion": 1})
 	if err != nil {
 		return nil, err
 	}
-	m := reply.Meta
+	m := reply.meta
 	if m == nil || m.Fee == nil || len(m.PreBalances) == 0 || len(m.PreBalances) != len(m.PostBalances) ||
 		m.PreTokenBalances == nil || m.PostTokenBalances == nil {
 		return nil, incomplete(method, "the fee or the balances")

@@ -7,7 +7,6 @@ import (
 	"bytes"
 	"context"
 	"crypto/tls"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -110,9 +109,9 @@ var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
 
 func callOnce[T any](ctx context.Context, c *Client, method string, params []any) (*T, error) {
 	var reply struct {
-		ID     json.RawMessage `json:"id"`
-		Result *T              `json:"result"`
-		Error  *Error          `json:"error"`
+		ID     []byte
+		Result *T
+		Error  *Error
 	}
 	answered := false
 	err := c.rpc.RPCCallWithCallback(ctx, method, params, func(req *http.Request, resp *http.Response) error {
@@ -132,7 +131,18 @@ func callOnce[T any](ctx context.Context, c *Client, method string, params []any
 		if body.Len() > MaxReply {
 			return fmt.Errorf("the reply is larger than %d MiB", MaxReply>>20)
 		}
-		if json.Unmarshal(body.Bytes(), &reply) != nil {
+		r := &reader{rest: body.Bytes()}
+		r.object(func(name []byte) {
+			switch string(name) {
+			case "id":
+				reply.ID = r.raw()
+			case "result":
+				reply.Result = optional[T](r)
+			case "error":
+				reply.Error = optional[Error](r)
+			}
+		})
+		if r.peek(); r.bad || len(r.rest) > 0 {
 			return errors.New("the reply is not the JSON that this method returns")
 		}
 		if e := reply.Error; e != nil {

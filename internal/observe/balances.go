@@ -45,7 +45,7 @@ func (o *Observer) useBalances(v *Observation) error {
 		if unseen || pre[i] != nil && !describes(pre[i], b.Token) {
 			return stale{fmt.Sprintf("account %s changed during the check", v.Keys[i]), latest}
 		}
-		if post[i] != nil && (!describes(post[i], a.Token) || a.Token.Amount != *post[i].Units.Amount) {
+		if post[i] != nil && (!describes(post[i], a.Token) || a.Token.Amount != post[i].Amount) {
 			return inconsistent("it gives two token balances for %s", v.Keys[i])
 		}
 		b.Lamports = lamports
@@ -55,7 +55,7 @@ func (o *Observer) useBalances(v *Observation) error {
 		token := *b.Token
 		switch b.Token = &token; {
 		case pre[i] != nil:
-			token.Amount = *pre[i].Units.Amount
+			token.Amount = pre[i].Amount
 		case !tokensCanMove && a.Token != nil:
 			token.Amount = a.Token.Amount
 		default:

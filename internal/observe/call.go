@@ -75,32 +75,36 @@ func (v *Observation) calls() ([]Call, error) {
 		}
 		calls = appendCompiled(calls, c)
 	}
-	for _, group := range v.Sim.Inner {
-		for _, ix := range group.Instructions {
-			if ix.Program == nil || ix.Parsed == nil && ix.Data == nil {
-				return nil, inconsistent("an inner instruction lacks its program or its data")
-			}
-			c := Call{Program: solana.PublicKey(*ix.Program), Inner: true}
-			if ix.Parsed != nil {
-				calls = appendParsed(calls, c, ix.Parsed)
-				continue
-			}
-			for _, key := range ix.Accounts {
-				c.accounts = append(c.accounts, solana.PublicKey(key))
-			}
-			if *ix.Data != "" {
-				var err error
-				if c.Data, err = base58.Decode(*ix.Data); err != nil {
-					return nil, inconsistent("an inner instruction's data is not base58")
-				}
-			}
-			calls = appendCompiled(calls, c)
+	for _, ix := range v.Sim.Inner {
+		if ix.Program == nil || ix.Parsed == nil && ix.Data == nil {
+			return nil, inconsistent("an inner instruction lacks its program or its data")
 		}
+		c := Call{Program: solana.PublicKey(*ix.Program), Inner: true}
+		if ix.Parsed != nil {
+			calls = appendParsed(calls, c, ix.Parsed)
+			continue
+		}
+		for _, key := range ix.Accounts {
+			c.accounts = append(c.accounts, solana.PublicKey(key))
+		}
+		if len(*ix.Data) > maxCallText {
+			return nil, inconsistent("an inner instruction is larger than the runtime allows")
+		}
+		if *ix.Data != "" {
+			var err error
+			if c.Data, err = base58.Decode(*ix.Data); err != nil {
+				return nil, inconsistent("an inner instruction's data is not base58")
+			}
+		}
+		calls = appendCompiled(calls, c)
 	}
 	return calls, nil
 }
 
-const batchTag = 255
+const (
+	batchTag    = 255
+	maxCallText = 14 << 10 // a call's 10 KiB of data, in base58
+)
 
 // appendCompiled decodes a call from its data and accounts.
 func appendCompiled(calls []Call, c Call) []Call {
