@@ -27,6 +27,5 @@ type LedgerTx interface {
 	// Delete does nothing if key has no value.
 	Delete(key string) error
 	// Scan returns the first limit entries with from ≤ key < to, in order.
-	// With reverse set it returns the last limit of them, last first.
-	Scan(from, to string, limit int, reverse bool) (keys []string, values [][]byte, err error)
+	Scan(from, to string, limit int) (keys []string, values [][]byte, err error)
 }

@@ -96,13 +96,9 @@ func (tx *memoryTx) Delete(key string) error {
 	return nil
 }
 
-func (tx *memoryTx) Scan(from, to string, limit int, reverse bool) (keys []string, values [][]byte, err error) {
+func (tx *memoryTx) Scan(from, to string, limit int) (keys []string, values [][]byte, err error) {
 	if err := tx.usable(false); err != nil {
 		return nil, nil, err
-	}
-	first := 0
-	if reverse {
-		first = 1
 	}
 	var walk func(*treap)
 	walk = func(n *treap) {
@@ -113,10 +109,10 @@ func (tx *memoryTx) Scan(from, to string, limit int, reverse bool) (keys []strin
 		case n.key >= to:
 			walk(n.child[0])
 		default:
-			if walk(n.child[first]); len(keys) < limit {
+			if walk(n.child[0]); len(keys) < limit {
 				keys, values = append(keys, n.key), append(values, n.value)
 			}
-			walk(n.child[1-first])
+			walk(n.child[1])
 		}
 	}
 	walk(tx.root)

@@ -13,7 +13,7 @@ type Store interface {
 	Get(key string) ([]byte, error)
 	Put(key string, value []byte) error
 	Delete(key string) error
-	Scan(from, to string, limit int, reverse bool) (keys []string, values [][]byte, err error)
+	Scan(from, to string, limit int) (keys []string, values [][]byte, err error)
 }
 
 // Books reads and writes a Store. After the store's first error every call
@@ -89,7 +89,7 @@ const End = "\x7e\x7e"
 // Scan returns up to limit rows with from ≤ key < to.
 func (b *Books) Scan(from, to string, limit int) (keys []string, values [][]byte) {
 	if b.err == nil {
-		keys, values, b.err = b.store.Scan(from, to, limit, false)
+		keys, values, b.err = b.store.Scan(from, to, limit)
 	}
 	if b.err != nil {
 		return nil, nil

@@ -97,8 +97,9 @@ func (s *Server) start() error {
 		return err
 	}
 	defer log.Close()
-	// A test can crash the server but not the machine, so fsync would only cost time.
-	cmd := s.command("postgres", "-h", "127.0.0.1", "-p", strconv.Itoa(s.port), "-c", "unix_socket_directories=", "-c", "fsync=off", "-c", "shared_buffers=32MB")
+	// A test can crash the server but not the machine, so fsync would only cost it time. A benchmark pays for it.
+	_, fsync := s.t.(*testing.B)
+	cmd := s.command("postgres", "-h", "127.0.0.1", "-p", strconv.Itoa(s.port), "-c", "unix_socket_directories=", "-c", fmt.Sprint("fsync=", fsync), "-c", "shared_buffers=128MB")
 	cmd.Stdout, cmd.Stderr = log, log
 	if err := cmd.Start(); err != nil {
 		return err

@@ -130,15 +130,12 @@ func behavesAsSortedMap(t *testing.T, l signguard.Ledger) {
 					t.Fatalf("Get(%q) = %q, %v; want %q", key, got, err, next[key])
 				}
 				from, to := word(letters+"\x00\xff", random.IntN(2)), word(letters+"\x00\x7f\xff", 1)
-				limit, reverse := []int{-1, 0, 1, 7, math.MaxInt}[random.IntN(5)], random.IntN(2) == 0
+				limit := []int{-1, 0, 1, 7, math.MaxInt}[random.IntN(5)]
 				want := slices.DeleteFunc(slices.Sorted(maps.Keys(next)), func(k string) bool { return k < from || k >= to })
-				if reverse {
-					slices.Reverse(want)
-				}
 				want = want[:min(max(limit, 0), len(want))]
-				keys, values, err := tx.Scan(from, to, limit, reverse)
+				keys, values, err := tx.Scan(from, to, limit)
 				if err != nil || !slices.Equal(keys, want) || !slices.EqualFunc(keys, values, func(k string, v []byte) bool { return next[k] == string(v) }) {
-					t.Fatalf("Scan(%q, %q, %d, %v) = %q, %q, %v; want %q", from, to, limit, reverse, keys, values, err, want)
+					t.Fatalf("Scan(%q, %q, %d) = %q, %q, %v; want %q", from, to, limit, keys, values, err, want)
 				}
 			}
 			if round%4 == 3 {

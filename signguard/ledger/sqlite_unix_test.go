@@ -76,7 +76,7 @@ func TestSQLiteFullDisk(t *testing.T) {
 	c.open(path)
 	c.wait(t)
 	check(t, l.View(t.Context(), func(tx tx) error {
-		keys, _, err := tx.Scan("", "~", 100, false)
+		keys, _, err := tx.Scan("", "~", 100)
 		if fmt.Sprint(keys) != "[after before]" {
 			t.Errorf("the ledger holds %q", keys)
 		}

@@ -140,7 +140,7 @@ func (s *site) rewrite(edit func(value string) string) {
 	}
 	defer store.Close()
 	if err := store.Update(s.t.Context(), func(tx signguard.LedgerTx) error {
-		keys, values, err := tx.Scan("", "\xff", 10_000, false)
+		keys, values, err := tx.Scan("", "\xff", 10_000)
 		for i, key := range keys {
 			if value := edit(string(values[i])); value == "" {
 				err = errors.Join(err, tx.Delete(key))

@@ -36,16 +36,14 @@ const (
 	put
 	remove
 	scan
-	scanBack
 )
 
 // SQL is valid in SQLite and in PostgreSQL. Each statement uses the key's index.
 var SQL = [...]string{
-	get:      `SELECT key, value FROM signguard_ledger WHERE key = $1`,
-	put:      `INSERT INTO signguard_ledger (key, value) VALUES ($1, $2) ON CONFLICT (key) DO UPDATE SET value = excluded.value`,
-	remove:   `DELETE FROM signguard_ledger WHERE key = $1`,
-	scan:     `SELECT key, value FROM signguard_ledger WHERE key >= $1 AND key < $2 ORDER BY key LIMIT $3`,
-	scanBack: `SELECT key, value FROM signguard_ledger WHERE key >= $1 AND key < $2 ORDER BY key DESC LIMIT $3`,
+	get:    `SELECT key, value FROM signguard_ledger WHERE key = $1`,
+	put:    `INSERT INTO signguard_ledger (key, value) VALUES ($1, $2) ON CONFLICT (key) DO UPDATE SET value = excluded.value`,
+	remove: `DELETE FROM signguard_ledger WHERE key = $1`,
+	scan:   `SELECT key, value FROM signguard_ledger WHERE key >= $1 AND key < $2 ORDER BY key LIMIT $3`,
 }
 
 // A Query runs a statement in an open transaction and returns its rows, if any.
@@ -123,10 +121,6 @@ func (t *tx) Delete(key string) error {
 	return err
 }
 
-func (t *tx) Scan(from, to string, limit int, reverse bool) ([]string, [][]byte, error) {
-	s := scan
-	if reverse {
-		s = scanBack
-	}
-	return t.run(s, ledgerrow.Bound(from), ledgerrow.Bound(to), int64(max(limit, 0)))
+func (t *tx) Scan(from, to string, limit int) ([]string, [][]byte, error) {
+	return t.run(scan, ledgerrow.Bound(from), ledgerrow.Bound(to), int64(max(limit, 0)))
 }
