@@ -3,6 +3,7 @@ package main
 import (
 	"encoding/json"
 	"errors"
+	"flag"
 	"fmt"
 	"math"
 	"slices"
@@ -157,6 +158,21 @@ func TestWrongUsageMakesNoRequest(t *testing.T) {
 	if n := node.Calls(""); n != 0 {
 		t.Errorf("the node got %d calls", n)
 	}
+}
+
+func FuzzFlags(f *testing.F) {
+	key := solana.TokenProgramID.String()
+	f.Add("- --wallet " + key + " --spend SOL=1.5 --allow-control delegate:" + key + ":" + key + ":USDC=1 --allow-durable-nonce -- -x")
+	f.Add("--allow-control = --to --receive==")
+	f.Fuzz(func(t *testing.T, line string) {
+		flags := flag.NewFlagSet("check", flag.ContinueOnError)
+		parsed := defineCheck(new(cli), flags)
+		_, err := parseArgs(flags, strings.Split(line, " "))
+		_, termsErr := parsed.Parse("devnet")
+		if err := errors.Join(err, termsErr); err != nil && strings.ContainsFunc(err.Error(), func(r rune) bool { return r != '\n' && (r < ' ' || r > '~') }) {
+			t.Errorf("the error repeats its input: %q", err)
+		}
+	})
 }
 
 func floored(t *testing.T, r result) *solana.Transaction {

@@ -2,7 +2,6 @@ package doctor
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -65,7 +64,7 @@ func (e *exam) approval(p signguard.Policy, units tokens.Units) {
 	by := map[signguard.Method]string{
 		signguard.ByHost: "a person, through the host", signguard.ByOperators: "an operator", signguard.ByToken: "the requester itself, with a token",
 	}[cmp.Or(a.By, signguard.ByHost)]
-	switch whom := fmt.Sprintf("listed recipients (%d)", len(a.To)+len(p.Recipients)); {
+	switch whom := "listed recipients"; {
 	case len(a.Unattended) == 0:
 		e.fact("Approval", "everything is approved by %s", by)
 	case a.Anyone && len(p.Recipients) == 0:

@@ -172,6 +172,7 @@ var faults = [][2]string{
 	{"identities.a.tools = ['caf\xe9']", "not UTF-8"},
 	{"gate = 'off'\ngate = 'off'", "2: it is not valid TOML"},
 	{"\ngate = “off”", "curly quotes"},
+	{"gate =\u00a0'off'", "non-breaking"},
 	{"approval.lifetime = 5m", "in quotes"},
 	{`"\u001b[2J" = 1`, "unknown key"},
 }

@@ -147,9 +147,9 @@ func syntaxProblem(text string, err error) *problem {
 	_, value, assigns := strings.Cut(line, "=")
 	switch {
 	case strings.ContainsAny(line, "“”‘’„«»"):
-		p.text += `; replace the curly quotes with straight ones (")`
+		p.text = `it is not valid TOML; replace the curly quotes with straight ones (")`
 	case strings.ContainsAny(line, "\u00a0\u202f\u200b\u3000\ufeff"):
-		p.text += "; the line has a non-breaking or invisible space, so type it again"
+		p.text = "it is not valid TOML: the line has a non-breaking or invisible space, so type it again"
 	case strings.Contains(err.Error(), "already"):
 		p.text += "; keep one of them"
 	case assigns && !strings.ContainsAny(value, `"'`):
