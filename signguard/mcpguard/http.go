@@ -12,6 +12,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/auth"
@@ -25,6 +26,8 @@ import (
 const (
 	mcpPath    = "/mcp"
 	healthPath = "/healthz"
+
+	listenMethod = "subscriptions/listen"
 
 	sessionless   = "2026-07-28" // the first protocol version with no sessions
 	sessionIdle   = 8 * time.Hour
@@ -71,6 +74,7 @@ type web struct {
 	listen       Listen
 	lifetime     context.Context
 	older, newer http.Handler
+	calls        atomic.Int64 // requests in flight, other than streams
 }
 
 func (s *web) ServeHTTP(plain http.ResponseWriter, r *http.Request) {
@@ -112,8 +116,11 @@ func (s *web) ServeHTTP(plain http.ResponseWriter, r *http.Request) {
 
 	ctx, cancel := context.WithCancel(r.Context())
 	defer cancel()
-	if r.Method == http.MethodGet || v.method == "subscriptions/listen" {
+	if r.Method == http.MethodGet || v.method == listenMethod {
 		go s.watch(ctx, cancel, r)
+	} else {
+		s.calls.Add(1)
+		defer s.calls.Add(-1)
 	}
 	next := s.older
 	if r.Header.Get("Mcp-Protocol-Version") >= sessionless {
@@ -189,6 +196,7 @@ func (s *web) watch(ctx context.Context, end func(), r *http.Request) {
 		case <-ctx.Done():
 			return
 		case <-s.lifetime.Done():
+			awaitZero(&s.calls, s.host.grace()) // a client that loses its stream gives its calls up
 			return
 		case <-time.After(recheckPeriod):
 		}

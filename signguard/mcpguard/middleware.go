@@ -51,6 +51,9 @@ func (h *Host) middleware(next mcp.MethodHandler) mcp.MethodHandler {
 
 		ctx = context.WithValue(ctx, visitKey{}, v)
 		result, err = next(ctx, method, request)
+		if err == nil && a.rights != nil {
+			err = unpage(result, request.GetParams(), func() (mcp.Result, error) { return next(ctx, method, request) })
+		}
 		switch {
 		case err != nil && v.asked != nil: // an older client failed to show the form, or its answer didn't fit
 			return h.waiting(v.asked, "The client gave no usable answer to the approval form.").forSDK(), nil
@@ -59,6 +62,40 @@ func (h *Host) middleware(next mcp.MethodHandler) mcp.MethodHandler {
 		}
 		return h.tailor(ctx, v, result), nil
 	}
+}
+
+// unpage adds a list's later pages to its first, since a cursor names an entry that may be another identity's.
+func unpage(result mcp.Result, params mcp.Params, again func() (mcp.Result, error)) error {
+	switch r := result.(type) {
+	case *mcp.ListToolsResult:
+		return join(r, &params.(*mcp.ListToolsParams).Cursor, again,
+			func(r *mcp.ListToolsResult) (*[]*mcp.Tool, *string) { return &r.Tools, &r.NextCursor })
+	case *mcp.ListPromptsResult:
+		return join(r, &params.(*mcp.ListPromptsParams).Cursor, again,
+			func(r *mcp.ListPromptsResult) (*[]*mcp.Prompt, *string) { return &r.Prompts, &r.NextCursor })
+	case *mcp.ListResourcesResult:
+		return join(r, &params.(*mcp.ListResourcesParams).Cursor, again,
+			func(r *mcp.ListResourcesResult) (*[]*mcp.Resource, *string) { return &r.Resources, &r.NextCursor })
+	case *mcp.ListResourceTemplatesResult:
+		return join(r, &params.(*mcp.ListResourceTemplatesParams).Cursor, again,
+			func(r *mcp.ListResourceTemplatesResult) (*[]*mcp.ResourceTemplate, *string) {
+				return &r.ResourceTemplates, &r.NextCursor
+			})
+	}
+	return nil
+}
+
+func join[R mcp.Result, T any](first R, cursor *string, again func() (mcp.Result, error), parts func(R) (*[]T, *string)) error {
+	for all, next := parts(first); *next != ""; {
+		*cursor = *next
+		page, err := again()
+		if err != nil {
+			return err
+		}
+		more, after := parts(page.(R))
+		*all, *next = slices.Concat(*all, *more), *after
+	}
+	return nil
 }
 
 // tailor leaves in a result only what its caller may see.

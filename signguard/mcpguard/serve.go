@@ -10,6 +10,7 @@ import (
 	"net"
 	"net/http"
 	"os"
+	"sync/atomic"
 	"time"
 
 	"github.com/signsafe/signsafe/internal/safefile"
@@ -59,11 +60,18 @@ func (h *Host) Serve(ctx context.Context, l Listen) (err error) {
 		stdout := os.Stdout
 		os.Stdout = os.Stderr
 		defer func() { os.Stdout = stdout }()
-		if err = h.server.Run(ctx, h.Transport(l.Identity, os.Stdin, stdout)); ctx.Err() != nil {
-			err = nil
-		}
+		err = h.serveLines(ctx, l.Identity, os.Stdin, stdout)
 	}
 	return h.redactor.Error(err)
+}
+
+// grace is how long calls in flight may hold a shutdown up.
+func (h *Host) grace() time.Duration { return h.options.Wait + 5*time.Second }
+
+func awaitZero(count *atomic.Int64, limit time.Duration) {
+	for end := time.Now().Add(limit); count.Load() > 0 && time.Now().Before(end); {
+		time.Sleep(5 * time.Millisecond)
+	}
 }
 
 func (h *Host) serveHTTP(ctx context.Context, l Listen) error {
@@ -87,7 +95,7 @@ func (h *Host) serveHTTP(ctx context.Context, l Listen) error {
 		return err
 	case <-ctx.Done():
 	}
-	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), h.options.Wait+5*time.Second)
+	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), h.grace())
 	defer cancel()
 	if server.Shutdown(grace) != nil {
 		return server.Close()

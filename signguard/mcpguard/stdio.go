@@ -24,6 +24,22 @@ func (h *Host) Transport(identity string, r io.Reader, w io.Writer) mcp.Transpor
 	return &lines{host: h, identity: identity, r: r, w: w, messages: make(chan jsonrpc.Message), closed: make(chan struct{})}
 }
 
+// serveLines is [mcp.Server.Run], except that calls in flight when ctx ends are still answered.
+func (h *Host) serveLines(ctx context.Context, identity string, r io.Reader, w io.Writer) error {
+	l := h.Transport(identity, r, w).(*lines)
+	running, end := context.WithCancel(context.WithoutCancel(ctx))
+	defer end()
+	defer context.AfterFunc(ctx, func() {
+		l.stopping.Store(true)
+		awaitZero(&l.unanswered, h.grace())
+		end()
+	})()
+	if err := h.server.Run(running, l); ctx.Err() == nil {
+		return err
+	}
+	return nil
+}
+
 type lines struct {
 	host     *Host
 	identity string
@@ -31,8 +47,10 @@ type lines struct {
 	w        io.Writer
 
 	messages   chan jsonrpc.Message
-	err        error // why messages is closed
-	unanswered atomic.Int64
+	err        error        // why messages is closed
+	unanswered atomic.Int64 // calls, other than subscriptions, which never end
+	open       sync.Map     // their ids
+	stopping   atomic.Bool
 	writing    sync.Mutex
 	closed     chan struct{}
 	closing    sync.Once
@@ -44,9 +62,7 @@ func (l *lines) Connect(ctx context.Context) (mcp.Connection, error) {
 	}
 	go func() {
 		l.err = l.pump(ctx)
-		for end := time.Now().Add(lastAnswers); l.unanswered.Load() > 0 && time.Now().Before(end); {
-			time.Sleep(5 * time.Millisecond)
-		}
+		awaitZero(&l.unanswered, lastAnswers)
 		close(l.messages)
 	}()
 	return l, nil
@@ -74,15 +90,20 @@ func (l *lines) deliver(ctx context.Context, f frame) error {
 		return l.send(rejected.reply(f))
 	}
 	request, isRequest := message.(*jsonrpc.Request)
-	if rejected = v.admit(ctx); rejected != nil {
+	if rejected = v.admit(ctx); l.stopping.Load() && isRequest && request.IsCall() {
+		rejected = &rejection{code: codeBusy, message: "the server is stopping"}
+	}
+	if rejected != nil {
 		if !isRequest || !request.IsCall() {
 			return nil
 		}
-		return l.Write(ctx, &jsonrpc.Response{ID: request.ID, Error: &jsonrpc.Error{Code: int64(rejected.code), Message: rejected.message}})
+		return l.encode(&jsonrpc.Response{ID: request.ID, Error: &jsonrpc.Error{Code: int64(rejected.code), Message: rejected.message}})
 	}
 	if isRequest {
-		if request.Extra = (&mcp.RequestExtra{TokenInfo: v.ticket()}); request.IsCall() {
-			l.unanswered.Add(1)
+		if request.Extra = (&mcp.RequestExtra{TokenInfo: v.ticket()}); request.IsCall() && request.Method != listenMethod {
+			if _, twice := l.open.LoadOrStore(request.ID, true); !twice {
+				l.unanswered.Add(1)
+			}
 		}
 	}
 	select {
@@ -108,9 +129,15 @@ func (l *lines) Read(ctx context.Context) (jsonrpc.Message, error) {
 }
 
 func (l *lines) Write(_ context.Context, message jsonrpc.Message) error {
-	if _, answers := message.(*jsonrpc.Response); answers {
-		defer l.unanswered.Add(-1)
+	if response, ok := message.(*jsonrpc.Response); ok {
+		if _, counted := l.open.LoadAndDelete(response.ID); counted {
+			defer l.unanswered.Add(-1)
+		}
 	}
+	return l.encode(message)
+}
+
+func (l *lines) encode(message jsonrpc.Message) error {
 	encoded, err := jsonrpc.EncodeMessage(message)
 	if err != nil {
 		return err

@@ -23,7 +23,7 @@ import (
 // commands is in the order of the help text.
 var commands = []command{
 	checkCommand, enforceCommand, checkMessageCommand, doctorCommand,
-	pendingCommand, approveCommand, denyCommand, budgetCommand, freezeCommand, auditCommand,
+	pendingCommand, approveCommand, denyCommand, budgetCommand, freezeCommand, auditCommand, identityCommand,
 	versionCommand,
 }
 
