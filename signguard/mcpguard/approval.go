@@ -62,7 +62,7 @@ func (c *call) ask(p *signguard.Proposal) *mcp.CallToolResult {
 	if err != nil {
 		return c.refuse(err, signguard.CodeTooManyPending)
 	}
-	c.asked = p
+	c.openForm(p)
 	return &mcp.CallToolResult{RequestState: state, InputRequests: mcp.InputRequestMap{formName: &mcp.ElicitParams{
 		Message: "Sign this? These effects come from a simulation, not from the assistant.\n\n" + p.String(),
 		RequestedSchema: &jsonschema.Schema{Type: "object", Required: []string{"approve"}, Properties: map[string]*jsonschema.Schema{

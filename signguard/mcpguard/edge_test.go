@@ -2,7 +2,6 @@ package mcpguard
 
 import (
 	"bufio"
-	"bytes"
 	"context"
 	"encoding/hex"
 	"encoding/json"
@@ -21,21 +20,30 @@ import (
 
 const handshake = `{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"` + older + `","capabilities":{},"clientInfo":{"name":"t","version":"1"}}}`
 
+// raw opens a session, and returns a function that trades a line for its reply.
+func (r *rig) raw(identity string) func(line string) string {
+	pipes := r.pipes(identity)
+	replies := bufio.NewReader(pipes.Reader)
+	exchange := func(line string) string {
+		_, err := io.WriteString(pipes.Writer, line+"\r\n")
+		must(r.t, err)
+		for {
+			reply, err := replies.ReadString('\n')
+			if must(r.t, err); !strings.Contains(reply, "list_changed") {
+				return reply
+			}
+		}
+	}
+	exchange(handshake)
+	return exchange
+}
+
 func TestBadLinesAreAnsweredAndRecorded(t *testing.T) {
 	r := newRig(t)
 	mcp.AddTool(r.server, &mcp.Tool{Name: "plain"}, func(context.Context, *mcp.CallToolRequest, payment) (*mcp.CallToolResult, any, error) {
 		return nil, nil, nil
 	})
-	pipes := r.pipes("")
-	replies := bufio.NewReader(pipes.Reader)
-	exchange := func(line string) string {
-		_, err := io.WriteString(pipes.Writer, line+"\r\n")
-		must(t, err)
-		reply, err := replies.ReadString('\n')
-		must(t, err)
-		return reply
-	}
-	exchange(handshake)
+	exchange := r.raw("")
 	const head, meta = `{"jsonrpc":"2.0","id":7,"method":`, `"_meta":{"signsafe/probe":"PROBE"}`
 	filler := strings.Repeat("MARK ", 300_000)
 	for i, test := range [][2]string{
@@ -214,11 +222,7 @@ func TestIdentitiesReachOnlyTheirOwn(t *testing.T) {
 		})
 	}
 	ask := func(identity, method, params string) string {
-		var out bytes.Buffer
-		in := fmt.Sprintf("%s\n"+`{"jsonrpc":"2.0","id":2,"method":%q,"params":%s}`, handshake, method, params)
-		must(t, r.server.Run(t.Context(), r.Transport(identity, strings.NewReader(in), &out)))
-		_, reply, _ := strings.Cut(out.String(), "\n")
-		return reply
+		return r.raw(identity)(fmt.Sprintf(`{"jsonrpc":"2.0","id":2,"method":%q,"params":%s}`, method, params))
 	}
 	for _, method := range []string{"tools/list", "prompts/list", "resources/list", "resources/templates/list"} {
 		reply := ask("bob", method, "null")

@@ -111,7 +111,21 @@ type visit struct {
 	anonymous       bool
 	method          string
 	tool, arguments string
-	asked           *signguard.Proposal // set while its form is open
+
+	cancel func()              // ends the call
+	asked  *signguard.Proposal // set while its form is open
+	lapse  *time.Timer         // cancels the call when that proposal expires
+}
+
+func (v *visit) openForm(p *signguard.Proposal) {
+	v.asked, v.lapse = p, time.AfterFunc(time.Until(p.Expires), v.cancel)
+}
+
+func (v *visit) closeForm() {
+	if v.asked != nil {
+		v.asked = nil
+		v.lapse.Stop()
+	}
 }
 
 type visitKey struct{}

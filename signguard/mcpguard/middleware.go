@@ -6,6 +6,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -49,12 +50,16 @@ func (h *Host) middleware(next mcp.MethodHandler) mcp.MethodHandler {
 			a.use(session, method == "initialize")
 		}
 
-		ctx = context.WithValue(ctx, visitKey{}, v)
+		ctx, v.cancel = context.WithCancel(context.WithValue(ctx, visitKey{}, v))
+		defer v.cancel()
+		defer v.closeForm()
 		result, err = next(ctx, method, request)
 		if err == nil && a.rights != nil {
 			err = unpage(result, request.GetParams(), func() (mcp.Result, error) { return next(ctx, method, request) })
 		}
 		switch {
+		case err != nil && v.asked != nil && !time.Now().Before(v.asked.Expires):
+			return refusal(signguard.CodeProposalInvalid, "the proposal expired before anyone answered its form").about(v.asked).forSDK(), nil
 		case err != nil && v.asked != nil: // an older client failed to show the form, or its answer didn't fit
 			return h.waiting(v.asked, "The client gave no usable answer to the approval form.").forSDK(), nil
 		case err != nil:

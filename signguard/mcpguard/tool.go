@@ -79,7 +79,7 @@ func add[In any](h *Host, t mcp.Tool, schema *jsonschema.Schema, err error, run 
 		ctx, cancel := context.WithTimeout(ctx, h.options.Wait)
 		defer cancel()
 		c := &call{h.visitOf(request), ctx, request}
-		c.asked = nil
+		c.closeForm()
 		in, key, err := decode[In](resolved, request.Params.Arguments)
 		switch {
 		case err != nil:

@@ -73,6 +73,12 @@ func TestNoMeansNoThoughAnOperatorSaidYes(t *testing.T) {
 	r.wantPaid(0)
 }
 
+func TestAnUnansweredFormEndsWithItsProposal(t *testing.T) {
+	r := newRig(t, func(s *setup) { s.Policy.Approval.Lifetime = time.Second })
+	r.connect(r.pipes(""), older, person("accept", func(string) { <-t.Context().Done() })).want(signguard.CodeProposalInvalid, "pay", object{"cents": 1})
+	r.wantPaid(0)
+}
+
 func TestToken(t *testing.T) {
 	r := newRig(t, func(s *setup) { s.Policy.Approval.By = signguard.ByToken })
 	c := r.connect(r.pipes(""), older, nil)
