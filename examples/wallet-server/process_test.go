@@ -48,16 +48,17 @@ budgets = [{ asset = "SOL", max = "0.055", window = "2h" }]
 	var both sync.WaitGroup
 	for c, room := range map[*st.Client]int{ann: 1, bob: 5} {
 		both.Go(func() {
+			to := guardtest.NewAddress()
 			for i := range room { // the keys are the same, and the payments are not
 				c.Call("transfer", st.Args{"to": to, "amount": "0.01", "idempotency_key": fmt.Sprint(i)}, st.Yes).Want(t, "landed")
 			}
 			c.Call("transfer", pay, nil).Want(t, "refused", signguard.CodeBudgetExceeded)
+			if got := st.Chain.Balance(to); got != uint64(room)*1e7 {
+				t.Errorf("the recipient has %d lamports, want %d payments", got, room)
+			}
 		})
 	}
 	both.Wait()
-	if got := st.Chain.Balance(to); got != 8e7 {
-		t.Errorf("the recipient has %d lamports, want 8 payments", got)
-	}
 	if r := bob.Call("budget", nil, nil).Says(t, `"left":"0.004975"`); strings.Contains(r.Text, "0.035") {
 		t.Errorf("one identity sees the other's budget: %s", r.Text)
 	}
