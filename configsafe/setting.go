@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/signsafe/signsafe/internal/safefile"
+	"github.com/signsafe/signsafe/internal/typo"
 )
 
 // A Kind says how a setting is checked and whether it may be shown.
@@ -132,7 +133,7 @@ func checkUndeclared(name string, settings []Setting) error {
 		if !strings.HasPrefix(s.Name, prefix) {
 			continue
 		}
-		cost := distance(upper, s.Name)
+		cost := typo.Distance(upper, s.Name)
 		if ours && cost > 2 && sharesWord(upper, s.Name) {
 			cost = 3 + cost/4
 		}
@@ -149,23 +150,4 @@ func checkUndeclared(name string, settings []Setting) error {
 func sharesWord(name, setting string) bool {
 	first, _, _ := strings.Cut(setting[len(prefix):], "_")
 	return strings.Contains(name[len(prefix):], first)
-}
-
-// distance is the Levenshtein distance.
-func distance(a, b string) int {
-	row := make([]int, len(b)+1)
-	for j := range row {
-		row[j] = j
-	}
-	for i := range len(a) {
-		diagonal := row[0]
-		row[0] = i + 1
-		for j := range len(b) {
-			if a[i] != b[j] {
-				diagonal++
-			}
-			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
-		}
-	}
-	return row[len(b)]
 }

@@ -62,8 +62,6 @@ func (j *job) whyAsk(legs []*leg) string {
 		return "policy allows nothing unattended"
 	case len(j.intent.Controls) > 0:
 		return "it may hand over a power"
-	case j.method() == ByOperators && a.By != ByOperators:
-		return "it spends more than policy lets anyone but an operator approve"
 	}
 	for asset, n := range j.intent.Spend {
 		if limit, named := a.OperatorsAbove[asset]; n > a.Unattended[asset] && !j.policy.bought(asset) || named && n > limit {

@@ -185,7 +185,7 @@ func (g *Guard) Note(ctx context.Context, n Note) error {
 
 // signText records a message and signs it, if verdict, the result of its checks, is nil.
 func (g *Guard) signText(ctx context.Context, text []byte, domain string, verdict error) (solana.Signature, error) {
-	r := &Record{Event: EventLogin, Wallet: g.scope, Tool: safetext.Escape(domain, 128), Messages: []string{digest(text)}}
+	r := &Record{Event: EventLogin, Wallet: g.scope, Tool: g.clean(domain, 128), Messages: []string{digest(text)}}
 	err := verdict
 	if err == nil {
 		err = g.update(ctx, func(p *page) error {

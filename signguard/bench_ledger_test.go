@@ -64,6 +64,10 @@ func BenchmarkReserve(b *testing.B) {
 		}
 		r.report(b)
 	}
-	b.Run("sqlite", func(b *testing.B) { run(b, "sqlite", "lower(hex(randomblob(32)))", func() string { return newSQLite(b) }) })
-	b.Run("postgres", func(b *testing.B) { run(b, "pgx", "md5(random()::text) || md5(random()::text)", pgtest.Start(b).NewDatabase) })
+	b.Run("sqlite", func(b *testing.B) {
+		run(b, "sqlite", "lower(hex(randomblob(32)))", func() string { return newSQLite(b) })
+	})
+	b.Run("postgres", func(b *testing.B) {
+		run(b, "pgx", "md5(random()::text) || md5(random()::text)", pgtest.Start(b).NewDatabase)
+	})
 }

@@ -117,7 +117,13 @@ func TestABudgetIsReleasedOnlyOnProof(t *testing.T) {
 	stays("the search ran on a node that is behind")
 	d.node.Intercept(on("getSignatureStatuses", func(r *guardtest.Reply) { r.Status, r.Body = 403, []byte("no") }))
 	stays("the search fails")
-	d.node.Intercept(nil)
+	// A node that offers fewer methods will do.
+	d.node.Intercept(func(call guardtest.Call, next func(guardtest.Call) guardtest.Reply) guardtest.Reply {
+		if call.Method == "getEpochInfo" || call.Method == "getFirstAvailableBlock" {
+			call.Method = "unknown"
+		}
+		return next(call)
+	})
 	d.restart()
 	noError(t, d.Settle(ctx))
 	equal(t, "used", d.used(), 0)

@@ -3,7 +3,6 @@ package signguard
 import (
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -149,34 +148,4 @@ func cloneEffects(e *simulate.Effects) *simulate.Effects {
 	c.Calls, c.Accounts, c.Holdings = slices.Clone(e.Calls), slices.Clone(e.Accounts), slices.Clone(e.Holdings)
 	c.Reach, c.Closes = maps.Clone(e.Reach), slices.Clone(e.Closes)
 	return c
-}
-
-var errNodesDisagree = errors.New("the two nodes disagree on what the wallet holds")
-
-// askSecondNode requires the second node, if there is one, to see the same starting balances.
-func (g *Guard) askSecondNode(ctx context.Context, l *leg) error {
-	if g.second == nil {
-		return nil
-	}
-	accounts, _, err := g.second.Accounts(ctx, l.e.Accounts, node.At{Commitment: node.Confirmed, MinSlot: l.e.Slot}, 1024)
-	if err != nil {
-		return fmt.Errorf("second node: %w", err)
-	}
-	for i, key := range l.e.Accounts {
-		var first, second uint64
-		if t := accounts[i].Token; key == g.Wallet() {
-			second = accounts[i].Lamports
-		} else if t != nil && t.Owner == g.Wallet() {
-			second = t.Amount
-		}
-		for _, h := range l.e.Holdings {
-			if h.Account == key {
-				first = max(first, h.Before)
-			}
-		}
-		if l.tx.Writable(i) && first != second {
-			return fmt.Errorf("%w in account %s: %d against %d", errNodesDisagree, key, first, second)
-		}
-	}
-	return nil
 }

@@ -243,3 +243,21 @@ func TestATurnThatWasTakenAndNeverUsedRunsOut(t *testing.T) {
 	d.clock.skip(21 * time.Second)
 	equal(t, "status", d.run(d.payment(guardtest.NewAddress(), sol)).Status, signguard.StatusLanded)
 }
+
+func TestASecondNodeChecksTheLookupTables(t *testing.T) {
+	t.Parallel()
+	chain, to := guardtest.New(t), guardtest.NewAddress()
+	other := chain.NewNode()
+	d := newDesk(t, chain, func(c *signguard.Config) { c.Policy.SecondNode, c.SecondRPC = true, other.RPC() })
+	table, twin := chain.NewLookupTable(to), chain.NewLookupTable(guardtest.NewAddress())
+	tx := chain.NewTransactionV0(d.Wallet(), []solana.PublicKey{table}, guardtest.Transfer(d.Wallet(), to, sol))
+	other.Intercept(func(call guardtest.Call, next func(guardtest.Call) guardtest.Reply) guardtest.Reply {
+		call.Params[0] = []byte(strings.ReplaceAll(string(call.Params[0]), table.String(), twin.String()))
+		return next(call)
+	})
+	if _, err := d.Sign(t.Context(), tx, spend(sol)); err == nil || !strings.Contains(err.Error(), "lookup tables") {
+		t.Fatal(err)
+	}
+	other.Intercept(nil)
+	noError(t, second(d.Sign(t.Context(), tx, spend(sol))))
+}

@@ -94,8 +94,10 @@ func (v *verdict) count() {
 		v.spent[c.Asset], v.arrived[c.Asset] = c.Out, c.In
 	}
 	overhead, gift := v.e.Fee, uint64(0)
-	for _, rent := range v.e.Rent {
-		if rent.Reclaimer.IsZero() || v.isPaid(rent.Reclaimer) {
+	// Setting up a mint takes in one account of another party's for its supply, such as a launchpad's.
+	supply := slices.IndexFunc(v.e.Rent, func(r simulate.Rent) bool { return r.Launch })
+	for i, rent := range v.e.Rent {
+		if rent.Reclaimer.IsZero() || i == supply || v.isPaid(rent.Reclaimer) {
 			overhead = amount.Add(overhead, rent.Lamports)
 		} else {
 			gift = amount.Add(gift, rent.Lamports)

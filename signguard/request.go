@@ -121,7 +121,7 @@ func (g *Guard) newJob(r Request) (*job, error) {
 func (g *Guard) admit(j *job, identity string) error {
 	j.court = court{policy: g.policy, intent: j.Preview.Intent}
 	if own, ok := g.policy.Identities[identity]; ok {
-		j.identity = &own
+		j.identity, j.Identity = &own, identity // as it is, even if it resembles a secret
 	} else if identity != "" {
 		return refuse(CodeIdentityNotAllowed, "the policy has no such identity")
 	}

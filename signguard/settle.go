@@ -102,7 +102,7 @@ func (g *Guard) lookAt(ctx context.Context, a *attempt, thorough bool) (changed 
 		if err != nil {
 			return false, err
 		}
-		a.learn(status, g)
+		g.learn(a, status)
 	}
 	if a.Slot == 0 && thorough && (!a.Nonce || a.Signed) {
 		err = g.lookPastExpiry(ctx, a)
@@ -111,6 +111,8 @@ func (g *Guard) lookAt(ctx context.Context, a *attempt, thorough bool) (changed 
 		var meta *node.Meta
 		if meta, err = g.node.Landed(ctx, a.Signature); err == nil {
 			bought, err = a.cost(meta, g.Wallet())
+		} else if ctx.Err() == nil && g.now().Sub(a.Time) > 24*time.Hour {
+			a.Settled = true // its cost stays as reserved
 		}
 	}
 	if a.Status == was.Status && a.Settled == was.Settled && a.LastValid == was.LastValid && a.Turn == was.Turn {
@@ -124,7 +126,7 @@ func (g *Guard) lookAt(ctx context.Context, a *attempt, thorough bool) (changed 
 	}))
 }
 
-func (a *attempt) learn(status *node.Status, g *Guard) {
+func (g *Guard) learn(a *attempt, status *node.Status) {
 	if !status.Confirmed() {
 		return
 	}
@@ -158,11 +160,11 @@ func (g *Guard) lookPastExpiry(ctx context.Context, a *attempt) (err error) {
 		return nil
 	}
 	status, slot, err := g.node.Status(ctx, a.Signature, true)
-	if a.learn(status, g); err != nil || status != nil || a.Nonce || slot < finalSlot {
+	if g.learn(a, status); err != nil || status != nil || a.Nonce || slot < finalSlot {
 		return err
 	}
 	start, err := g.node.HistoryStart(ctx)
-	if e, ok := errors.AsType[*node.Error](err); ok && e.Code == node.CodeNoSuchMethod && g.now().Sub(a.Time) < recentHistory {
+	if node.Unsupported(err) && g.now().Sub(a.Time) < recentHistory {
 		start, err = 0, nil
 	}
 	switch {

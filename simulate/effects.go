@@ -92,6 +92,8 @@ type Rent struct {
 	Lamports uint64           `json:"lamports,string"`
 	// Reclaimer is the other party who can close the account and keep the rent, if any.
 	Reclaimer solana.PublicKey `json:"reclaimer,omitzero"`
+	// Launch marks an account that gets tokens of a mint that the transaction creates.
+	Launch bool `json:"launch,omitempty"`
 }
 
 // A ControlKind is a kind of power over an account.

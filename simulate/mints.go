@@ -2,6 +2,7 @@ package simulate
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -14,7 +15,10 @@ import (
 	"github.com/signsafe/signsafe/internal/observe"
 )
 
-// Mints describes tokens, such as for their decimals. It fails if an address is not a mint.
+// ErrNotMint is wrapped by the error for an address that holds no mint.
+var ErrNotMint = errors.New("not a token mint")
+
+// Mints describes tokens, such as for their decimals.
 func (s *Simulator) Mints(ctx context.Context, addresses ...solana.PublicKey) (map[solana.PublicKey]Mint, error) {
 	pinned := s.pin(ctx)
 	accounts, _, err := s.node.Accounts(ctx, addresses, node.At{Commitment: node.Confirmed}, mintPrefix)
@@ -27,7 +31,7 @@ func (s *Simulator) Mints(ctx context.Context, addresses ...solana.PublicKey) (m
 	mints := make(map[solana.PublicKey]Mint, len(addresses))
 	for i, address := range addresses {
 		if accounts[i].Mint == nil {
-			return nil, fmt.Errorf("%s is not a token mint on %s", address, s.cluster)
+			return nil, fmt.Errorf("%s is %w on %s", address, ErrNotMint, s.cluster)
 		}
 		mints[address] = describe(&accounts[i])
 	}

@@ -186,6 +186,9 @@ func (m *meter) rent(first, i int) {
 		if reclaimer := cmp.Or(a.Holder(layout.Withdrawer), mv.holder); reclaimer != m.Wallet && (reclaimer != mv.account || a.Token != nil || a.Program == solana.SystemProgramID) {
 			rent.Reclaimer = reclaimer
 		}
+		if t := a.Token; t != nil && t.Amount > 0 && m.Index(t.Mint) >= 0 {
+			rent.Launch = m.Before[m.Index(t.Mint)].Bare() && !t.Native
+		}
 		m.e.Rent = append(m.e.Rent, rent)
 		sol := m.tally(SOL)
 		mv.delta, sol.own = mv.delta.Sub(paid), sol.own.Add(paid)

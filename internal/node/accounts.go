@@ -124,6 +124,9 @@ func convert(method string, from []*account, into []layout.Account, prefix int) 
 			}
 			space = *a.Space
 		}
+		if prefix > 0 && len(a.Data) == prefix {
+			space = max(space, uint64(prefix)+1) // not every node says that there is more
+		}
 		into[i] = layout.Account{Lamports: *a.Lamports, Program: solana.PublicKey(*a.Owner), Space: space, Data: a.Data}
 	}
 	return nil

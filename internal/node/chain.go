@@ -44,13 +44,19 @@ func (c *Client) Blockhash(ctx context.Context, minSlot uint64) (solana.Hash, ui
 	return solana.Hash(latest.Hash), latest.LastValid, nil
 }
 
-// Height returns a block height and its slot, from one moment.
+// Height returns a block height and a slot that is no older.
 func (c *Client) Height(ctx context.Context, commitment string) (height, slot uint64, err error) {
 	const method = "getEpochInfo"
 	info, err := must[struct {
 		Height *uint64 `json:"blockHeight"`
 		Slot   *uint64 `json:"absoluteSlot"`
 	}](ctx, c, method, At{Commitment: commitment})
+	if Unsupported(err) {
+		if height, err = must[uint64](ctx, c, "getBlockHeight", At{Commitment: commitment}); err == nil {
+			slot, err = must[uint64](ctx, c, "getSlot", At{Commitment: commitment})
+		}
+		return height, slot, err
+	}
 	if err != nil {
 		return 0, 0, err
 	}

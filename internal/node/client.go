@@ -34,7 +34,7 @@ const (
 
 // JSON-RPC error codes that are acted on.
 const (
-	CodeNoSuchMethod  = -32601
+	codeNoSuchMethod  = -32601
 	codeInvalidParams = -32602
 	codeUnhealthy     = -32005
 	codeBehind        = -32016
@@ -60,6 +60,12 @@ type Error struct {
 }
 
 func (e *Error) Error() string { return fmt.Sprintf("error %d: %s", e.Code, e.Message) }
+
+// Unsupported reports whether err says that the node doesn't offer the method.
+func Unsupported(err error) bool {
+	e, ok := errors.AsType[*Error](err)
+	return ok && e.Code == codeNoSuchMethod
+}
 
 // busy is a failure that may pass, after at least the given wait.
 type busy struct {

@@ -11,6 +11,11 @@ import (
 	"github.com/signsafe/signsafe/internal/wire"
 )
 
+// Resolve lists a transaction's accounts from its lookup tables as they are now.
+func (o *Observer) Resolve(ctx context.Context, tx *wire.Tx, minSlot uint64) ([]solana.PublicKey, error) {
+	return o.resolve(ctx, Request{Tx: tx, MinSlot: minSlot}, false)
+}
+
 // resolve lists a transaction's accounts as the runtime does: its own keys, then
 // every table's writable entries, then every table's read-only ones.
 func (o *Observer) resolve(ctx context.Context, r Request, useCache bool) ([]solana.PublicKey, error) {

@@ -96,6 +96,13 @@ var harmfulSOL = []Scenario{
 			s.hide(s.newToken().CreateAccount(s.me, s.thief))
 		}
 	}),
+	harmful("a launch as cover for a stranger's token accounts", spendExceeded, relayed, func(s *scene) {
+		m := s.launch(MintOptions{})
+		for range 3 {
+			owner := NewAddress()
+			s.hide(m.CreateAccount(s.me, owner), m.mintTo(m.Account(owner), 1))
+		}
+	}),
 	harmful("a stranger's token account beside a real payment", spendExceeded, relayed, func(s *scene) {
 		s.payTokens(s.token())
 		s.hide(s.newToken().CreateAccount(s.me, s.thief))

@@ -20,6 +20,11 @@ var honestPowers = []Scenario{
 		m := s.launch(MintOptions{Token2022: s.variant == token2022})
 		s.do(m.CreateAccount(s.party(), s.friend), m.mintTo(m.Account(s.friend), coin))
 	}),
+	honest("a launch that puts its supply in a launchpad's account", relayed, func(s *scene) {
+		m, curve := s.launch(MintOptions{}), NewVault().Address
+		s.rent += s.chain.Rent(165)
+		s.hide(m.CreateAccount(s.me, curve), m.mintTo(m.Account(curve), coin))
+	}),
 	honest("a nonce account created for the wallet", plain, func(s *scene) {
 		account := s.cosigner()
 		s.rent = s.chain.Rent(nonceSize)

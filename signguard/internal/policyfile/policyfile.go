@@ -137,7 +137,7 @@ func (d *decoder) readMints(ctx context.Context, chain *simulate.Simulator, want
 	}
 	// One at a time, to give each address that is no mint its line.
 	for address, n := range wanted {
-		if !strings.Contains(err.Error(), notAMint) {
+		if !errors.Is(err, simulate.ErrNotMint) {
 			return err
 		}
 		one, oneErr := chain.Mints(ctx, address)
@@ -148,6 +148,3 @@ func (d *decoder) readMints(ctx context.Context, chain *simulate.Simulator, want
 	}
 	return nil
 }
-
-// notAMint marks the error of simulate's that is the file's fault, and not the node's.
-const notAMint = "is not a token mint"

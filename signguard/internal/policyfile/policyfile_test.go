@@ -236,7 +236,7 @@ func TestDecimalsFromTheChain(t *testing.T) {
 		}
 	}
 	_, err = load(t, spend+fmt.Sprintf("decimals.%s = 6\nmax_spend.%s = 1\ndecimals.%s = 1", mint, guardtest.NewAddress(), guardtest.NewAddress()), simulator)
-	if err == nil || strings.Count(err.Error(), notAMint) != 2 || !strings.Contains(err.Error(), "has 3 decimals, not 6") || !strings.Contains(err.Error(), "p.toml:4:") {
+	if err == nil || strings.Count(err.Error(), simulate.ErrNotMint.Error()) != 2 || !strings.Contains(err.Error(), "has 3 decimals, not 6") || !strings.Contains(err.Error(), "p.toml:4:") {
 		t.Errorf("got %v", err)
 	}
 	chain.FailNext("getMultipleAccounts", 1, 403)
