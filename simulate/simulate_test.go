@@ -112,17 +112,20 @@ func TestABadAnswerIsAnErrorNeverAZero(t *testing.T) {
 		edit      func(*guardtest.Reply)
 		want      string
 	}{
-		"null":               {simulation, false, func(r *guardtest.Reply) { r.Result = nil }, "lacks a result"},
-		"an empty value":     {simulation, false, func(r *guardtest.Reply) { r.Result.(object)["value"] = object{} }, "lacks the outcome"},
-		"no slot":            {simulation, false, func(r *guardtest.Reply) { delete(r.Result.(object), "context") }, "its slot"},
-		"not JSON":           {simulation, false, func(r *guardtest.Reply) { r.Body = []byte("<html>") }, "not the JSON"},
-		"deep JSON":          {simulation, false, func(r *guardtest.Reply) { r.Body = bytes.Repeat([]byte(`{"result":`), 20_000) }, "not the JSON"},
-		"oversized":          {simulation, true, func(r *guardtest.Reply) { r.Body = bytes.Repeat([]byte(" "), 32<<20+1) }, "larger than 32 MiB"},
-		"another's reply":    {simulation, false, func(r *guardtest.Reply) { r.Body = must(json.Marshal(object{"id": "x", "result": r.Result})) }, "another request"},
-		"no accounts":        {simulation, false, value(func(v object) { v["accounts"] = nil }), "0 accounts for"},
-		"an account short":   {simulation, false, value(func(v object) { v["accounts"] = v["accounts"].([]any)[1:] }), "accounts for"},
-		"no lamports":        {simulation, false, value(func(v object) { delete(at(v["accounts"], 0), "lamports") }), "lamports, owner or data"},
-		"data cut short":     {simulation, false, value(func(v object) { holding(v, chain.Rent(165))["data"] = []string{"AAAA", "base64"} }), "bytes of data"},
+		"null":             {simulation, false, func(r *guardtest.Reply) { r.Result = nil }, "lacks a result"},
+		"an empty value":   {simulation, false, func(r *guardtest.Reply) { r.Result.(object)["value"] = object{} }, "lacks the outcome"},
+		"no slot":          {simulation, false, func(r *guardtest.Reply) { delete(r.Result.(object), "context") }, "its slot"},
+		"not JSON":         {simulation, false, func(r *guardtest.Reply) { r.Body = []byte("<html>") }, "not the JSON"},
+		"deep JSON":        {simulation, false, func(r *guardtest.Reply) { r.Body = bytes.Repeat([]byte(`{"result":`), 20_000) }, "not the JSON"},
+		"oversized":        {simulation, true, func(r *guardtest.Reply) { r.Body = bytes.Repeat([]byte(" "), 32<<20+1) }, "larger than 32 MiB"},
+		"another's reply":  {simulation, false, func(r *guardtest.Reply) { r.Body = must(json.Marshal(object{"id": "x", "result": r.Result})) }, "another request"},
+		"no accounts":      {simulation, false, value(func(v object) { v["accounts"] = nil }), "0 accounts for"},
+		"an account short": {simulation, false, value(func(v object) { v["accounts"] = v["accounts"].([]any)[1:] }), "accounts for"},
+		"no lamports":      {simulation, false, value(func(v object) { delete(at(v["accounts"], 0), "lamports") }), "lamports, owner or data"},
+		"data cut short":   {simulation, false, value(func(v object) { holding(v, chain.Rent(165))["data"] = []string{"AAAA", "base64"} }), "bytes of data"},
+		"a huge inner call": {simulation, false, value(func(v object) {
+			at(v["innerInstructions"], 0)["instructions"] = []object{{"programId": solana.MemoProgramID, "data": strings.Repeat("z", 14<<10+1)}}
+		}), "larger than the runtime allows"},
 		"no inner calls":     {simulation, false, value(func(v object) { v["innerInstructions"] = nil }), "inner instructions"},
 		"an unchanged payee": {simulation, false, value(func(v object) { holding(v, 2*sol)["lamports"] = sol }), "can't be right"},
 		"short balances":     {simulation, true, value(func(v object) { v["preBalances"] = v["preBalances"].([]any)[1:] }), "balances for"},
