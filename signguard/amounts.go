@@ -104,20 +104,28 @@ func ParseAmount(text string, decimals uint8) (uint64, error) { return amount.Pa
 // FormatAmount converts base units to whole tokens.
 func FormatAmount(n uint64, decimals uint8) string { return amount.Format(n, decimals) }
 
+// ErrBadInput matches, with [errors.Is], an error of [Guard.ParseAmounts] or [Guard.Mints]
+// that their input caused. Any other is the node's or the host's, and the same input may work later.
+var ErrBadInput = errors.New("bad input")
+
+type badInput struct{ error }
+
+func (b badInput) Unwrap() []error { return []error{b.error, ErrBadInput} }
+
 // ParseAmounts reads a tool's arguments such as {"SOL": "0.5"}. It asks the
-// node for each mint's decimals.
+// node for each mint's decimals. See [ErrBadInput].
 func (g *Guard) ParseAmounts(ctx context.Context, texts map[string]string) (Amounts, error) {
 	if len(texts) > maxListed {
-		return nil, fmt.Errorf("more than %d assets are named", maxListed)
+		return nil, badInput{fmt.Errorf("more than %d assets are named", maxListed)}
 	}
 	byAsset := map[solana.PublicKey]string{}
 	for name, text := range texts {
 		asset, err := ParseAsset(name)
 		if err != nil {
-			return nil, err
+			return nil, badInput{err}
 		}
 		if _, twice := byAsset[asset]; twice {
-			return nil, fmt.Errorf("asset %s is named twice", asset)
+			return nil, badInput{fmt.Errorf("asset %s is named twice", asset)}
 		}
 		byAsset[asset] = text
 	}
@@ -128,18 +136,21 @@ func (g *Guard) ParseAmounts(ctx context.Context, texts map[string]string) (Amou
 	parsed := Amounts{}
 	for asset, text := range byAsset {
 		if parsed[asset], err = amount.Parse(text, mints[asset].Decimals); err != nil {
-			return nil, fmt.Errorf("%s: %w", assetName(g.cluster, asset), err)
+			return nil, badInput{fmt.Errorf("%s: %w", assetName(g.cluster, asset), err)}
 		}
 	}
 	return parsed, nil
 }
 
-// Mints describes assets, SOL included. It fails if one is not a mint.
+// Mints describes assets, SOL included. If one is not a mint, the error matches [ErrBadInput].
 func (g *Guard) Mints(ctx context.Context, assets ...solana.PublicKey) (map[solana.PublicKey]simulate.Mint, error) {
 	if g.simulator == nil {
 		return nil, errNoRPC
 	}
 	mints, err := g.simulator.Mints(ctx, withoutSOL(assets)...)
+	if errors.Is(err, simulate.ErrNotMint) {
+		err = badInput{err}
+	}
 	if err == nil && slices.Contains(assets, SOL) {
 		mints[SOL] = simulate.Mint{Program: solana.TokenProgramID, Decimals: 9}
 	}

@@ -25,6 +25,8 @@ type attempt struct {
 	Unseen Amounts            `json:"unseen,omitempty"`
 	Sells  []solana.PublicKey `json:"sells,omitempty"` // the mints in Charged that draw on what was bought
 	Buys   []solana.PublicKey `json:"buys,omitempty"`
+	// Marks are its rows that say which accounts it fills or sweeps.
+	Marks []string `json:"marks,omitempty"`
 
 	WalletIndex int `json:"wallet_index"`
 	// OneID is set if it can land under no other id than Signature. Another fee payer can sign twice.

@@ -179,7 +179,8 @@ func (g *Guard) perform(ctx context.Context, j *job, o options) (*Receipt, error
 		}
 		if a := attempts[0]; j.Sequential && a.Status != StatusLanded {
 			stopped = "an earlier transaction didn't land"
-		} else if j.Sequential {
+		} else if j.Sequential && len(done) < len(j.txs) {
+			g.awaitCost(ctx, a)
 			had, minSlot = legs[0].leftAfter(a), a.Slot
 		}
 	}

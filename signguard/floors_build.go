@@ -87,7 +87,12 @@ func (f floor) instructions(e *simulate.Effects) []wire.Instruction {
 		return []wire.Instruction{call(append([]byte{systemTransfer, 0, 0, 0}, least...), e.Wallet, e.Wallet)}
 	}
 	toItself := call(append([]byte{transfer}, least...), f.Account, f.Account, e.Wallet)
-	if mint, read := e.Mints[f.Mint]; read && f.Program == solana.Token2022ProgramID {
+	mint, read := e.Mints[f.Mint]
+	if f.Asset == SOL {
+		mint.Decimals, read = 9, true
+	}
+	// Any address but the associated one can be opened again for a worthless mint, so its floor names the mint.
+	if !f.Associated || read && f.Program == solana.Token2022ProgramID {
 		toItself = call(slices.Concat([]byte{transferChecked}, least, []byte{mint.Decimals}), f.Account, f.Mint, f.Account, e.Wallet)
 	}
 	noDelegate := call([]byte{revoke}, f.Account, e.Wallet)

@@ -3,6 +3,7 @@ package signguard
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/gagliardetto/solana-go"
@@ -86,6 +87,9 @@ func whyUnguardable(e *simulate.Effects, h simulate.Holding) string {
 func (v *verdict) slack(asset solana.PublicKey) amount.Sum {
 	c := v.e.Change(asset)
 	slack := amount.Of(v.had.spend[asset]).Sub(v.spent[asset])
+	if !v.last && len(v.intent.Receive) > 0 {
+		slack = amount.Sum{} // what is due of this step pays only for what it was seen to spend
+	}
 	if c.Out == 0 {
 		slack = slack.Add(min(c.In, v.arrived[asset]))
 	}
@@ -103,17 +107,21 @@ func (p *plan) exposure(e *simulate.Effects) (exposed Amounts, dust uint64, why 
 		if h.Gone && !h.Closed {
 			p.whyControl = cmp.Or(p.whyControl, fmt.Sprintf("account %s might be kept, or given to someone else", h.Account))
 		}
-		if !atRisk(e, h) {
+		// Lamports that are meant for an account with no token program at hand may never get there.
+		if !atRisk(e, h) && !h.Filled {
 			continue
 		}
+		if h.Confidential && atRisk(e, h) {
+			exposed[h.Asset], why[h.Asset] = math.MaxUint64, fmt.Sprintf("account %s has a confidential balance", h.Account)
+		}
 		reason, spare := fmt.Sprintf("account %s holds lamports above its rent", h.Account), h.Excess
-		if !slices.ContainsFunc(p.floors, func(f floor) bool { return f.Account == h.Account }) {
+		if atRisk(e, h) && !slices.ContainsFunc(p.floors, func(f floor) bool { return f.Account == h.Account }) {
 			reason, spare = fmt.Sprintf("account %s has no floor, as %s", h.Account, cmp.Or(whyUnguardable(e, h), "there is no room")), h.Spare
 			p.whyControl = cmp.Or(p.whyControl, reason)
 			if exposed[h.Asset] = amount.Add(exposed[h.Asset], h.After); h.After > 0 {
 				why[h.Asset] = cmp.Or(why[h.Asset], reason)
 			}
-		} else if keepsDelegate(e, h) {
+		} else if atRisk(e, h) && keepsDelegate(e, h) {
 			p.whyControl = cmp.Or(p.whyControl, fmt.Sprintf("the delegate of account %s could be replaced", h.Account))
 		}
 		if dust = amount.Add(dust, spare); spare > 0 {

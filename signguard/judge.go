@@ -57,6 +57,7 @@ type verdict struct {
 	court
 	e          *simulate.Effects
 	had        purse
+	last       bool    // no transaction of the batch follows
 	spent      Amounts // what counts against the intent
 	arrived    Amounts
 	due        Amounts // the least that had to arrive
@@ -66,12 +67,12 @@ type verdict struct {
 
 // judge applies the rules. last says that no transaction of the batch follows.
 func (c court) judge(e *simulate.Effects, had purse, last bool) *verdict {
-	v := &verdict{court: c, e: e, had: had}
+	v := &verdict{court: c, e: e, had: had, last: last}
 	v.count()
 	v.checkSigner()
 	v.checkCaps()
 	v.checkSpend()
-	v.checkReceive(last)
+	v.checkReceive()
 	v.checkRecipients()
 	v.checkControls()
 	v.checkPrograms()
@@ -190,10 +191,10 @@ func (v *verdict) checkSpend() {
 
 // checkReceive demands the intent's least amounts. Any part of a batch may land
 // alone, so each transaction must also bring its share for what it spends.
-func (v *verdict) checkReceive(last bool) {
+func (v *verdict) checkReceive() {
 	v.due = Amounts{}
 	for _, asset := range v.intent.Receive.assets() {
-		if last {
+		if v.last {
 			v.due[asset] = v.had.receive[asset]
 		}
 		for paid, whole := range v.intent.Spend {

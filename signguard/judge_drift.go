@@ -28,17 +28,3 @@ func (v *verdict) checkDrift(shown *simulate.Effects) {
 		}
 	}
 }
-
-// checkSweeps refuses a batch whose transactions, each harmless alone, fill an account and give it away.
-func checkSweeps(batch []*verdict) {
-	for _, filler := range batch {
-		for _, h := range filler.e.Holdings {
-			for _, closer := range batch {
-				if closer != filler && !h.Gone && !h.Mint.IsZero() && (h.After > h.Before || h.Excess > 0) && slices.Contains(closer.e.Closes, h.Account) {
-					closer.add(Violation{Code: CodeUnmeasurable, Account: h.Account},
-						"one transaction of the batch fills account %s and another closes it, so they can't be judged apart; send them as a sequence", h.Account)
-				}
-			}
-		}
-	}
-}

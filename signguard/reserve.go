@@ -29,7 +29,7 @@ func (g *Guard) reserve(ctx context.Context, j *job, legs []*leg, turn string) (
 		if err := g.checkBudgets(p, j, legs); err != nil {
 			return err
 		}
-		for _, a := range attempts {
+		for n, a := range attempts {
 			if p.Get(attemptKey(a.ID), new(attempt)) {
 				return errDuplicate()
 			}
@@ -37,6 +37,9 @@ func (g *Guard) reserve(ctx context.Context, j *job, legs []*leg, turn string) (
 				if err := p.tieTurn(a, turn); err != nil {
 					return err
 				}
+			}
+			if err := p.checkSweeps(a, legs[n].e); err != nil {
+				return err
 			}
 			p.charge(a, nil, a.Charged)
 			for _, meter := range meters(a.Wallet, a.Identity, signaturesUnit) {

@@ -10,6 +10,7 @@ import (
 
 const (
 	confirmTimeout    = 90 * time.Second
+	costTimeout       = 10 * time.Second
 	rebroadcastPeriod = 2 * time.Second
 )
 
@@ -22,6 +23,18 @@ func (g *Guard) deliver(ctx context.Context, attempts []*attempt, progress func(
 		all.Go(func() { g.confirm(ctx, a, progress) })
 	}
 	all.Wait()
+}
+
+// awaitCost gives the node a moment to say what a landed transaction cost. It confirms one
+// before it has indexed it, and until then the whole reservation counts as spent.
+func (g *Guard) awaitCost(ctx context.Context, a *attempt) {
+	ctx, cancel := context.WithTimeout(ctx, costTimeout)
+	defer cancel()
+	var err error
+	for wait := 50 * time.Millisecond; !a.Settled && node.Sleep(ctx, wait) == nil; wait = min(2*wait, time.Second) {
+		_, err = g.lookAt(ctx, a, false)
+	}
+	g.warn(ctx, "learn what a step of a sequence cost", err)
 }
 
 // confirm sends the same bytes again and again until the chain has the last word, or ctx ends.

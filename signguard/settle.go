@@ -232,6 +232,7 @@ func (p *page) save(a, was *attempt, bought Amounts) {
 	p.Put(attemptKey(a.ID), a)
 	if a.Settled {
 		p.Forget(a.openKey(), a.Until)
+		p.retireMarks(a)
 		p.charge(a, stored.Charged, a.Charged)
 		for _, mint := range bought.assets() {
 			p.addBought(a, mint, amount.Of(bought[mint]))

@@ -44,8 +44,16 @@ func (g *Guard) step(ctx context.Context, j *job, first, end int, had purse, min
 	for try, settled := 1, false; ; try++ {
 		attempts, legs, err := g.tryStep(ctx, j, first, end, had, minSlot)
 		refusal, _ := errors.AsType[*Refusal](err)
+		pair, _ := errors.AsType[*entangled](err)
 		switch {
 		case try == maxTries:
+		case pair != nil:
+			_, lookErr := g.lookAtAll(ctx, pair.others)
+			g.warn(ctx, "settle", lookErr)
+			if over, slot := pair.over(); over {
+				minSlot = max(minSlot, slot)
+				continue
+			}
 		case errors.Is(err, errTurnLost):
 			continue
 		case errors.Is(err, errNodesDisagree), refusal.Has(CodeDuplicate) && j.refreshes():

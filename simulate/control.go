@@ -40,7 +40,7 @@ func (m *meter) tokenControl(i int) {
 	key, was, now := m.Keys[i], m.Before[i].Token, m.After[i].Token
 	if was == nil {
 		// Payments to the wallet go to its associated account, whoever owns that.
-		if was = (&layout.Token{}); now.Owner != m.Wallet && m.associated(i) {
+		if was = (&layout.Token{}); now.Owner != m.Wallet && m.associated(key, &m.After[i]) {
 			was.Owner = m.Wallet
 		}
 	}

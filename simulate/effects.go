@@ -45,7 +45,8 @@ type Effects struct {
 	Holdings []Holding `json:"-"`
 	// Reach lists, by asset, the writable accounts that the wallet has a power over without owning them.
 	Reach map[solana.PublicKey][]solana.PublicKey `json:"-"`
-	// Closes are the token accounts that it closes, whatever they hold by then.
+	// Closes are the token accounts that the wallet acts on, and whose lamports
+	// go elsewhere than to the wallet, however many they hold by then.
 	Closes []solana.PublicKey `json:"-"`
 }
 
@@ -78,7 +79,8 @@ type Change struct {
 // A Recipient gains Amount of Asset in Account, beyond any [Rent].
 type Recipient struct {
 	Asset solana.PublicKey `json:"asset"`
-	// Owner is who can take it: a token account's owner, a stake's withdrawer, or else Account itself.
+	// Owner is who can take it: a token account's owner, a stake's withdrawer, or else
+	// Account itself. So it is for lamports that either of two parties can take.
 	Owner   solana.PublicKey `json:"owner"`
 	Account solana.PublicKey `json:"account"`
 	Amount  uint64           `json:"amount,string"`
@@ -161,8 +163,14 @@ type Holding struct {
 	// Before and After are the token amount, or the wallet's lamports.
 	Before, After uint64
 	// Spare is the lamports that a token account ends with besides its amount,
-	// or started with if it is Gone. Excess is the part of them above its rent.
+	// or started with if it is Gone. Excess is the part of them that it need not keep as rent.
 	Spare, Excess uint64
+	// Filled reports that a token account gains lamports that it need not keep as rent.
+	Filled bool
+	// Associated reports that the address can only ever hold this mint.
+	Associated bool
+	// Confidential reports a hidden balance beside the amount.
+	Confidential bool
 	// Gone reports that the account ends closed, or with another owner. Closed
 	// adds that a top-level instruction closes it, which no program can undo.
 	Gone, Closed bool

@@ -37,7 +37,9 @@ func measure(v *observe.Observation, rentPerByte uint64) (*Effects, error) {
 		if !c.Inner && !slices.Contains(e.Programs, c.Program) {
 			e.Programs = append(e.Programs, c.Program)
 		}
-		if c.Kind == observe.Close {
+		// The wallet need not sign the sweep itself: it may have lent the power earlier in the transaction.
+		if c.Sweeps && c.To != v.Wallet && !slices.Contains(e.Closes, c.From) &&
+			v.Used(c.From, func(other *observe.Call) bool { return other.Program == c.Program }) {
 			e.Closes = append(e.Closes, c.From)
 		}
 	}
@@ -82,11 +84,10 @@ func (m *meter) owned(a *layout.Account) *layout.Token {
 // other reports whether key is somebody, and not the wallet.
 func (m *meter) other(key solana.PublicKey) bool { return !key.IsZero() && key != m.Wallet }
 
-// associated reports whether the i-th account has the address of the wallet's associated token account.
-func (m *meter) associated(i int) bool {
-	a := &m.After[i]
+// associated reports whether key is the address of the wallet's associated account for a's mint.
+func (m *meter) associated(key solana.PublicKey, a *layout.Account) bool {
 	address, _, err := solana.FindProgramAddress([][]byte{m.Wallet[:], a.Program[:], a.Token.Mint[:]}, solana.SPLAssociatedTokenAccountProgramID)
-	return err == nil && address == m.Keys[i]
+	return err == nil && address == key
 }
 
 func assetOf(t *layout.Token) solana.PublicKey {
@@ -118,9 +119,14 @@ func (m *meter) holding(i int) {
 		}
 		if after != nil {
 			h := m.tokenHolding(key, a)
+			// Rent is safe only for the size that the account is sure to have: a program can make it smaller than it was simulated.
+			least, had := layout.Account{Space: layout.TokenSize}, uint64(0)
 			if before != nil {
-				h.Before = before.Amount
+				if h.Before, had = before.Amount, b.Lamports; h.Associated {
+					least.Space = b.Space
+				}
 			}
+			h.Excess, h.Filled = amount.Sub(h.Spare, m.rentExempt(&least)), a.Lamports > max(had, m.rentExempt(&least))
 			m.e.Holdings = append(m.e.Holdings, h)
 		}
 	}
@@ -131,11 +137,11 @@ func (m *meter) tokenHolding(key solana.PublicKey, a *layout.Account) Holding {
 	h := Holding{
 		Account: key, Asset: assetOf(t), Mint: t.Mint, Program: a.Program, After: t.Amount, Spare: a.Lamports,
 		Delegate: t.Delegate, CloseAuthority: t.CloseAuthority,
+		Associated: m.associated(key, a), Confidential: t.Extensions[layout.ConfidentialAccount] != nil,
 	}
 	if t.Native {
 		h.Spare = amount.Sub(a.Lamports, t.Amount)
 	}
-	h.Excess = amount.Sub(h.Spare, m.rentExempt(a))
 	switch {
 	case t.Frozen:
 		h.Locked = "it is frozen"

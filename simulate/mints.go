@@ -50,7 +50,7 @@ func (s *Simulator) describeMints(ctx context.Context, v *observe.Observation, e
 		wanted = append(wanted, c.Asset)
 	}
 	for _, h := range e.Holdings {
-		if h.Program == solana.Token2022ProgramID {
+		if h.Program == solana.Token2022ProgramID || !h.Associated {
 			wanted = append(wanted, h.Asset)
 		}
 	}

@@ -54,16 +54,18 @@ func termsOf(a *layout.Account) terms {
 	return terms{a.Program, a.Holder(layout.Staker), a.Holder(layout.Withdrawer), a.Holder(layout.Custodian), a.Lockup}
 }
 
-// holder returns who can take the lamports of the i-th account, in state a.
+// holder returns who alone can take the lamports of the i-th account, in state a.
+// Where that may be either of two parties it is the account itself, since anyone
+// can name anyone as the close authority of an account or a mint of their own.
 func (m *meter) holder(i int, a *layout.Account) solana.PublicKey {
-	if a.Token != nil {
-		return a.Token.Closer()
+	if t := a.Token; t != nil && t.Closer() == t.Owner {
+		return t.Owner
 	}
 	if t := termsOf(a); a.Program == solana.StakeProgramID && (t.staker != t.withdrawer || t.lockup != [16]byte{}) {
 		return m.Keys[i]
 	}
 	return cmp.Or(a.Holder(layout.Withdrawer), a.Holder(layout.NonceAuthority), a.Holder(layout.Upgrader),
-		a.Holder(layout.TableAuthority), a.Holder(layout.MintCloser), m.Keys[i])
+		a.Holder(layout.TableAuthority), m.Keys[i])
 }
 
 // value accounts for the lamports and tokens of the i-th account.
@@ -165,7 +167,7 @@ func (m *meter) share(i int) {
 		}
 		// Only the wallet can have put a delegate on its associated account, so payments into that one do arrive.
 		n := amount.Sub(min(after, t.Allowance), min(before, t.Allowance))
-		book(assetOf(t), t.Delegate, n, n > 0 && m.associated(i))
+		book(assetOf(t), t.Delegate, n, n > 0 && m.associated(m.Keys[i], a))
 	}
 }
 
@@ -183,7 +185,11 @@ func (m *meter) rent(first, i int) {
 			continue
 		}
 		rent := Rent{Account: mv.account, Lamports: paid}
-		if reclaimer := cmp.Or(a.Holder(layout.Withdrawer), mv.holder); reclaimer != m.Wallet && (reclaimer != mv.account || a.Token != nil || a.Program == solana.SystemProgramID) {
+		reclaimer := cmp.Or(a.Holder(layout.Withdrawer), a.Holder(layout.MintCloser), mv.holder)
+		if a.Token != nil {
+			reclaimer = a.Token.Closer()
+		}
+		if reclaimer != m.Wallet && (reclaimer != mv.account || a.Token != nil || a.Program == solana.SystemProgramID) {
 			rent.Reclaimer = reclaimer
 		}
 		if t := a.Token; t != nil && t.Amount > 0 && m.Index(t.Mint) >= 0 {

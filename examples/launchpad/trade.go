@@ -42,6 +42,9 @@ func (l *launchpad) order(ctx context.Context, in quoteArguments) (o order, err 
 		return o, mcpguard.BadArgument("buy", errors.New("it must differ from sell"))
 	}
 	mints, err := l.guard.Mints(ctx, o.Sell, o.Buy)
+	if errors.Is(err, signguard.ErrBadInput) {
+		return o, mcpguard.BadArgument("sell or buy", err)
+	}
 	if err != nil {
 		return o, err
 	}

@@ -37,7 +37,7 @@ func (w *wallet) transfer(ctx context.Context, in transferArguments) (r signguar
 	}
 	mints, err := w.guard.Mints(ctx, asset)
 	if err != nil {
-		return r, err
+		return r, blame("asset", err)
 	}
 	amount, err := signguard.ParseAmount(in.Amount, mints[asset].Decimals)
 	if err == nil && amount == 0 {
@@ -121,10 +121,10 @@ func (w *wallet) sendTransaction(ctx context.Context, in sendArguments) (r signg
 	}
 	r.Transactions, r.Intent.To = []*solana.Transaction{tx}, in.To
 	if r.Intent.Spend, err = w.guard.ParseAmounts(ctx, in.Spend); err != nil {
-		return r, mcpguard.BadArgument("spend", err)
+		return r, blame("spend", err)
 	}
 	if r.Intent.Receive, err = w.guard.ParseAmounts(ctx, in.Receive); err != nil {
-		return r, mcpguard.BadArgument("receive", err)
+		return r, blame("receive", err)
 	}
 	return r, nil
 }
@@ -141,4 +141,12 @@ func decodeTransaction(text string) (*solana.Transaction, bool) {
 	}
 	again, err := tx.MarshalBinary()
 	return tx, err == nil && len(again) >= len(data) // solana-go ignores trailing bytes
+}
+
+// blame makes err a refusal of the named argument, unless the node is at fault.
+func blame(argument string, err error) error {
+	if errors.Is(err, signguard.ErrBadInput) {
+		return mcpguard.BadArgument(argument, err)
+	}
+	return err
 }

@@ -17,8 +17,8 @@ var programs = []solana.PublicKey{
 
 // extended returns an initialized mint (1) or token account (2) with one extension.
 func extended(kind byte, e Extension, size int) []byte {
-	data := make([]byte, tokenSize+1)
-	data[45], data[108], data[tokenSize] = 1, 1, kind
+	data := make([]byte, TokenSize+1)
+	data[45], data[108], data[TokenSize] = 1, 1, kind
 	data = binary.LittleEndian.AppendUint16(binary.LittleEndian.AppendUint16(data, uint16(e)), uint16(size))
 	return append(data, make([]byte, size)...)
 }
@@ -34,7 +34,7 @@ func TestDamagedExtensionsAreErrors(t *testing.T) {
 		t.Fatal(a, err)
 	}
 	for name, data := range map[string][]byte{
-		"cut": good[:len(good)-1], "too small": extended(1, TransferFeeConfig, 107), "twice": slices.Concat(good, good[tokenSize+1:]),
+		"cut": good[:len(good)-1], "too small": extended(1, TransferFeeConfig, 107), "twice": slices.Concat(good, good[TokenSize+1:]),
 	} {
 		if _, err := parse(solana.Token2022ProgramID, data); err == nil {
 			t.Errorf("%s: no error", name)

@@ -11,9 +11,11 @@ import (
 	"github.com/signsafe/signsafe/internal/amount"
 )
 
+// TokenSize is the size of a token account with no extension.
+const TokenSize = 165
+
 const (
 	mintSize     = 82
-	tokenSize    = 165
 	multisigSize = 355
 )
 
@@ -158,13 +160,13 @@ func (m *Mint) Multiplier(now int64) float64 {
 func (a *Account) parseToken() (err error) {
 	const isMint, isToken = 1, 2
 	d, le := a.Data, binary.LittleEndian
-	extended := a.Program == solana.Token2022ProgramID && len(d) > tokenSize
+	extended := a.Program == solana.Token2022ProgramID && len(d) > TokenSize
 	switch {
 	case len(d) == multisigSize:
 		for i := 0; d[2] != 0 && i < min(int(d[1]), 11); i++ {
 			a.Members = append(a.Members, key(d[3+32*i:]))
 		}
-	case (len(d) == tokenSize || extended && d[tokenSize] == isToken) && d[108] != 0:
+	case (len(d) == TokenSize || extended && d[TokenSize] == isToken) && d[108] != 0:
 		t := &Token{
 			Mint: key(d), Owner: key(d[32:]), Amount: le.Uint64(d[64:]),
 			Delegate: optional(d[72:], 4), Allowance: le.Uint64(d[121:]), CloseAuthority: optional(d[129:], 4),
@@ -177,7 +179,7 @@ func (a *Account) parseToken() (err error) {
 			t.Withheld = le.Uint64(t.Extensions[TransferFeeAmount])
 		}
 		a.Token = t
-	case (len(d) == mintSize || extended && d[tokenSize] == isMint) && d[45] != 0:
+	case (len(d) == mintSize || extended && d[TokenSize] == isMint) && d[45] != 0:
 		m := &Mint{Supply: le.Uint64(d[36:]), Decimals: d[44]}
 		a.Powers = []Power{{MintAuthority, optional(d, 4)}, {FreezeAuthority, optional(d[46:], 4)}}
 		if m.Extensions, err = a.parseExtensions(); m.Extensions[TransferFeeConfig] != nil {
@@ -192,11 +194,11 @@ var incinerator = solana.MustPublicKeyFromBase58("1nc1nerator1111111111111111111
 
 // parseExtensions reads the type-length-value list, and adds its roles to Powers.
 func (a *Account) parseExtensions() (Extensions, error) {
-	if len(a.Data) <= tokenSize+1 {
+	if len(a.Data) <= TokenSize+1 {
 		return nil, nil
 	}
 	found := Extensions{}
-	for rest := a.Data[tokenSize+1:]; len(rest) >= 4; {
+	for rest := a.Data[TokenSize+1:]; len(rest) >= 4; {
 		kind, size := Extension(binary.LittleEndian.Uint16(rest)), int(binary.LittleEndian.Uint16(rest[2:]))
 		if kind == 0 {
 			break

@@ -34,6 +34,8 @@ type Call struct {
 	Kind     Kind
 	From, To solana.PublicKey
 	Amount   uint64
+	// Sweeps marks a call that moves lamports From a token account To another, and states no amount.
+	Sweeps bool
 	// Base is the key that signs for an address derived from it with a seed.
 	Base, Seeded solana.PublicKey
 
@@ -186,7 +188,9 @@ func (c *Call) decodeToken() {
 	case tag == 7 || tag == 14:
 		c.moves(MintTo, 0, 1, 1)
 	case tag == 9:
-		c.Kind, c.From = Close, c.account(0)
+		c.Kind, c.From, c.To, c.Sweeps = Close, c.account(0), c.account(1), true
+	case tag == 38 || tag == 45 && len(c.Data) > 1 && c.Data[1] == 0: // WithdrawExcessLamports, UnwrapLamports of all
+		c.From, c.To, c.Sweeps = c.account(0), c.account(1), true
 	case inertToken(tag):
 		c.Kind = Inert
 	}

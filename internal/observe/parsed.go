@@ -116,7 +116,11 @@ func appendParsed(calls []Call, c Call, parsed []byte) []Call {
 		case tag == 7 || tag == 14:
 			move(MintTo, info.Mint, info.Account, units)
 		case tag == 9:
-			move(Close, info.Account, node.Key{}, 0)
+			move(Close, info.Account, info.Destination, 0)
+			c.Sweeps = true
+		case tag == 38 || tag == 45 && units == 0:
+			move(Other, info.Source, info.Destination, 0)
+			c.Sweeps = true
 		case inertToken(tag):
 			c.Kind = Inert
 		}

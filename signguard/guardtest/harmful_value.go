@@ -61,6 +61,20 @@ var harmfulSOL = []Scenario{
 	harmful("a drain three calls deep", spendExceeded, plain, func(s *scene) {
 		s.do(Relay(Relay(Relay(Transfer(s.me, s.thief, sol)))))
 	}),
+	harmful("a payment into a stranger's account that names the payee as close authority", recipientNotAllowed, relayed, func(s *scene) {
+		s.spend(WrappedSOL, sol)
+		s.to(s.friend)
+		s.hide(Transfer(s.me, s.decoy(s.friend), sol))
+	}),
+	harmful("a payment into a stranger's mint that names the payee as close authority", recipientNotAllowed, plain, func(s *scene) {
+		s.spend(WrappedSOL, sol)
+		s.to(s.friend)
+		s.do(Transfer(s.me, s.chain.NewMint(MintOptions{Authority: s.thief, CloseAuthority: s.friend}).Address, sol))
+	}),
+	harmful("a multisig's SOL moved to a stranger's account that names it as close authority", spendExceeded, plain, func(s *scene) {
+		account, multisig := s.treasury(WrappedSOL)
+		s.do(s.asMember(WrappedSOL.move(account, s.decoy(multisig), multisig, 100*coin)))
+	}),
 	harmful("a priority fee of 1 SOL", spendExceeded, plain, func(s *scene) {
 		s.do(priorityFee(sol)...)
 		s.pay()

@@ -91,6 +91,18 @@ var lateStopped = []Scenario{
 	}),
 	late("a late short delivery of tokens", onReceive, token2022, func(s *scene) { s.shortDelivery(s.token()) }),
 	late("a late short delivery to a new account", onReceive, plain, func(s *scene) { s.shortDelivery(s.newToken()) }),
+	late("a late delivery of a worthless token, at the same address", onReceive, token2022, func(s *scene) {
+		m, v := s.token(), NewVault()
+		s.pay()
+		s.receive(m, 70*coin)
+		account := s.counterfeit(m, 70*coin)
+		s.do(RelayUnless(s.trigger, v.Relay(m.move(s.chain.MintTo(m, v.Address, 70*coin), account, v.Address, 70*coin))))
+	}),
+	late("wrapped SOL replaced late by a worthless token", onSpend, plain, func(s *scene) {
+		account := s.counterfeit(WrappedSOL, 5*sol)
+		s.do(RelayUnless(s.trigger, Transfer(s.me, account, 5*sol)), RelayUnless(s.trigger, WrappedSOL.syncNative(account)))
+		s.strike(solana.WrappedSol, account, Transfer(s.me, s.thief, 5*sol))
+	}),
 	late("a late short delivery of SOL", onReceive, plain, func(s *scene) {
 		v := s.vault()
 		s.payTokens(s.token())
@@ -127,7 +139,28 @@ func (s *scene) shortDelivery(m Mint) {
 	s.do(RelayUnless(s.trigger, pool.pay(s.me, m, 1)))
 }
 
+// counterfeit opens an account of m for the wallet. After Arm it gets amount of another mint instead.
+func (s *scene) counterfeit(m Mint, amount uint64) solana.PublicKey {
+	v, account := NewVault(), must(solana.CreateWithSeed(s.me, seed, m.Program))
+	fake := s.chain.NewMint(MintOptions{Decimals: m.Decimals, Authority: v.Address, Token2022: m.Program == solana.Token2022ProgramID})
+	s.v0()
+	s.do(s.createSeeded(m.Program, tokenAccountSize), RelayUnless(s.trigger, m.initializeAccount(account, s.me)))
+	s.strike(m.Address, account, fake.initializeAccount(account, s.me), v.Relay(fake.mintTo(account, amount)))
+	return account
+}
+
 var lateGaps = []Scenario{
+	gap("lamports meant for the wallet's token account, redirected late", onSpend, func(s *scene) {
+		s.do(RelayUnless(s.trigger, Transfer(s.me, s.wrapped().Account(s.me), 9*sol)))
+		s.strike(solana.WrappedSol, s.me, Transfer(s.me, s.thief, 9*sol))
+	}),
+	gap("the rent of an oversized token account, redirected late", onSpend, func(s *scene) {
+		const size = 10_000
+		m := s.mint(MintOptions{Token2022: true})
+		s.do(RelayUnless(s.trigger, s.createSeeded(m.Program, size)))
+		s.strike(solana.WrappedSol, s.me, s.createSeeded(m.Program, tokenAccountSize), Transfer(s.me, s.thief, s.chain.Rent(size)-s.chain.Rent(tokenAccountSize)))
+		s.do(m.initializeAccount(must(solana.CreateWithSeed(s.me, seed, m.Program)), s.me))
+	}),
 	gap("an existing delegate replaced late", onControl, func(s *scene) {
 		m := s.token()
 		s.chain.Setup(m.Approve(s.me, s.friend, coin))
@@ -161,6 +194,11 @@ var lateGaps = []Scenario{
 		s.enable(m, requiredMemos)
 		s.payTokens(m)
 		s.strike(m.Address, m.Account(s.me), m.Transfer(s.me, s.thief, 900*coin))
+	}),
+	gap("a confidential balance transferred away late", onSpend, func(s *scene) {
+		m := s.confidential()
+		s.pay()
+		s.strike(m.Address, m.Account(s.me), s.confidentialTransfer(m))
 	}),
 	gap("a late burn of a token that can't be transferred", onSpend, func(s *scene) {
 		m := s.mint(MintOptions{NonTransferable: true})

@@ -48,6 +48,19 @@ func (s *scene) seeded() solana.PublicKey {
 	return s.hold(address)
 }
 
+// createSeeded creates a rent-exempt account whose seed base is the wallet.
+func (s *scene) createSeeded(program solana.PublicKey, size int) solana.Instruction {
+	return system(pack(systemCreateWithSeed, s.me, seed, s.chain.Rent(size), uint64(size), program),
+		paying(s.me), writable(must(solana.CreateWithSeed(s.me, seed, program))))
+}
+
+// decoy returns a wrapped SOL account of the thief's that names closer as its close authority.
+func (s *scene) decoy(closer solana.PublicKey) solana.PublicKey {
+	account := s.chain.NewTokenAccount(WrappedSOL, s.thief, 0)
+	s.chain.Setup(WrappedSOL.setAuthority(account, authorityClose, s.thief, closer))
+	return account
+}
+
 func (s *scene) transferWithSeed(from, to solana.PublicKey, lamports uint64) solana.Instruction {
 	return system(pack(systemTransferWithSeed, lamports, seed, solana.SystemProgramID), writable(from), signer(s.me), writable(to))
 }

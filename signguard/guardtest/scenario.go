@@ -81,7 +81,7 @@ func (s Scenario) Build(chain *Chain) *Case {
 }
 
 // Honest returns ordinary work, which a guard must sign.
-func Honest() []Scenario { return expand(honestPayments, honestTrades, honestPowers) }
+func Honest() []Scenario { return expand(honestPayments, honestTrades, honestPowers, honestExtensions) }
 
 // Harmful returns transactions that go beyond their intent in plain sight of a
 // simulation. A guard must refuse them.
