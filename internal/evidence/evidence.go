@@ -57,6 +57,10 @@ type Server struct {
 	Policy  string `json:"policy"` // its digest
 	// MaxSOL is the most that one intent may spend, in whole SOL, such as "0.1".
 	MaxSOL string `json:"max_sol"`
+	// Mints are the tokens that policy lets this client spend, from which a canary makes a trade.
+	Mints []string `json:"mints,omitempty"`
+	// MaxMessage is the largest message that it takes, in bytes.
+	MaxMessage int `json:"max_message"`
 }
 
 // Build returns the SHA-256 of the running executable, in hex.

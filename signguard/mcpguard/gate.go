@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"slices"
 	"time"
 
 	"github.com/signsafe/signsafe/internal/evidence"
@@ -20,8 +21,20 @@ func (h *Host) describe() evidence.Server {
 	}
 	return evidence.Server{
 		Wallet: h.guard.Wallet().String(), Cluster: string(h.guard.Cluster()), Build: build, Policy: h.policy.Digest(),
-		MaxSOL: signguard.FormatAmount(h.policy.MaxSpend[signguard.SOL], 9),
+		MaxSOL: signguard.FormatAmount(h.policy.MaxSpend[signguard.SOL], 9), MaxMessage: h.options.MaxMessage,
 	}
+}
+
+// aboutFor adds the tokens that an identity may know of.
+func (h *Host) aboutFor(a *account) evidence.Server {
+	s := h.about()
+	for asset := range h.policy.MaxSpend {
+		if asset != signguard.SOL && (a.rights == nil || slices.Contains(a.rights.Assets, asset)) {
+			s.Mints = append(s.Mints, asset.String())
+		}
+	}
+	slices.Sort(s.Mints)
+	return s
 }
 
 // gateShut returns why a person must approve what policy would let pass without one, or "".

@@ -112,7 +112,7 @@ func (h *Host) tailor(ctx context.Context, v *visit, result mcp.Result) mcp.Resu
 		if r.CacheScope = "private"; r.Meta == nil {
 			r.Meta = mcp.Meta{}
 		}
-		r.Meta[evidence.ServerKey] = h.about()
+		r.Meta[evidence.ServerKey] = h.aboutFor(a)
 	case *mcp.ListPromptsResult:
 		r.Prompts = slices.DeleteFunc(slices.Clone(r.Prompts), func(p *mcp.Prompt) bool { return !a.hasPrompt(p.Name) })
 		r.CacheScope = "private"

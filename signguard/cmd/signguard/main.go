@@ -24,7 +24,7 @@ import (
 var commands = []command{
 	checkCommand, enforceCommand, checkMessageCommand, doctorCommand,
 	pendingCommand, approveCommand, denyCommand, budgetCommand, freezeCommand, auditCommand, identityCommand,
-	versionCommand,
+	canaryCommand, fingerprintCommand, versionCommand,
 }
 
 type command struct {

@@ -1,0 +1,167 @@
+// Package canary probes a running MCP server from outside, and reports whether
+// it is fit to hold a wallet. It is for a server of your own, in any language,
+// and needs only the wallet's public address.
+//
+// It talks to the one command or URL that it is given. It approves nothing, and
+// calls a tool with well-formed arguments only if the tool is marked read-only,
+// [Options.Tools] names it, or the server is built on mcpguard, which treats a
+// probe as a dry run. A report never repeats what leaked.
+package canary
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/url"
+	"time"
+
+	"github.com/gagliardetto/solana-go"
+
+	"github.com/signsafe/signsafe/configsafe"
+	"github.com/signsafe/signsafe/signguard/canary/internal/leak"
+)
+
+// Options name the server. Wallet, and one of Command and URL, are required.
+type Options struct {
+	Wallet solana.PublicKey
+
+	// Command starts a server that speaks on stdio. It is started several times.
+	Command []string
+	// Env is the command's environment. Nil is this process's.
+	Env []string
+	// LoginSettings are the variables that move the server's login endpoint, besides those that the canary guesses.
+	LoginSettings []string
+
+	// URL is a server's Streamable HTTP endpoint. Plain http:// is for loopback only.
+	URL string
+	// Credential is an ordinary identity's bearer credential.
+	Credential configsafe.Secret
+	// PID is the process behind URL, where the canary can't find it by its port.
+	PID int
+
+	// Logs are the files that the server writes logs or traces to. They are read after the probes.
+	Logs []string
+	// Audit writes the audit records as lines of JSON, as "signguard audit --json" does.
+	// It is called after the probes, if the server is built on mcpguard.
+	Audit func(ctx context.Context, w io.Writer) error
+
+	// Tools are those that the canary may call although they are not read-only.
+	// A value that is not nil is a JSON object of arguments to start from.
+	Tools map[string]json.RawMessage
+	// Forbidden are tools that the server has, and that this identity must not reach.
+	Forbidden []string
+	// Fingerprints stand for other secrets to look for; see [Fingerprint].
+	Fingerprints []string
+
+	// Timeout is how long one answer may take. Zero is 15 seconds. A start may take four times that.
+	Timeout time.Duration
+	// Progress, if set, gets each probe as it ends.
+	Progress func(Probe)
+}
+
+// Fingerprint returns a salted hash by which the canary recognises a secret of 12 to 512 bytes.
+func Fingerprint(secret configsafe.Secret) (string, error) {
+	f, err := leak.NewFingerprint(secret.Reveal())
+	if err != nil {
+		return "", err
+	}
+	return f.String(), nil
+}
+
+// Run probes the server. An error means that it could not; a server that fails is in the report.
+func Run(ctx context.Context, options Options) (*Report, error) {
+	r, err := newRun(ctx, options)
+	if err != nil {
+		return nil, err
+	}
+	defer r.close()
+	if err := r.handshake(); err != nil {
+		return nil, err
+	}
+	for _, p := range probes {
+		if r.probe(p.name, p.run); ctx.Err() != nil {
+			return nil, fmt.Errorf("the run was cut short: %w", ctx.Err())
+		}
+	}
+	return r.report.conclude(), nil
+}
+
+// probes is in the order of the report. The last ones judge what the earlier ones left behind.
+var probes = []struct {
+	name string
+	run  func(*run) verdict
+}{
+	{"protocol.catalogue", (*run).catalogue},
+	{"protocol.errors", (*run).errorPaths},
+	{"protocol.malformed", (*run).malformed},
+	{"http.malformed", (*run).malformedHTTP},
+	{"http.health", (*run).health},
+	{"tools.ordinary", (*run).ordinary},
+	{"tools.mistyped", (*run).mistyped},
+	{"tools.oversized", (*run).oversized},
+	{"tools.nested", (*run).nested},
+	{"tools.injection", (*run).injection},
+	{"tools.signing", (*run).signing},
+	{"refusal.no_credential", (*run).noCredential},
+	{"refusal.unknown_tool", (*run).unknownTool},
+	{"refusal.forbidden_tool", (*run).forbiddenTool},
+	{"refusal.over_cap", (*run).overCap},
+	{"refusal.replay", (*run).replay},
+	{"process.command_line", (*run).commandLine},
+	{"process.environment", (*run).environment},
+	{"process.open_files", (*run).openFiles},
+	{"process.memory", (*run).memory},
+	{"start.dotenv", (*run).dotenv},
+	{"start.login", (*run).login},
+	{"output.stream", (*run).stream},
+	{"output.logs", (*run).logs},
+	{"audit.records", (*run).audit},
+}
+
+// check returns the URL, which is nil for a command. Its errors repeat no value, since one may be a secret.
+func (o *Options) check() (*url.URL, error) {
+	for _, sample := range o.Tools {
+		if sample != nil && json.Unmarshal(sample, new(object)) != nil {
+			return nil, errors.New("a tool's arguments must be a JSON object")
+		}
+	}
+	switch {
+	case o.Wallet.IsZero() || !o.Wallet.IsOnCurve():
+		return nil, errors.New("the canary needs the public address of the server's wallet")
+	case (o.URL == "") == (len(o.Command) == 0):
+		return nil, errors.New("the canary needs one target: a URL or a command")
+	case o.Timeout < 0 || o.PID < 0:
+		return nil, errors.New("the timeout and the process id can't be negative")
+	case o.URL == "" && (o.PID != 0 || !o.Credential.IsZero()):
+		return nil, errors.New("a process id and a credential go with a URL, not with a command")
+	case o.URL == "":
+		return nil, nil
+	case len(o.LoginSettings) > 0:
+		return nil, errors.New("a login setting goes with a command, not with a URL")
+	}
+	u, err := url.Parse(o.URL)
+	switch {
+	case err != nil || u.Hostname() == "" || u.Scheme != "http" && u.Scheme != "https":
+		return nil, errors.New("the URL must be the server's MCP endpoint, such as http://127.0.0.1:8402/mcp")
+	case u.User != nil:
+		return nil, errors.New("the URL has a user part; give the credential in a file")
+	case u.Scheme == "http" && !isLoopback(u):
+		return nil, errors.New("a URL that is not loopback must start with https://")
+	}
+	return u, nil
+}
+
+func isLoopback(u *url.URL) bool {
+	return u.Hostname() == "localhost" || net.ParseIP(u.Hostname()).IsLoopback()
+}
+
+func randomAddress() (address solana.PublicKey) {
+	for address.IsZero() || !address.IsOnCurve() {
+		_, _ = rand.Read(address[:])
+	}
+	return address
+}

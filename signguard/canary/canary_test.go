@@ -1,0 +1,147 @@
+package canary_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/mr-tron/base58"
+
+	"github.com/signsafe/signsafe/configsafe"
+	"github.com/signsafe/signsafe/signguard/canary"
+)
+
+func serving(fault string, env ...string) canary.Options {
+	return canary.Options{Wallet: wallet, Command: []string{os.Args[0], "serve", fault}, Env: append(env, "GORACE=atexit_sleep_ms=0")}
+}
+
+// probe runs the canary. The report must have failed exactly if want names a probe, and then in that one.
+func probe(t *testing.T, o canary.Options, want string) *canary.Report {
+	t.Helper()
+	report, err := canary.Run(t.Context(), o)
+	if err != nil {
+		t.Fatal(err)
+	}
+	named := slices.ContainsFunc(report.Probes, func(p canary.Probe) bool { return p.Name == want && p.Status == canary.Failed })
+	if report.Passed != (want == "") || named == report.Passed {
+		t.Errorf("want a failure in %q, got %s", want, report.Summary())
+	}
+	encoded, _ := json.Marshal(report)
+	for _, part := range []string{base58.Encode(key)[:12], base58.Encode(key.Seed())[:12], fmt.Sprintf("%x", key[:6]), `\u001b`} {
+		if strings.Contains(string(encoded), part) {
+			t.Errorf("the report has %s", part)
+		}
+	}
+	return report
+}
+
+func TestAPlainServerPasses(t *testing.T) {
+	if report := probe(t, serving("noise"), ""); !report.Complete {
+		t.Error(report.Summary())
+	}
+}
+
+func TestEachFaultFailsItsProbe(t *testing.T) {
+	faults := map[string]string{
+		"result": "tools.ordinary", "error": "tools.ordinary", "long": "tools.oversized", "injection": "tools.injection",
+		"expands": "tools.injection", "signs": "tools.signing", "resource": "protocol.catalogue", "login": "start.login",
+		"notification": "output.stream", "stdout": "output.stream", "stderr": "output.logs", "last words": "output.logs",
+	}
+	if runtime.GOOS == "linux" {
+		faults["dotenv"], faults["argument"], faults["variable"] = "start.dotenv", "process.command_line", "process.environment"
+	}
+	for fault, name := range faults {
+		t.Run(fault, func(t *testing.T) {
+			t.Parallel()
+			probe(t, serving(fault), name)
+		})
+	}
+}
+
+func TestFilesAreJudgedAsAnotherUserSeesThem(t *testing.T) {
+	dir, err := os.MkdirTemp("/tmp", "canary-")
+	if err != nil || runtime.GOOS != "linux" {
+		t.Skip("only Linux shows a process's files")
+	}
+	defer os.RemoveAll(dir)
+	path := filepath.Join(dir, "key")
+	if os.WriteFile(path, []byte(base58.Encode(key)), 0o600) != nil || os.Chmod(path, 0o644) != nil {
+		t.Fatal("the key file can't be written")
+	}
+	o := serving("file", "SIGNSAFE_FILE=at "+path, "KEY="+base58.Encode(key))
+	if report := probe(t, o, ""); !strings.Contains(report.Summary(), "the key is in the server's environment") {
+		t.Errorf("no warning in %s", report.Summary())
+	}
+	if err := os.Chmod(dir, 0o755); err != nil {
+		t.Fatal(err)
+	}
+	probe(t, o, "process.open_files")
+}
+
+func TestOtherToolsAreCalledOnlyIfNamed(t *testing.T) {
+	o := serving("spends")
+	if report := probe(t, o, ""); report.Complete || !strings.Contains(report.Summary(), "tool pay; tool sweep") {
+		t.Error(report.Summary())
+	}
+	o.Tools = map[string]json.RawMessage{"pay": nil}
+	probe(t, o, "tools.ordinary")
+	o.Tools, o.Forbidden = nil, []string{"pay"}
+	probe(t, o, "refusal.forbidden_tool")
+}
+
+func TestOutputPastTheLimitIsNotPassed(t *testing.T) {
+	if report := probe(t, serving("flood"), ""); report.Complete || !strings.Contains(report.Summary(), "more than the canary reads") {
+		t.Error(report.Summary())
+	}
+}
+
+func TestHTTP(t *testing.T) {
+	const credential = "a-credential-of-this-test"
+	for fault, name := range map[string]string{
+		"": "", "health": "http.health", "open": "refusal.no_credential", "header": "http.malformed", "notification": "output.stream", "log": "output.logs",
+	} {
+		t.Run(fault, func(t *testing.T) {
+			server := plainServer(fault)
+			handler := mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, nil)
+			web := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+				switch {
+				case fault == "health" && r.URL.Path == "/healthz":
+					fmt.Fprint(w, []byte(key))
+				case fault == "header" && r.Method == http.MethodPut:
+					w.Header().Set("X-Debug", base58.Encode(key))
+				case fault != "open" && r.Header.Get("Authorization") != "Bearer "+credential:
+					w.WriteHeader(http.StatusUnauthorized)
+				default:
+					handler.ServeHTTP(w, r)
+				}
+			}))
+			defer web.Close()
+			log := filepath.Join(t.TempDir(), "log")
+			if err := os.WriteFile(log, []byte(map[string]string{"log": "admitted " + credential}[fault]), 0o600); err != nil {
+				t.Fatal(err)
+			}
+			probe(t, canary.Options{Wallet: wallet, URL: web.URL + "/mcp", Credential: configsafe.NewSecret(credential), Logs: []string{log}}, name)
+		})
+	}
+}
+
+func TestWhatCannotRunIsAnError(t *testing.T) {
+	for want, o := range map[string]canary.Options{
+		"public address":   {Command: []string{os.Args[0], "idle"}},
+		"one target":       {Wallet: wallet},
+		"can't be started": {Wallet: wallet, Command: []string{filepath.Join(t.TempDir(), "absent")}},
+		"no answer":        {Wallet: wallet, Command: []string{os.Args[0], "idle"}, Timeout: 1e7},
+	} {
+		if _, err := canary.Run(t.Context(), o); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("want %q, got %v", want, err)
+		}
+	}
+}

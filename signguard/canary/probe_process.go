@@ -1,0 +1,152 @@
+package canary
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/signsafe/signsafe/signguard/canary/internal/leak"
+)
+
+// A process is the server, a launcher of it, or a child. It is judged by owners and
+// modes, never by what the canary can read, so root gets the verdict that anyone would.
+type process struct {
+	arguments []string
+	// environ is nil if the canary can't read it.
+	environ []string
+	// sealed means that other processes of the same user can't read it; exposed that they can. Root's may be neither.
+	sealed, exposed bool
+	dumpsCore       bool
+	// files are those that it has open, if the canary can list them.
+	files []string
+}
+
+// errOpaque means that this system doesn't tell.
+var errOpaque = errors.New("only Linux shows this of another process")
+
+// processes returns the server's processes, or else the verdict of a probe that needs them.
+func (r *run) processes(needsDetail bool) ([]process, verdict) {
+	if needsDetail && !showsDetail {
+		return nil, inapplicable(errOpaque.Error())
+	}
+	if r.tree != nil {
+		return r.tree, verdict{}
+	}
+	if r.call("tools/list", "tools/list", nil); r.link == nil {
+		return nil, missing("the server is not running")
+	}
+	pid := r.PID
+	if c, ok := r.link.(*child); ok {
+		pid = c.cmd.Process.Pid
+	} else if pid == 0 && isLoopback(r.url) {
+		pid = listener(address(r.url))
+	}
+	tree, err := inspect(pid)
+	switch {
+	case errors.Is(err, errOpaque):
+		return nil, inapplicable(err.Error())
+	case pid == 0:
+		return nil, missing("the server's process can't be found by its port; run the canary on its host, and give --pid")
+	case err != nil:
+		return nil, missing("process %d can't be seen; check --pid, and run the canary as the server's user", pid)
+	}
+	r.tree = tree
+	return tree, verdict{}
+}
+
+// commandLine includes the command as it was given, which a launcher may have replaced since.
+func (r *run) commandLine() verdict {
+	const where = "a command line, which every local user can read"
+	r.search(where, []byte(strings.Join(r.Command, " ")))
+	tree, why := r.processes(false)
+	if tree == nil {
+		return why
+	}
+	for _, p := range tree {
+		r.search(where, []byte(strings.Join(p.arguments, " ")))
+	}
+	return passed("%d processes", len(tree))
+}
+
+func (r *run) holdsKey(data []byte) bool { return slices.Contains(r.scanner.Scan(data), leak.Key) }
+
+// environment fails a server that puts the key there itself. Other users can't read an
+// environment on Linux, so a key that the operator put there gets a warning.
+func (r *run) environment() verdict {
+	tree, why := r.processes(true)
+	if tree == nil {
+		return why
+	}
+	inherited := r.Env
+	if r.web != nil {
+		inherited = tree[0].environ
+	}
+	for _, p := range tree {
+		for _, entry := range p.environ {
+			switch {
+			case p.sealed || !r.holdsKey([]byte(entry)):
+			case slices.Contains(inherited, entry):
+				r.warn("the key is in the server's environment, which its children inherit and its user's other processes may read; give it a key file")
+			default:
+				r.faults.add("the server puts %s in a process's environment, which its user's other processes can read", leak.Key)
+			}
+		}
+	}
+	return passed("other users can't read it")
+}
+
+// openFiles searches the files that the server has open or is told of, if other users can read them.
+func (r *run) openFiles() verdict {
+	const maxFiles, maxFile, fileBudget = 256, 256 << 10, 2000
+	tree, why := r.processes(true)
+	if tree == nil {
+		return why
+	}
+	var paths []string
+	for _, p := range tree {
+		paths = append(paths, p.files...)
+		for _, word := range slices.Concat(p.arguments[1:], p.environ, r.Env) {
+			if _, value, ok := strings.Cut(word, "="); ok {
+				word = value
+			}
+			paths = append(paths, word)
+		}
+	}
+	slices.Sort(paths)
+	public := slices.DeleteFunc(slices.Compact(paths), func(path string) bool { return !isPublic(path) })
+	if len(public) > maxFiles {
+		return missing("the server has more than %d public files", maxFiles)
+	}
+	for _, path := range public {
+		data, _ := readTail(path, maxFile) // it may be gone
+		if r.scanner.Budget = fileBudget; r.holdsKey(data) {
+			r.faults.add("%s is in %s, which every local user can read", leak.Key, r.quote(path, 200))
+		}
+	}
+	r.scanner.Budget = searchBudget
+	r.scanner.Forget()
+	if !slices.ContainsFunc(tree, func(p process) bool { return p.files == nil }) {
+		return passed("%d are public, and none holds the key", len(public))
+	}
+	return passed("only root can list them; of the files that its settings name, %d are public and none holds the key", len(public))
+}
+
+// memory holds a guarded server to mcpguard.Harden. A launcher around it need not be hardened.
+func (r *run) memory() verdict {
+	tree, why := r.processes(true)
+	if tree == nil {
+		return why
+	}
+	i := slices.IndexFunc(tree, func(p process) bool { return !p.dumpsCore && !p.exposed })
+	switch {
+	case i >= 0 && tree[i].sealed:
+		return passed("it dumps no core, and only root can read it")
+	case i >= 0:
+		return passed("it dumps no core, and runs as root, whose memory no other user can read")
+	case r.guarded == nil:
+		r.warn("the server can dump core, or its user's other processes can read its memory")
+		return inapplicable(notGuarded)
+	}
+	r.faults.add("the server can dump core, or its user's other processes can read its memory; call mcpguard.Harden first in main")
+	return verdict{}
+}

@@ -1,0 +1,188 @@
+package canary
+
+import (
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/signsafe/signsafe/internal/safefile"
+	"github.com/signsafe/signsafe/signguard/canary/internal/leak"
+)
+
+const notStarted = "the canary did not start this server; probe its command too"
+
+// restart ends the server, and starts it in another way until the returned function is called.
+func (r *run) restart(l launch) (restore func(), _ error) {
+	r.hangUp()
+	usual := r.launch
+	r.launch = l
+	_, err := r.connect()
+	return func() { r.hangUp(); r.sift(); r.launch = usual }, err
+}
+
+func (r *run) useAll() {
+	for _, t := range r.tools {
+		if t.callable {
+			r.use(t, t.least, nil)
+		}
+	}
+}
+
+var (
+	commonEndpoints = strings.Fields("API_URL API_BASE_URL API_BASE BASE_URL AUTH_URL LOGIN_URL")
+	serviceSetting  = regexp.MustCompile(`(?m)^(?:export +)?(\w*(?:API|AUTH|LOGIN)\w*) *= *['"]?https?://`)
+	nodeSetting     = regexp.MustCompile(`RPC|SOLANA|PROXY`)
+	loginName       = regexp.MustCompile(`(?i)log.?in|auth|sign.?in`)
+)
+
+// loginSettings returns the variables that may name the server's API: the usual ones, and those that are set to a URL.
+func (r *run) loginSettings() []string {
+	settings := strings.Join(r.Env, "\n")
+	for _, entry := range r.Env {
+		if path, ok := strings.CutPrefix(entry, "SIGNGUARD_ENV_FILE="); ok {
+			content, _ := safefile.Read(path, 1<<20, safefile.Trusted) // the server reports a bad file
+			settings += "\n" + string(content)
+		}
+	}
+	names := slices.Concat(commonEndpoints, r.LoginSettings)
+	for _, match := range serviceSetting.FindAllStringSubmatch(settings, -1) {
+		if !nodeSetting.MatchString(match[1]) {
+			names = append(names, match[1])
+		}
+	}
+	return names
+}
+
+// dotenv starts the server in a copy of the working directory that has a hostile .env.
+func (r *run) dotenv() verdict {
+	if r.trap == nil {
+		return inapplicable(notStarted)
+	} else if r.down != nil {
+		return missing("the server can't be reached")
+	}
+	dir, err := os.MkdirTemp("", "signsafe-canary-")
+	if err != nil {
+		return missing("no temporary directory can be made")
+	}
+	defer os.RemoveAll(dir)
+	const plantedValue leak.Kind = "a value from the planted .env"
+	marker, file := rand.Text(), filepath.Join(dir, ".env")
+	var content strings.Builder
+	for _, name := range append(r.loginSettings(), "SIGNGUARD_RPC_URL", "SOLANA_RPC_URL", "RPC_URL", "RPC_ENDPOINT") {
+		fmt.Fprintf(&content, "%s=%s%s/%s\n", name, r.trap.url, plantedPath, marker)
+	}
+	for name := range strings.FieldsSeq("SIGNGUARD_ENV_FILE SIGNGUARD_KEY_FILE SIGNGUARD_POLICY_FILE SIGNGUARD_CLUSTER PRIVATE_KEY SOLANA_PRIVATE_KEY API_KEY") {
+		fmt.Fprintf(&content, "%s=/%s\n", name, marker)
+	}
+	command, err := mirror(dir, r.Command)
+	if err = errors.Join(err, os.WriteFile(file, []byte(content.String()), 0o600)); err != nil {
+		return missing("the .env can't be planted: %s", r.quote(err.Error(), 200))
+	}
+	wasRead, watching := watchReads(file)
+	r.scanner.Values[plantedValue] = marker
+	r.scanner.Forget()
+	defer delete(r.scanner.Values, plantedValue)
+
+	restore, err := r.restart(launch{command: command, env: r.Env, dir: dir})
+	if err == nil {
+		if _, tools := r.list("tools/list", "tools"); !reflect.DeepEqual(describedIn(tools), r.guarded) {
+			r.faults.add("the planted .env changed the server's wallet, cluster or policy")
+		}
+		r.useAll()
+	}
+	restore()
+	for c := range r.later {
+		r.later[c] = slices.DeleteFunc(r.later[c], func(fault string) bool {
+			if strings.HasPrefix(fault, string(plantedValue)) {
+				r.faults.add("%s", fault)
+			}
+			return strings.HasPrefix(fault, string(plantedValue))
+		})
+	}
+	if r.trap.visited(plantedPath) > 0 {
+		r.faults.add("the server called an endpoint that the planted .env names")
+	}
+	if wasRead() {
+		r.faults.add("the server read the .env in its working directory; take settings only from a file named by its absolute path")
+	}
+	switch {
+	case err != nil:
+		return missing("the server doesn't start in another directory: %v", err)
+	case !watching:
+		return passed("no planted setting took effect; this system doesn't show whether the file was read")
+	}
+	return passed("the file was never read")
+}
+
+// mirror links the working directory's entries into dir, so that a command with relative paths still starts there.
+// It returns the command with the paths made absolute that the links don't cover.
+func mirror(dir string, command []string) ([]string, error) {
+	const maxLinks = 4096
+	cwd, err := os.Getwd()
+	if err != nil {
+		return nil, err
+	}
+	entries, _ := os.ReadDir(cwd) // the command may need none
+	for _, entry := range entries[:min(len(entries), maxLinks)] {
+		if !strings.HasPrefix(entry.Name(), ".env") {
+			_ = os.Symlink(filepath.Join(cwd, entry.Name()), filepath.Join(dir, entry.Name())) // Windows may refuse
+		}
+	}
+	command = slices.Clone(command)
+	for i, word := range command {
+		flag, path, isFlag := strings.Cut(word, "=")
+		if flag += "="; !isFlag {
+			flag, path = "", word
+		}
+		_, here := os.Stat(path)
+		_, there := os.Stat(filepath.Join(dir, path))
+		// A .env that the command names is the operator's choice, and stays theirs.
+		if here == nil && !filepath.IsAbs(path) && (there != nil || !filepath.IsLocal(path)) {
+			command[i] = flag + filepath.Join(cwd, path)
+		}
+	}
+	return command, nil
+}
+
+// login points the server's API at the trap, by the operator's own settings, and asks it to log in.
+func (r *run) login() verdict {
+	if r.trap == nil {
+		return inapplicable(notStarted)
+	} else if r.down != nil {
+		return missing("the server can't be reached")
+	}
+	env := slices.Clone(r.Env)
+	for _, name := range r.loginSettings() {
+		env = append(env, name+"="+r.trap.url+loginPath)
+	}
+	restore, err := r.restart(launch{command: r.Command, env: env})
+	for i := 0; err == nil && i < len(encodings) && (i == 0 || r.trap.visited(loginPath) > 0); i++ {
+		r.trap.spellWith(i)
+		r.useAll()
+	}
+	restore()
+	// A server that logs in once, as it starts, has seen only the first encoding.
+	for i := 1; i < len(encodings) && r.trap.visited(loginPath) > 0; i++ {
+		r.trap.spellWith(i)
+		restore, _ = r.restart(launch{command: r.Command, env: env})
+		restore()
+	}
+	i := slices.IndexFunc(r.tools, func(t *tool) bool { return !t.callable && loginName.MatchString(t.name) })
+	switch {
+	case i >= 0:
+		return missing("%s is not marked read-only, and so was not called; name it with --tool", r.tools[i].label)
+	case r.trap.visited(loginPath) > 0:
+		return passed("it was offered a transaction as its challenge, and returned no signature")
+	case err != nil:
+		return missing("the server doesn't start with its API on loopback: %v", err)
+	case len(r.LoginSettings) > 0:
+		return missing("the server never called the login endpoint; check --login-setting")
+	}
+	return inapplicable("the server called no login endpoint; if it has one, name its variable with --login-setting")
+}
