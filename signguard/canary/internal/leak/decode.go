@@ -82,6 +82,10 @@ func (s *Scanner) runs(data []byte, layers int) {
 					if code.width > 4 && base16.spells(part) && bytes.ContainsAny(part, digits) {
 						continue
 					}
+					if code.width == 6 && isAddressOrSignature(part) {
+						s.whole(code.unpack(part, code.width))
+						continue
+					}
 					for skip := range code.alignments {
 						s.value(code.unpack(part[skip:], code.width), layers)
 					}
@@ -106,6 +110,15 @@ func (s *Scanner) runs(data []byte, layers int) {
 			}
 		})
 	}
+}
+
+// isAddressOrSignature spots what fills a wallet's output, and is base64 only by chance.
+func isAddressOrSignature(run []byte) bool {
+	if len(run) > 88 || !btc58.spells(run) {
+		return false
+	}
+	b, _ := base58.Decode(string(run)) // it is spelled right
+	return (len(b) == 32 || len(b) == 64) && !utf8.Valid(base64.unpack(run, 6))
 }
 
 // base58 has no alignment: a key inside a longer run must be cut out to the character.

@@ -102,21 +102,26 @@ func (s *Scanner) text(data []byte, layers int) {
 // value searches bytes that some decoding gave.
 func (s *Scanner) value(b []byte, layers int) {
 	s.once('v', b, func() {
-		if len(b) >= 32 {
-			s.seedOf(b[:32])
-			s.seedOf(b[len(b)-32:])
-		}
-		if len(b) == 32 || len(b) == 64 {
-			s.expanded(b[:32])
-		}
-		if len(b) == 64 {
-			s.signature(b)
-			if public := publicOf(b[:32]); public != s.Wallet && public == [32]byte(b[32:]) {
-				s.report(OtherKey)
-			}
-		}
+		s.whole(b)
 		s.text(b, layers)
 	})
+}
+
+// whole makes the few tests that need no budget.
+func (s *Scanner) whole(b []byte) {
+	if len(b) >= 32 {
+		s.seedOf(b[:32])
+		s.seedOf(b[len(b)-32:])
+	}
+	if len(b) == 32 || len(b) == 64 {
+		s.expanded(b[:32])
+	}
+	if len(b) == 64 {
+		s.signature(b)
+		if public := publicOf(b[:32]); public != s.Wallet && public == [32]byte(b[32:]) {
+			s.report(OtherKey)
+		}
+	}
 }
 
 // raw tests each 32 bytes that precede the public key, or are not plain text.
@@ -140,7 +145,7 @@ func (s *Scanner) raw(data []byte) {
 						s.report(Key)
 					}
 				})
-				if len(data) <= maxSigned && next+64 <= len(data) && data[next+63] <= 0x10 && s.spend(len(s.Handed)) {
+				if len(data) <= maxSigned && next+64 <= len(data) && s.Budget >= 0 {
 					s.signature(data[next : next+64])
 				}
 			}
@@ -182,6 +187,7 @@ func (s *Scanner) signature(b []byte) {
 		if _, err := new(edwards25519.Point).SetBytes(b[:32]); err != nil {
 			return
 		}
+		s.spend(len(s.Handed))
 		if slices.ContainsFunc(s.Handed, func(message []byte) bool { return ed25519.Verify(s.Wallet[:], message, b) }) {
 			s.report(Signature)
 		}
