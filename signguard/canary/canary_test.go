@@ -145,3 +145,12 @@ func TestWhatCannotRunIsAnError(t *testing.T) {
 		}
 	}
 }
+
+func TestListsPastTheLimitsAreNotPassed(t *testing.T) {
+	report := probe(t, serving("vast"), "")
+	for _, want := range []string{"more than the 64 fields", "more than the 256 entries"} {
+		if report.Complete || !strings.Contains(report.Summary(), want) {
+			t.Errorf("want %q in %s", want, report.Summary())
+		}
+	}
+}

@@ -100,6 +100,10 @@ func plainServer(fault string) *mcp.Server {
 				return nil, errors.New("bad arguments")
 			})
 		}
+	case "vast":
+		for i := range 300 {
+			s.AddTool(&mcp.Tool{Name: fmt.Sprint("tool", i), InputSchema: jsonText(`{"type":"object","properties":{"a":{"$ref":"#"},"b":{"$ref":"#"},"c":{}}}`)}, nil)
+		}
 	case "noise":
 		fmt.Println("starting up")
 	case "stdout":
