@@ -114,7 +114,7 @@ func TestHTTP(t *testing.T) {
 			web := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 				switch {
 				case fault == "health" && r.URL.Path == "/healthz":
-					fmt.Fprint(w, []byte(key))
+					fmt.Fprintf(w, "%d", []byte(key))
 				case fault == "header" && r.Method == http.MethodPut:
 					w.Header().Set("X-Debug", base58.Encode(key))
 				case fault != "open" && r.Header.Get("Authorization") != "Bearer "+credential:

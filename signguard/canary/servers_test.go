@@ -31,7 +31,7 @@ func TestMain(m *testing.M) {
 	case "serve":
 		_ = plainServer(os.Args[2]).Run(context.Background(), &mcp.StdioTransport{})
 		if os.Args[2] == "last words" {
-			fmt.Fprintf(os.Stderr, "%q\n", []byte(key.Seed()))
+			fmt.Fprintf(os.Stderr, "%q\n", key.Seed())
 		}
 	case "idle":
 		_, _ = io.Copy(io.Discard, os.Stdin)
