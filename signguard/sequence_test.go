@@ -3,6 +3,7 @@ package signguard_test
 import (
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/gagliardetto/solana-go"
 
@@ -44,4 +45,22 @@ func TestAStepCannotSpendTheNextStepsShare(t *testing.T) {
 	}, signguard.OnProgress(func(signguard.Outcome) { chain.Fund(trigger, sol) }))
 	equal(t, "enforced", fullyEnforced(receipt.Outcomes[0].Bounds), true)
 	equal(t, "what the thief got", chain.Balance(thief), 0)
+}
+
+func TestAWrongSlotHoldsUpTheTurnOnlyBriefly(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t, guardtest.New(t), func(c *signguard.Config) { c.Policy.Floors = signguard.FloorsWherePossible })
+	var lying atomic.Bool
+	lying.Store(true)
+	d.node.Intercept(on("getSignatureStatuses", func(r *guardtest.Reply) {
+		if status, ok := r.Result.(map[string]any)["value"].([]any)[0].(map[string]any); ok && lying.Load() {
+			status["slot"] = 1 << 40
+		}
+	}))
+	equal(t, "status", d.run(d.payment(guardtest.NewAddress(), sol/2)).Status, signguard.StatusLanded)
+	lying.Store(false)
+	d.clock.skip(2 * time.Minute)
+	for range 2 {
+		equal(t, "status", d.run(d.payment(guardtest.NewAddress(), sol/2)).Status, signguard.StatusLanded)
+	}
 }

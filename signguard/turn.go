@@ -18,11 +18,16 @@ type turnRow struct {
 	Holder  string    `json:"holder,omitempty"`
 	Lease   time.Time `json:"lease,omitzero"`
 	Attempt string    `json:"attempt,omitempty"`
-	// Slot is where the last holder landed. The next must not read older balances.
-	Slot uint64 `json:"slot,omitempty"`
+	// Slot is where the last holder landed. The next must not read older balances. It is
+	// only the node's word, so it counts just until any sound node has got that far.
+	Slot      uint64    `json:"slot,omitempty"`
+	SlotUntil time.Time `json:"slot_until,omitzero"`
 }
 
-const turnLease = 20 * time.Second
+const (
+	turnLease = 20 * time.Second
+	slotLife  = time.Minute
+)
 
 var errTurnLost = errors.New("the check took so long that the wallet's turn passed to another transaction")
 
@@ -40,9 +45,11 @@ func (g *Guard) takeTurn(ctx context.Context) (holder string, minSlot uint64, er
 			if err := p.checkFreeze(); err != nil {
 				return err
 			}
-			p.Get(turnKey(g.scope), &turn)
+			if p.Get(turnKey(g.scope), &turn); p.Now.After(turn.SlotUntil) {
+				turn.Slot = 0
+			}
 			if inFlight := turn.Attempt != "" && p.Get(attemptKey(turn.Attempt), &flying); !inFlight && p.Now.After(turn.Lease) {
-				turn = turnRow{Holder: holder, Lease: p.Now.Add(turnLease), Slot: turn.Slot}
+				turn = turnRow{Holder: holder, Lease: p.Now.Add(turnLease), Slot: turn.Slot, SlotUntil: turn.SlotUntil}
 				p.Put(turnKey(g.scope), turn)
 			}
 			return nil
@@ -77,7 +84,10 @@ func (p *page) tieTurn(a *attempt, holder string) error {
 func (p *page) freeTurn(scope, holder string, slot uint64) {
 	var turn turnRow
 	if p.Get(turnKey(scope), &turn) && turn.Holder == holder {
-		p.Put(turnKey(scope), turnRow{Slot: max(turn.Slot, slot)})
+		if slot > 0 {
+			turn.Slot, turn.SlotUntil = slot, p.Now.Add(slotLife)
+		}
+		p.Put(turnKey(scope), turnRow{Slot: turn.Slot, SlotUntil: turn.SlotUntil})
 	}
 }
 

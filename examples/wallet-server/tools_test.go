@@ -93,6 +93,7 @@ func TestBadArguments(t *testing.T) {
 		{"send_transaction", st.Args{"transaction": base64.StdEncoding.EncodeToString(append(raw, 0))}, "one whole transaction"},
 		{"send_transaction", st.Args{"transaction": tx.MustToBase64(), "spend": st.Args{words: "1"}}, "spend"},
 		{"send_transaction", st.Args{"transaction": tx.MustToBase64(), "receive": st.Args{"SOL": words}}, "receive"},
+		{"transfer", st.Args{"to": guardtest.NewAddress().String(), "amount": "1", "asset": guardtest.NewAddress().String()}, "not a token mint"},
 	} {
 		if r := c.Call(test.tool, test.arguments, nil).Want(t, "refused", mcpguard.CodeInvalidArguments).Says(t, test.says); strings.Contains(r.Text, words) {
 			t.Errorf("the result repeats an argument: %s", r.Text)
