@@ -200,3 +200,13 @@ func FuzzEnvFile(f *testing.F) {
 		}
 	})
 }
+
+func TestLoadedSecretsAreRedacted(t *testing.T) {
+	const url = "SIGNGUARD_RPC_URL=https://rpc.example.com/?api-key=" + token + "\n"
+	config, err := load(t, url)
+	if err != nil || config.Redactor().String(token) != "[redacted]" {
+		t.Errorf("a URL's key is not known: %v", err)
+	}
+	_, err = load(t, url+"SIGNGUARD_KEY_FILE="+filepath.Join(t.TempDir(), token))
+	wantError(t, err, "[redacted]")
+}

@@ -115,7 +115,7 @@ func (a *Admin) Frozen(ctx context.Context) (f *Freeze, err error) {
 }
 
 // Budgets returns what is left of each of a policy's budgets for a wallet.
-func (a *Admin) Budgets(ctx context.Context, cluster simulate.Cluster, wallet solana.PublicKey, policy Policy) (list []Balance, err error) {
+func (a *Admin) Budgets(ctx context.Context, cluster simulate.Cluster, wallet solana.PublicKey, policy Policy) (list []BudgetUse, err error) {
 	if cluster, err = simulate.ParseCluster(string(cluster)); err != nil {
 		return nil, err
 	}
@@ -123,7 +123,7 @@ func (a *Admin) Budgets(ctx context.Context, cluster simulate.Cluster, wallet so
 		return nil, err
 	}
 	err = a.view(ctx, func(p *page) error {
-		list = p.balances(scopeOf(cluster, wallet), &policy, slices.Sorted(maps.Keys(policy.Identities))...)
+		list = p.budgetUses(scopeOf(cluster, wallet), &policy, slices.Sorted(maps.Keys(policy.Identities))...)
 		return nil
 	})
 	return list, err

@@ -22,14 +22,14 @@ func (f ApproverFunc) Approve(ctx context.Context, p *Proposal) (bool, error) { 
 
 // approvalWanted stops a job that nobody has agreed to.
 type approvalWanted struct {
-	by     Method
+	by     ApprovalMethod
 	reason string
 }
 
 func (a *approvalWanted) Error() string { return a.Unwrap().Error() }
 
 func (a *approvalWanted) Unwrap() error {
-	how := map[Method]string{
+	how := map[ApprovalMethod]string{
 		ByHost:      "a person must approve it",
 		ByOperators: "an operator must approve its proposal, with signguard approve",
 		ByToken:     "its proposal must be confirmed with its token",
@@ -39,7 +39,7 @@ func (a *approvalWanted) Unwrap() error {
 
 // method returns who approves the job if anyone must. It depends on the
 // policy in force, never on what a stored proposal says.
-func (j *job) method() Method {
+func (j *job) method() ApprovalMethod {
 	a := &j.policy.Approval
 	for asset, limit := range a.OperatorsAbove {
 		if j.intent.Spend[asset] > limit {

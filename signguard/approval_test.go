@@ -32,7 +32,7 @@ func TestWhoApprovesWhat(t *testing.T) {
 		to   solana.PublicKey
 		n    uint64
 		ask  string
-		want signguard.Method
+		want signguard.ApprovalMethod
 	}{
 		{friend, sol, "", signguard.ByNobody}, {friend, sol + 1, "", signguard.ByHost}, {stranger, sol / 2, "", signguard.ByHost},
 		{friend, sol / 2, "no canary report", signguard.ByHost}, {friend, 3 * sol, "", signguard.ByHost}, {friend, 3*sol + 1, "", signguard.ByOperators},
@@ -324,7 +324,7 @@ func TestBoundSecrets(t *testing.T) {
 	d, ctx := newDesk(t, guardtest.New(t)), t.Context()
 	const ordinary, label = "tenant-credential-1", "credential of tenant 7"
 	headers := map[string]configsafe.Secret{label: configsafe.NewSecret(ordinary)}
-	r := signguard.Request{Action: "delete the staging database", Bound: headers, Arguments: json.RawMessage(`"` + ordinary + `"`)}
+	r := signguard.Request{Action: "delete the staging database", Secrets: headers, Arguments: json.RawMessage(`"` + ordinary + `"`)}
 	p, lost := d.propose(r), d.propose(r)
 	headers[label] = configsafe.NewSecret("root-credential") // while the approval waits
 
@@ -334,9 +334,9 @@ func TestBoundSecrets(t *testing.T) {
 	refused(t, second(d.Execute(ctx, p.ID)), signguard.CodeApprovalRequired)
 	receipt := must(d.Execute(ctx, p.ID, yes))
 	equal(t, "status", receipt.Status, signguard.StatusApproved)
-	equal(t, "credential", receipt.Bound[label].Reveal(), ordinary)
+	equal(t, "credential", receipt.Secrets[label].Reveal(), ordinary)
 	refused(t, second(d.Execute(ctx, p.ID, yes)), signguard.CodeProposalInvalid)
-	equal(t, "secrets in the status", len(must(d.Status(ctx, p.ID)).Receipt.Bound), 0)
+	equal(t, "secrets in the status", len(must(d.Status(ctx, p.ID)).Receipt.Secrets), 0)
 	if stored := string(d.row("proposal/"+lost.ID)) + string(must(json.Marshal(d.records()))); strings.Contains(stored, ordinary) {
 		t.Error("the secret is in the ledger")
 	}

@@ -50,7 +50,7 @@ func BenchmarkReserve(b *testing.B) {
 			noError(b, db.Close())
 			m.setRow("audit-head", fmt.Appendf(nil, `["%d","%064d"]`, payments, 0))
 			equal(b, "counted", m.used(), uint64(payments))
-			next := m.offline()
+			next := m.offline(0)
 			return func() time.Duration {
 				watch.total = 0
 				m.sign(next())

@@ -91,8 +91,9 @@ func timed(into *[]time.Duration, f func()) {
 	*into = append(*into, time.Since(start))
 }
 
+func median(list []time.Duration) float64 { slices.Sort(list); return float64(list[len(list)/2]) }
+
 func (r *race) report(b *testing.B) {
-	median := func(list []time.Duration) float64 { slices.Sort(list); return float64(list[len(list)/2]) }
 	b.ReportMetric(median(r.ours), "ns/op")
 	b.ReportMetric(median(r.baseline), "baseline-ns/op")
 	b.ReportMetric(median(r.ours)/median(r.baseline), "x-baseline")
@@ -134,32 +135,41 @@ func BenchmarkSignSwap(b *testing.B) {
 	}
 }
 
-// BenchmarkCallers compares the time for one caller's signature with the time
-// for each of 64 callers'. "x-throughput" is how many times more get done.
+// BenchmarkCallers reports how many times more signatures 64 callers get than one. The local
+// runtime shares the machine and is soon the bottleneck, so "replayed" leaves it out and keeps its distance.
 func BenchmarkCallers(b *testing.B) {
 	const callers, each = 64, 8
-	m := newMarket(b, guardtest.New(b))
-	m.sign(m.swap())
-	m.node.SetFaults(guardtest.Faults{Latency: distance})
-	var one, many []time.Duration
-	for b.Loop() {
-		txs := make([]*solana.Transaction, (callers+1)*each)
-		for i := range txs {
-			txs[i] = m.swap()
-		}
-		caller := func(i int) {
-			for _, tx := range txs[i*each:][:each] {
-				m.sign(tx)
+	chain := guardtest.New(b)
+	for _, node := range []string{"replayed", "runtime"} {
+		b.Run(node, func(b *testing.B) {
+			m := newMarket(b, chain)
+			next := m.swap
+			if node == "replayed" {
+				next = m.offline(distance)
 			}
-		}
-		timed(&one, func() { caller(callers) })
-		timed(&many, func() { together(callers, caller) })
+			m.node.SetFaults(guardtest.Faults{Latency: distance})
+			var one, many []time.Duration
+			for b.Loop() {
+				txs := make([]*solana.Transaction, (callers+1)*each)
+				for i := range txs {
+					txs[i] = new(*next())
+				}
+				caller := func(i int) {
+					for _, tx := range txs[i*each:][:each] {
+						m.sign(tx)
+					}
+				}
+				timed(&one, func() { caller(callers) })
+				timed(&many, func() { together(callers, caller) })
+			}
+			b.ReportMetric(callers*median(one)/median(many), "x-throughput")
+		})
 	}
-	b.ReportMetric(callers*float64(slices.Min(one))/float64(slices.Min(many)), "x-throughput")
 }
 
 // replay answers each method as the node last did, from memory.
 type replay struct {
+	latency time.Duration
 	live    atomic.Bool
 	results sync.Map
 }
@@ -181,14 +191,15 @@ func (r *replay) RoundTrip(request *http.Request) (*http.Response, error) {
 		must(0, json.NewDecoder(response.Body).Decode(&reply))
 		r.results.Store(method, []byte(reply.Result))
 	}
+	time.Sleep(r.latency)
 	result, _ := r.results.Load(method)
 	body := io.MultiReader(bytes.NewReader(fmt.Appendf(nil, `{"id":%s,"result":`, field("id"))), bytes.NewReader(result.([]byte)), bytes.NewReader([]byte("}")))
 	return &http.Response{StatusCode: http.StatusOK, Body: io.NopCloser(body), Request: request}, nil
 }
 
 // offline makes the market's guard run on replayed answers, and returns a source of swaps that they fit.
-func (m *market) offline() func() *solana.Transaction {
-	r := new(replay)
+func (m *market) offline(latency time.Duration) func() *solana.Transaction {
+	r := &replay{latency: latency}
 	r.live.Store(true)
 	m.config.RPC = rpc.NewWithCustomRPCClient(jsonrpc.NewClientWithOpts(m.node.URL(), &jsonrpc.RPCClientOpts{HTTPClient: &http.Client{Transport: r}}))
 	m.restart()
@@ -210,7 +221,7 @@ func BenchmarkOwnWork(b *testing.B) {
 			m.route(accounts)
 			e := must(must(simulate.New(chain.RPC(), "")).Simulate(b.Context(), simulate.Request{Transaction: m.swap(), Wallet: m.Wallet()}))
 			equal(b, "accounts", len(e.Accounts), accounts)
-			next := m.offline()
+			next := m.offline(0)
 			for b.ReportAllocs(); b.Loop(); {
 				m.sign(next())
 			}
@@ -218,8 +229,8 @@ func BenchmarkOwnWork(b *testing.B) {
 	}
 }
 
-// BenchmarkLargeAccount compares a swap that can write a stranger's 10 MB account
-// with one bare simulation of it. "first" is a guard that has never seen it.
+// BenchmarkLargeAccount compares signing a swap that can write a stranger's 10 MB
+// account with one bare simulation of it. "first" is a guard that has never seen it.
 func BenchmarkLargeAccount(b *testing.B) {
 	chain, book := guardtest.New(b), guardtest.NewAddress()
 	chain.SetAccount(book, guardtest.Account{Lamports: 100 * sol, Owner: guardtest.RelayProgramID, Data: make([]byte, 10<<20)})
@@ -273,7 +284,7 @@ func BenchmarkMemory(b *testing.B) {
 	}
 	m := newMarket(b, guardtest.New(b), func(c *signguard.Config) { c.Policy.Approval = signguard.Approval{MaxPending: 100} })
 	m.config.Approver = answer(true)
-	next, ctx := m.offline(), context.Background()
+	next, ctx := m.offline(0), context.Background()
 	var early float64
 	for b.Loop() {
 		for i := range proposals {

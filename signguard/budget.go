@@ -24,16 +24,16 @@ func boughtKey(scope, identity string, mint solana.PublicKey) string {
 	return "bought/" + scope + "/" + identity + "/" + mint.String()
 }
 
-// A Balance is the state of one budget.
-type Balance struct {
+// A BudgetUse is the state of one budget.
+type BudgetUse struct {
 	Budget
 	// Identity is empty for a budget of the whole wallet.
 	Identity   string
 	Used, Left uint64
 }
 
-// balances lists the wallet's budgets and those of the named identities.
-func (p *page) balances(scope string, policy *Policy, identities ...string) (list []Balance) {
+// budgetUses lists the wallet's budgets and those of the named identities.
+func (p *page) budgetUses(scope string, policy *Policy, identities ...string) (list []BudgetUse) {
 	add := func(identity string, budgets []Budget) {
 		for _, b := range budgets {
 			unit := signaturesUnit
@@ -42,7 +42,7 @@ func (p *page) balances(scope string, policy *Policy, identities ...string) (lis
 			}
 			names := meters(scope, identity, unit)
 			used := p.Used(names[len(names)-1], b.Window)
-			list = append(list, Balance{b, identity, used, amount.Sub(b.Max, used)})
+			list = append(list, BudgetUse{b, identity, used, amount.Sub(b.Max, used)})
 		}
 	}
 	add("", policy.Budgets)
@@ -53,9 +53,9 @@ func (p *page) balances(scope string, policy *Policy, identities ...string) (lis
 }
 
 // Budgets returns what is left of the wallet's budgets, and of one identity's.
-func (g *Guard) Budgets(ctx context.Context, identity string) (list []Balance, err error) {
+func (g *Guard) Budgets(ctx context.Context, identity string) (list []BudgetUse, err error) {
 	err = g.view(ctx, func(p *page) error {
-		list = p.balances(g.scope, g.policy, identity)
+		list = p.budgetUses(g.scope, g.policy, identity)
 		return nil
 	})
 	return list, g.redactor.Error(err)
@@ -67,7 +67,7 @@ func (g *Guard) checkBudgets(p *page, j *job, legs []*leg) error {
 		return nil
 	}
 	total, found := sum(charges(legs)), verdict{e: legs[0].e}
-	for _, b := range p.balances(g.scope, g.policy, j.Identity) {
+	for _, b := range p.budgetUses(g.scope, g.policy, j.Identity) {
 		need, spell := total[b.Asset], func(n uint64) string { return found.spell(b.Asset, n) }
 		if b.Signatures {
 			need, spell = uint64(len(legs)), func(n uint64) string { return strconv.FormatUint(n, 10) + " signatures" }

@@ -67,7 +67,7 @@ func fullyEnforced(bounds []signguard.Bound) bool {
 	})
 }
 
-// With -v this prints the figures of docs/floors.md.
+// With -v this prints the figures of docs/performance.md.
 func TestHonestTransactionsLandWithFloors(t *testing.T) {
 	t.Parallel()
 	var (

@@ -62,8 +62,8 @@ func ExampleRequest_action() {
 		log.Fatal(err)
 	}
 	proposal, err := guard.Propose(ctx, signguard.Request{
-		Action: "refund order 1042",
-		Bound:  map[string]configsafe.Secret{"credential of tenant 7": configsafe.NewSecret("tenant-7-token")},
+		Action:  "refund order 1042",
+		Secrets: map[string]configsafe.Secret{"credential of tenant 7": configsafe.NewSecret("tenant-7-token")},
 	})
 	if err != nil {
 		log.Fatal(err)
@@ -75,7 +75,7 @@ func ExampleRequest_action() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	fmt.Println(receipt.Status, receipt.Bound["credential of tenant 7"].Reveal())
+	fmt.Println(receipt.Status, receipt.Secrets["credential of tenant 7"].Reveal())
 	// Output:
 	// Action    refund order 1042
 	// Using     credential of tenant 7

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/signsafe/signsafe/internal/amount"
+	"github.com/signsafe/signsafe/internal/safetext"
 	"github.com/signsafe/signsafe/internal/wire"
 )
 
@@ -84,7 +85,7 @@ func (g *Guard) Execute(ctx context.Context, id string, opts ...Option) (*Receip
 	receipt, err := g.execute(ctx, j, row.Endorsements, o)
 	if err == nil {
 		g.held.drop(id)
-		receipt.Bound = j.bound
+		receipt.Secrets = j.bound
 		return receipt, nil
 	}
 
@@ -171,7 +172,7 @@ func (g *Guard) perform(ctx context.Context, j *job, o options) (*Receipt, error
 			return nil, err
 		}
 		if err != nil {
-			stopped = g.clean(g.failed(ctx, j.record(""), err, nil).Error(), 1024)
+			stopped = safetext.Escape(g.failed(ctx, j.record(""), err, nil).Error(), 1024)
 			break
 		}
 		if done = append(done, attempts...); !j.SignOnly {

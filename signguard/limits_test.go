@@ -20,7 +20,7 @@ func TestHeldSecretsAreBounded(t *testing.T) {
 		policy.Identities[fmt.Sprint(i)] = signguard.Identity{}
 	}
 	guard := must(signguard.New(t.Context(), signguard.Config{Signer: solana.NewWallet().PrivateKey, Policy: policy}))
-	r := signguard.Request{Action: "act", Bound: map[string]configsafe.Secret{"label": configsafe.NewSecret("a-credential")}}
+	r := signguard.Request{Action: "act", Secrets: map[string]configsafe.Secret{"label": configsafe.NewSecret("a-credential")}}
 	for i := range identities * each {
 		r.Identity = fmt.Sprint(i % identities)
 		must(guard.Propose(t.Context(), r))

@@ -90,7 +90,7 @@ type Approval struct {
 	Anyone bool
 
 	// By approves everything else. Zero is [ByHost].
-	By Method
+	By ApprovalMethod
 	// Operators may approve any proposal but one of their own name.
 	Operators map[string]solana.PublicKey
 	// OperatorsAbove reserves to operators an intent that spends more of a named asset.
@@ -102,20 +102,20 @@ type Approval struct {
 	MaxPending int
 }
 
-// A Method is a way to approve.
-type Method string
+// An ApprovalMethod is a way to approve.
+type ApprovalMethod string
 
 // The methods.
 const (
 	// ByNobody marks a proposal within [Approval.Unattended]. A policy can't name it.
-	ByNobody Method = "nobody"
+	ByNobody ApprovalMethod = "nobody"
 	// ByHost asks the host's [Approver].
-	ByHost Method = "host"
+	ByHost ApprovalMethod = "host"
 	// ByOperators waits for an operator's signature; see [Admin.Approve].
-	ByOperators Method = "operators"
+	ByOperators ApprovalMethod = "operators"
 	// ByToken asks the requester to repeat [Proposal.Token]. It is the weakest:
 	// the model holds the token, so it stops accidents and no attack.
-	ByToken Method = "token"
+	ByToken ApprovalMethod = "token"
 )
 
 // A Budget bounds what leaves in any period of a given length.

@@ -87,7 +87,7 @@ func (p Policy) checked() (Policy, error) {
 	check(slices.Contains([]FloorMode{FloorsOff, FloorsWherePossible, FloorsRequired}, p.Floors), "the floor mode is unknown")
 	check(slices.Contains([]GateMode{GateOnMainnet, GateAlways, GateOff}, p.Gate), "the gate mode is unknown")
 
-	check(slices.Contains([]Method{ByHost, ByOperators, ByToken}, a.By), "approval is by host, operators or token")
+	check(slices.Contains([]ApprovalMethod{ByHost, ByOperators, ByToken}, a.By), "approval is by host, operators or token")
 	check(len(a.Operators) > 0 || a.By != ByOperators && len(a.OperatorsAbove) == 0, "operators are to approve, but none is listed")
 	check(len(a.Unattended) == 0 || a.Anyone || len(a.To)+len(p.Recipients) > 0,
 		"unattended spending needs a list of recipients, or leave to pay anyone (Approval.To or Approval.Anyone)")

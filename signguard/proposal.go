@@ -23,15 +23,15 @@ type Proposal struct {
 	// Arguments are the call's, redacted, escaped and cut short. A model may have written them.
 	Arguments string `json:"arguments,omitempty"`
 	Action    string `json:"action,omitempty"`
-	// Bound lists the labels of its bound secrets.
-	Bound    []string  `json:"bound,omitempty"`
-	Preview  Preview   `json:"preview"`
-	SignOnly bool      `json:"sign_only,omitempty"`
-	Expires  time.Time `json:"expires"`
+	// SecretLabels are the keys of [Request.Secrets].
+	SecretLabels []string  `json:"secret_labels,omitempty"`
+	Preview      Preview   `json:"preview"`
+	SignOnly     bool      `json:"sign_only,omitempty"`
+	Expires      time.Time `json:"expires"`
 
 	// Approval is who must agree, and Reason is why.
-	Approval Method `json:"approval"`
-	Reason   string `json:"reason,omitempty"`
+	Approval ApprovalMethod `json:"approval"`
+	Reason   string         `json:"reason,omitempty"`
 	// Token confirms a proposal whose Approval is [ByToken]. Only [Guard.Propose] returns it.
 	Token string `json:"-"`
 	// Endorsed reports that someone has signed it as an operator. Only executing shows whether that counts.
@@ -51,7 +51,7 @@ func (p *Proposal) String() string {
 	} else {
 		s.WriteString(p.Preview.String() + "\n")
 	}
-	for _, label := range p.Bound {
+	for _, label := range p.SecretLabels {
 		s.row("Using", plain(label))
 	}
 	if p.SignOnly {
@@ -76,30 +76,30 @@ func plain(text string) string {
 
 // terms are all that a proposal binds. Their digest is its id.
 type terms struct {
-	Nonce        string    `json:"nonce"`
-	Wallet       string    `json:"wallet"`
-	Policy       string    `json:"policy"`
-	Identity     string    `json:"identity"`
-	Tool         string    `json:"tool"`
-	Arguments    string    `json:"arguments"`
-	Call         string    `json:"call"` // see callDigest
-	Transactions [][]byte  `json:"transactions"`
-	Preview      Preview   `json:"preview"`
-	SignOnly     bool      `json:"sign_only"`
-	Sequential   bool      `json:"sequential"`
-	Action       string    `json:"action"`
-	Labels       []string  `json:"labels"`
-	Holds        bool      `json:"holds"` // it needs secrets that are in one process's memory
-	AskBecause   string    `json:"ask_because"`
-	Approval     Method    `json:"approval"`
-	Reason       string    `json:"reason"`
-	TokenDigest  string    `json:"token_digest"`
-	Expires      time.Time `json:"expires"`
+	Nonce        string         `json:"nonce"`
+	Wallet       string         `json:"wallet"`
+	Policy       string         `json:"policy"`
+	Identity     string         `json:"identity"`
+	Tool         string         `json:"tool"`
+	Arguments    string         `json:"arguments"`
+	Call         string         `json:"call"` // see callDigest
+	Transactions [][]byte       `json:"transactions"`
+	Preview      Preview        `json:"preview"`
+	SignOnly     bool           `json:"sign_only"`
+	Sequential   bool           `json:"sequential"`
+	Action       string         `json:"action"`
+	Labels       []string       `json:"labels"`
+	Holds        bool           `json:"holds"` // it needs secrets that are in one process's memory
+	AskBecause   string         `json:"ask_because"`
+	Approval     ApprovalMethod `json:"approval"`
+	Reason       string         `json:"reason"`
+	TokenDigest  string         `json:"token_digest"`
+	Expires      time.Time      `json:"expires"`
 }
 
 func (t terms) proposal(id string) *Proposal {
 	return &Proposal{
-		ID: id, Identity: t.Identity, Tool: t.Tool, Arguments: t.Arguments, Action: t.Action, Bound: t.Labels, Preview: t.Preview,
+		ID: id, Identity: t.Identity, Tool: t.Tool, Arguments: t.Arguments, Action: t.Action, SecretLabels: t.Labels, Preview: t.Preview,
 		SignOnly: t.SignOnly, Expires: t.Expires, Approval: t.Approval, Reason: t.Reason, Status: StatusPending,
 	}
 }

@@ -34,8 +34,8 @@ type Receipt struct {
 	Status   Status    `json:"status"`
 	Approver string    `json:"approver,omitempty"`
 	Outcomes []Outcome `json:"outcomes,omitempty"`
-	// Bound is [Request.Bound]. Only the call that executed the proposal gets it.
-	Bound map[string]configsafe.Secret `json:"-"`
+	// Secrets is [Request.Secrets]. Only the call that executed the proposal gets it.
+	Secrets map[string]configsafe.Secret `json:"-"`
 }
 
 // An Outcome is what became of one transaction.

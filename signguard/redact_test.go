@@ -77,7 +77,7 @@ func TestEveryExitIsRedacted(t *testing.T) {
 	}
 	filled := d.payment(to, sol)
 	filled.Tool, filled.Arguments, filled.AskBecause, filled.IdempotencyKey = planted, must(json.Marshal(planted)), planted, planted
-	filled.Bound = map[string]configsafe.Secret{planted: configsafe.NewSecret("another-value")}
+	filled.Secrets = map[string]configsafe.Secret{planted: configsafe.NewSecret("another-value")}
 	p := d.propose(filled)
 	out = append(out, p, d.propose(signguard.Request{Action: planted}))
 	fails(
@@ -96,9 +96,10 @@ func TestEveryExitIsRedacted(t *testing.T) {
 	waiting, giveUp := context.WithCancel(ctx)
 	defer giveUp()
 	d.node.Intercept(func(call guardtest.Call, next func(guardtest.Call) guardtest.Reply) guardtest.Reply {
-		if call.Method == "getSignatureStatuses" {
+		switch call.Method {
+		case "getSignatureStatuses":
 			giveUp()
-		} else if call.Method == "sendTransaction" {
+		case "sendTransaction":
 			return guardtest.Reply{Error: &jsonrpc.RPCError{Code: -1, Message: planted}}
 		}
 		return next(call)

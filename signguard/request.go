@@ -16,7 +16,7 @@ import (
 
 const (
 	maxBatch     = 16
-	maxBound     = 16
+	maxSecrets   = 16
 	maxArguments = 128 << 10
 	maxKeyLength = 256
 )
@@ -38,9 +38,9 @@ type Request struct {
 	// Action, in place of Transactions, describes something else that the host
 	// will do once it is approved. The host words it, never the model.
 	Action string
-	// Bound holds secrets, by non-secret label, that the approval is given for. They
-	// are kept in memory only, and come back once, in [Receipt.Bound].
-	Bound map[string]configsafe.Secret
+	// Secrets holds secrets, by non-secret label, that the approval is given for. They
+	// are kept in memory only, and come back once, in [Receipt.Secrets].
+	Secrets map[string]configsafe.Secret
 
 	// Identity names the requester in [Policy.Identities]. Empty is the host itself.
 	Identity string
@@ -72,20 +72,20 @@ type job struct {
 
 // newJob checks and copies a request. It returns a job to record even with an error.
 func (g *Guard) newJob(r Request) (*job, error) {
-	j := &job{bound: maps.Clone(r.Bound), terms: terms{
+	j := &job{bound: maps.Clone(r.Secrets), terms: terms{
 		Wallet: g.scope, Policy: g.digest, Identity: g.clean(r.Identity, 64), Tool: g.clean(r.Tool, 128),
 		SignOnly: r.SignOnly, Sequential: r.Sequential, Action: g.clean(r.Action, 1024), AskBecause: g.clean(r.AskBecause, 512),
 	}}
 	switch {
 	case (len(r.Transactions) == 0) == (r.Action == ""):
 		return j, errors.New("a request needs either transactions or an action")
-	case len(r.Transactions) > maxBatch, len(r.CoSigners) > maxBatch, len(r.Bound) > maxBound:
+	case len(r.Transactions) > maxBatch, len(r.CoSigners) > maxBatch, len(r.Secrets) > maxSecrets:
 		return j, fmt.Errorf("a request may have at most %d transactions, co-signers and bound secrets", maxBatch)
 	case r.SignOnly && r.Sequential:
 		return j, errors.New("a sequence is sent as it is signed, so it can't be sign-only")
 	}
-	for _, label := range slices.Sorted(maps.Keys(r.Bound)) {
-		if err := g.redactor.Learn(r.Bound[label]); err != nil {
+	for _, label := range slices.Sorted(maps.Keys(r.Secrets)) {
+		if err := g.redactor.Learn(r.Secrets[label]); err != nil {
 			return j, err
 		}
 		j.Labels = append(j.Labels, g.clean(label, 128))

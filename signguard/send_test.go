@@ -63,11 +63,12 @@ func TestUnknownStaysReservedUntilALaggingNodeCatchesUp(t *testing.T) {
 	defer giveUp()
 	d.node.Intercept(func(call guardtest.Call, next func(guardtest.Call) guardtest.Reply) guardtest.Reply {
 		reply := next(call)
-		if call.Method == "sendTransaction" {
+		switch call.Method {
+		case "sendTransaction":
 			before := d.chain.Slot()
 			d.chain.ExpireBlockhashes()
 			d.node.SetFaults(guardtest.Faults{Lag: d.chain.Slot() - before + 1})
-		} else if call.Method == "getSignatureStatuses" {
+		case "getSignatureStatuses":
 			giveUp()
 		}
 		return reply

@@ -226,7 +226,7 @@ func TestTheKeyNeverShows(t *testing.T) {
 	noError(t, d.Note(t.Context(), signguard.Note{Arguments: d.key.String(), Detail: d.key.String()}))
 	shown := fmt.Sprintf("%v %+v %#v %s %x %d ", holder, holder, holder, d.Guard, d.Guard, d.Guard) + err.Error() +
 		string(must(json.Marshal([]any{holder, p, d.records()}))) + log.String()
-	for _, form := range []string{d.key.String(), fmt.Sprintf("%x", []byte(d.key[:16])), strings.Trim(fmt.Sprint([]byte(d.key[:16])), "[]")} {
+	for _, form := range []string{d.key.String(), fmt.Sprintf("%x", []byte(d.key[:16])), strings.Trim(fmt.Sprintf("%d", []byte(d.key[:16])), "[]")} {
 		if strings.Contains(shown, form) {
 			t.Fatalf("the key shows in %s", shown)
 		}

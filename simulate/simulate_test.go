@@ -208,6 +208,19 @@ func TestDepositsDuringTheCheckHideNothing(t *testing.T) {
 	}
 }
 
+func TestAReadThatIsOlderThanTheSimulationHidesNothing(t *testing.T) {
+	t.Parallel()
+	b := newBench(guardtest.New(t), guardtest.Newer)
+	b.exact(t)
+	var read any
+	b.on("getMultipleAccounts", func(r *guardtest.Reply) { read = r.Result })
+	b.exact(t)
+	b.chain.Fund(b.wallet, sol)
+	b.chain.MintTo(b.mint, b.wallet, 40)
+	b.on("getMultipleAccounts", func(r *guardtest.Reply) { r.Result = read })
+	b.exact(t)
+}
+
 func TestAWarmCheckIsOneSimulationBesideOneRead(t *testing.T) {
 	t.Parallel()
 	b := newBench(guardtest.New(t), guardtest.Newer)

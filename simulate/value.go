@@ -102,6 +102,8 @@ func (m *meter) value(i int) {
 	}
 	m.rent(first, i)
 	m.transferFee(first, i)
+	// Most accounts of a route end as they began.
+	m.moves = m.moves[:first+len(slices.DeleteFunc(m.moves[first:], func(mv move) bool { return mv.delta == amount.Sum{} }))]
 }
 
 // count books all that an account holds in one state, with the given sign.

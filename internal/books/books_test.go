@@ -46,11 +46,11 @@ func TestRunningTotalsAgreeWithAddingUp(t *testing.T) {
 	for step := range 3000 {
 		now = now.Add(time.Duration(random.IntN(100)-20) * time.Second / time.Duration(1+random.IntN(20)))
 		at(t, s, now, func(b *books.Books) {
-			switch n := random.Uint64N(1 << 55); {
-			case step%3 == 0:
+			switch n := random.Uint64N(1 << 55); step % 3 {
+			case 0:
 				charges = append(charges, charge{now, n})
 				b.Charge("m", now, 0, n)
-			case step%3 == 1:
+			case 1:
 				c := &charges[random.IntN(len(charges))]
 				b.Charge("m", c.at, c.n, n+1)
 				c.n = n + 1

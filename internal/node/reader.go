@@ -192,7 +192,7 @@ func (r *reader) keys() (list []Key) {
 
 // data reads ["BASE64", "base64"], and returns nil only for null.
 func (r *reader) data() []byte {
-	var pair [][]byte
+	pair := make([][]byte, 0, 2)
 	if !r.array(func() { pair = append(pair, r.text()) }) {
 		return nil
 	}

@@ -68,7 +68,7 @@ type TokenBalance struct {
 
 // tokenBalances returns nil only for null.
 func (r *reader) tokenBalances() []TokenBalance {
-	list := []TokenBalance{}
+	list := make([]TokenBalance, 0, 32)
 	if !r.array(func() {
 		b, hasAmount := TokenBalance{Index: -1}, false
 		r.object(func(name []byte) {

@@ -31,7 +31,7 @@ func TestToolsDescribeThemselves(t *testing.T) {
 
 func TestOperatorsApproveOutOfBand(t *testing.T) {
 	operator := solana.NewWallet().PrivateKey
-	for _, by := range []signguard.Method{signguard.ByHost, signguard.ByOperators} {
+	for _, by := range []signguard.ApprovalMethod{signguard.ByHost, signguard.ByOperators} {
 		r := newRig(t, func(s *setup) {
 			s.Policy.Approval = signguard.Approval{By: by, Operators: map[string]solana.PublicKey{"olga": operator.PublicKey()}}
 		})

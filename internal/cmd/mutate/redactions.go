@@ -79,19 +79,17 @@ func redactionMutants() (mutants []mutant, err error) {
 	return mutants, nil
 }
 
-// suitesFor tries the likeliest tests first.
+// suitesFor tries the likeliest tests first, and the canary last.
 func suitesFor(pkg string) [][]string {
 	const likely = "Redact|Secret|Leak|KeyNever|Mask|URL"
 	users := map[string][]string{
 		"./internal/node":               {"./simulate"},
-		"./signguard/ledger/postgres":   {"./signguard/ledger"},
-		"./signguard/internal/settings": {"./signguard/operator", "./signguard/cmd/signguard"},
+		"./signguard/internal/settings": {"./signguard/operator"},
 		"./signguard/internal/doctor":   {"./signguard/cmd/signguard"},
-		"./signguard/mcpguard":          {"./signguard/canary"},
 	}
-	suites := [][]string{{pkg, "-run", likely}, {pkg}}
-	for _, user := range users[pkg] {
-		suites = append(suites, []string{user})
+	var quick, whole [][]string
+	for _, user := range append([]string{pkg}, users[pkg]...) {
+		quick, whole = append(quick, []string{user, "-run", likely}), append(whole, []string{user})
 	}
-	return suites
+	return append(append(quick, whole...), []string{"./examples/internal/canarytest", "-run", "TestTheExamplesPass"})
 }

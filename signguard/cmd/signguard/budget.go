@@ -47,7 +47,7 @@ var budgetCommand = command{
 	},
 }
 
-func (c *cli) printBalances(wallet solana.PublicKey, balances []signguard.Balance, units tokens.Units) {
+func (c *cli) printBalances(wallet solana.PublicKey, balances []signguard.BudgetUse, units tokens.Units) {
 	fmt.Fprintf(c.stdout, "Wallet %s on %s\n", wallet, units.Cluster)
 	if len(balances) == 0 {
 		fmt.Fprintln(c.stdout, "The policy sets no budget.")
@@ -62,7 +62,7 @@ func (c *cli) printBalances(wallet solana.PublicKey, balances []signguard.Balanc
 	_ = table.Flush() // stdout keeps its error
 }
 
-func (c *cli) printBalancesJSON(balances []signguard.Balance) {
+func (c *cli) printBalancesJSON(balances []signguard.BudgetUse) {
 	for _, b := range balances {
 		printJSON(c.stdout, struct {
 			Identity   string           `json:"identity,omitempty"`

@@ -152,7 +152,7 @@ func (d *Desk) Wallet(text string) (solana.PublicKey, error) {
 }
 
 // Balances returns what is left of the policy's budgets. It asks the node only for decimals that the policy lacks.
-func (d *Desk) Balances(ctx context.Context, wallet solana.PublicKey) (list []signguard.Balance, units tokens.Units, err error) {
+func (d *Desk) Balances(ctx context.Context, wallet solana.PublicKey) (list []signguard.BudgetUse, units tokens.Units, err error) {
 	file, cluster, err := d.policy()
 	if err != nil {
 		return nil, units, err

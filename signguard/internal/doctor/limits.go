@@ -61,7 +61,7 @@ func (e *exam) limits(p signguard.Policy, units tokens.Units) {
 
 func (e *exam) approval(p signguard.Policy, units tokens.Units) {
 	a := p.Approval
-	by := map[signguard.Method]string{
+	by := map[signguard.ApprovalMethod]string{
 		signguard.ByHost: "a person, through the host", signguard.ByOperators: "an operator", signguard.ByToken: "the requester itself, with a token",
 	}[cmp.Or(a.By, signguard.ByHost)]
 	switch whom := "listed recipients"; {
