@@ -182,29 +182,3 @@ func (g *Guard) Note(ctx context.Context, n Note) error {
 		return nil
 	}))
 }
-
-// signText records a message and signs it, if verdict, the result of its checks, is nil.
-func (g *Guard) signText(ctx context.Context, text []byte, domain string, verdict error) (solana.Signature, error) {
-	r := &Record{Event: EventLogin, Wallet: g.scope, Tool: g.clean(domain, 128), Messages: []string{digest(text)}}
-	err := verdict
-	if err == nil {
-		err = g.update(ctx, func(p *page) error {
-			if err := p.checkFreeze(); err != nil {
-				return err
-			}
-			if !p.append(r, "login", identityQuota) {
-				return errors.New("today's quota of login records is used up, and nothing is signed without a record")
-			}
-			return nil
-		})
-	}
-	var signature solana.Signature
-	if err == nil {
-		// The signature is as good as a password, so it stays out of the record.
-		signature, err = g.signer.sign(ctx, cleared{message: text})
-	}
-	if err != nil {
-		return signature, g.failed(ctx, r, err, nil)
-	}
-	return signature, nil
-}

@@ -14,30 +14,6 @@ import (
 	"github.com/signsafe/signsafe/configsafe"
 )
 
-// SignMessage signs text as it is, with no header, if it is no transaction, is
-// printable and is what form describes (see [MessageCheck]). Otherwise the error
-// is a [*Refusal], or says what is wrong with form. Either way the attempt is audited.
-func (g *Guard) SignMessage(ctx context.Context, text []byte, form Form) (solana.Signature, error) {
-	var domain string
-	if signIn, ok := plainForm(form).(SignIn); ok {
-		domain = signIn.host()
-	}
-	return g.signMessage(ctx, text, form, domain)
-}
-
-func (g *Guard) signMessage(ctx context.Context, text []byte, form Form, domain string) (solana.Signature, error) {
-	text = append([]byte(nil), text...) // the caller can't change it between check and signature
-	verdict := errNoForm
-	if form = plainForm(form); form != nil {
-		verdict = g.messageCheck(form).Check(text)
-	}
-	return g.signText(ctx, text, domain, verdict)
-}
-
-func (g *Guard) messageCheck(form Form) MessageCheck {
-	return MessageCheck{Form: form, Wallet: g.Wallet(), Genesis: g.cluster.Genesis(), Now: g.now()}
-}
-
 // A Login describes a service's wallet login: where it is, what it may ask the
 // wallet to sign, and the shapes of its two requests. All fields are required.
 type Login struct {

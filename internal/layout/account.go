@@ -129,14 +129,6 @@ func (a *Account) Table() ([]solana.PublicKey, error) {
 	return addresses, nil
 }
 
-// Nonce returns the value that an initialized nonce account stands at.
-func (a *Account) Nonce() (solana.Hash, bool) {
-	if a.Holder(NonceAuthority).IsZero() {
-		return solana.Hash{}, false
-	}
-	return solana.Hash(a.Data[40:]), true
-}
-
 func key(b []byte) solana.PublicKey { return solana.PublicKey(b[:32]) }
 
 // optional reads a key behind a presence flag of the given width.
