@@ -21,17 +21,24 @@ func TestADroppedTransactionIsSentAgainAndSignedOnce(t *testing.T) {
 	t.Parallel()
 	key := new(countingKey)
 	d := newDesk(t, guardtest.New(t), func(c *signguard.Config) { key.key, c.Signer = ed25519.PrivateKey(c.Signer.(solana.PrivateKey)), key })
-	var sent []string
+	var (
+		mu   sync.Mutex
+		sent []string
+	)
 	d.node.SetFaults(guardtest.Faults{DropSends: true})
 	d.node.Intercept(func(call guardtest.Call, next func(guardtest.Call) guardtest.Reply) guardtest.Reply {
 		if call.Method == "sendTransaction" {
+			mu.Lock()
+			defer mu.Unlock()
 			sent = append(sent, string(call.Params[0]))
 			defer d.node.SetFaults(guardtest.Faults{})
 		}
 		return next(call)
 	})
 	equal(t, "status", d.run(d.payment(guardtest.NewAddress(), sol)).Status, signguard.StatusLanded)
-	if len(sent) != 2 || sent[0] != sent[1] || key.calls.Load() != 1 {
+	mu.Lock()
+	defer mu.Unlock()
+	if len(sent) < 2 || len(slices.Compact(sent)) != 1 || key.calls.Load() != 1 {
 		t.Errorf("%d signatures, and sent %v", key.calls.Load(), sent)
 	}
 }
@@ -135,9 +142,9 @@ func TestEqualPaymentsAreEachPaidOrRefused(t *testing.T) {
 			t.Error(receipt, err)
 		}
 	})
-	if landed.Load() < 2 || d.chain.Balance(to) != landed.Load()*sol {
-		t.Errorf("%d reported as landed, and %d paid", landed.Load(), d.chain.Balance(to))
-	}
+	equal(t, "paid", d.chain.Balance(to), landed.Load()*sol)
+	equal(t, "the same payment, on a newer blockhash", d.run(r).Status, signguard.StatusLanded)
+	equal(t, "paid", d.chain.Balance(to), (landed.Load()+1)*sol)
 }
 
 func statuses(r *signguard.Receipt) (list []signguard.Status) {

@@ -273,17 +273,19 @@ func TestALargeForeignAccountIsNotDownloadedAgain(t *testing.T) {
 		chain.SetAccount(book, guardtest.Account{Lamports: 100 * sol, Owner: guardtest.RelayProgramID, Data: make([]byte, 1<<20)})
 		b.tx = chain.NewTransaction(b.wallet, guardtest.Transfer(b.wallet, book, sol))
 		must(b.run(t.Context()))
+		b.tx = chain.NewTransaction(b.wallet, guardtest.Transfer(b.wallet, book, 2*sol))
+		again := []byte(b.tx.MustToBase64()) // the first run's abandoned simulation may still arrive
 		b.Intercept(func(call guardtest.Call, next func(guardtest.Call) guardtest.Reply) guardtest.Reply {
 			reply := next(call)
 			if size := len(must(json.Marshal(reply.Result))); size > 8<<10 && call.Method != "simulateTransaction" {
 				t.Errorf("%s: %d bytes from %s", kind, size, call.Method)
 			}
-			if call.Method == "simulateTransaction" && bytes.Contains(call.Params[1], []byte(book.String())) {
+			if len(call.Params) > 1 && bytes.Contains(call.Params[0], again) && bytes.Contains(call.Params[1], []byte(book.String())) {
 				t.Errorf("%s: it is asked for", kind)
 			}
 			return reply
 		})
-		if e := must(b.run(t.Context())); e.Change(simulate.SOL).Out != sol || len(e.Recipients) != 1 || e.Recipients[0].Amount != sol {
+		if e := must(b.run(t.Context())); e.Change(simulate.SOL).Out != 2*sol || len(e.Recipients) != 1 || e.Recipients[0].Amount != 2*sol {
 			t.Errorf("%+v", e)
 		}
 
