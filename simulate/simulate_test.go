@@ -166,6 +166,21 @@ func TestANodeCannotHideAPlainApproval(t *testing.T) {
 	b.fails(t, "change of control")
 }
 
+func TestInnerInstructionsMayBeMissingIfTheLogShowsNone(t *testing.T) {
+	t.Parallel()
+	b := newBench(guardtest.New(t), guardtest.Older)
+	b.tx = b.chain.NewTransaction(b.wallet, guardtest.Transfer(b.wallet, b.to, sol), b.mint.Transfer(b.wallet, b.to, 40),
+		guardtest.RelayIf(guardtest.NewAddress(), guardtest.Transfer(b.wallet, b.to, sol)))
+	b.on("simulateTransaction", func(r *guardtest.Reply) { r.Value()["innerInstructions"] = nil })
+	if e := must(b.run(t.Context())); e.Change(simulate.SOL).Out != sol {
+		t.Errorf("%+v", e)
+	}
+	for _, logs := range [][]string{nil, {"Program 1 invoke [1]", "Log truncated"}} {
+		b.on("simulateTransaction", func(r *guardtest.Reply) { r.Value()["innerInstructions"], r.Value()["logs"] = nil, logs })
+		b.fails(t, "inner instructions")
+	}
+}
+
 func TestMissingTokenBalancesAreReadInstead(t *testing.T) {
 	t.Parallel()
 	b := newBench(guardtest.New(t), guardtest.Newer)

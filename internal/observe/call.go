@@ -72,7 +72,7 @@ func (v *Observation) calls() ([]Call, error) {
 			}
 			c.accounts[n] = v.Keys[i]
 		}
-		if v.Sim.Inner == nil && !Stock(c.Program) {
+		if v.Sim.Inner == nil && !Stock(c.Program) && !v.logsShowNoInnerCall() {
 			return nil, errors.New("RPC node: its simulation lacks the inner instructions; use a node of version 1.18 or later")
 		}
 		calls = appendCompiled(calls, c)
@@ -101,6 +101,12 @@ func (v *Observation) calls() ([]Call, error) {
 		calls = appendCompiled(calls, c)
 	}
 	return calls, nil
+}
+
+// logsShowNoInnerCall goes by the runtime's own lines, which a program can add to but not remove.
+func (v *Observation) logsShowNoInnerCall() bool {
+	has := func(text string) bool { return bytes.Contains(v.Sim.Logs, []byte(text)) }
+	return has(" invoke [1]") && !has(" invoke [2]") && !has("Log truncated")
 }
 
 const (
