@@ -32,7 +32,7 @@ var checks = []struct{ name, file, code, weakened, pkg, tests string }{
 	{"others' signatures", "signguard/request.go", "!key.Verify(tx.MessageBytes(), signature)", "false", "signguard", "WhoMustSign"},
 	{"drift", "signguard/check.go", "v.checkDrift(shown)", "", "signguard", "JudgesAgain"},
 	{"batch sweeps", "signguard/check.go", "checkSweeps(verdicts)", "", "signguard", "Batch"},
-	{"sweeps across requests", "signguard/reserve.go", "p.checkSweeps(a, legs[n].e)", "error(nil)", "signguard", "NotFilled"},
+	{"sweeps across requests", "signguard/reserve.go", "err := p.checkSweeps(a, legs[n].e); err != nil", "err := p.checkSweeps(a, legs[n].e); err != nil && false", "signguard", "NotFilled"},
 	{"live blockhash", "signguard/sign.go", "g.simulation(j, minSlot, false)", "g.simulation(j, minSlot, true)", "signguard", "CannotLand"},
 	{"host rules", "signguard/sign.go", "g.applyRules(ctx, j, legs)", "error(nil)", "signguard", "HostRules"},
 	{"second node", "signguard/sign.go", "g.askSecondNode(ctx, l)", "error(nil)", "signguard", "LyingNode"},

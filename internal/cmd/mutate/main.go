@@ -48,7 +48,8 @@ func main() {
 		test, err := m.hunt()
 		switch {
 		case err != nil:
-			log.Fatalf("%s: %v", m.name, err)
+			missed++
+			fmt.Printf("BROKEN  %s: %v\n", m.name, err)
 		case test == "":
 			missed++
 			fmt.Printf("MISSED  %s\n", m.name)
@@ -57,7 +58,7 @@ func main() {
 		}
 	}
 	if missed > 0 || len(mutants) == 0 {
-		log.Fatalf("%d of %d mutants were missed", missed, len(mutants))
+		log.Fatalf("%d of %d mutants were not caught", missed, len(mutants))
 	}
 	fmt.Println(len(mutants), "mutants")
 }
