@@ -26,7 +26,7 @@ func TestEachMaskHoldsAlone(t *testing.T) {
 	must(t, r.note(t.Context(), v, "", unused))
 	r.panicked(t.Context(), v, unused)
 	AddTool(r.Host, &mcp.Tool{Name: "wait"}, func(context.Context, struct{}) (signguard.Request, error) {
-		return signguard.Request{}, errors.New(strings.Repeat(" ", 470) + key) // it is cut short within the key
+		return signguard.Request{}, errors.New(strings.Repeat(" ", 500) + key) // it is cut short within the key
 	})
 	c := r.connect(r.pipes(""), older, nil)
 	shown := fmt.Sprint(
@@ -34,7 +34,7 @@ func TestEachMaskHoldsAlone(t *testing.T) {
 		string(r.scrub([]byte("not JSON "+key))), r.mask(encoded), r.mask(unused),
 		r.Serve(t.Context(), Listen{HTTP: "127.0.0.1:0", CertFile: "/" + key, KeyFile: "/" + key}), r.log, r.records(),
 	)
-	for i, secret := range []string{key[:30], unused[:40], encoded} {
+	for i, secret := range []string{key[:12], unused[:40], encoded} {
 		if before, _, found := strings.Cut(shown, secret); found {
 			t.Errorf("secret %d follows %q", i, before[max(0, len(before)-120):])
 		}
