@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -31,7 +32,7 @@ type errand struct {
 	Key         []byte
 	Policy      signguard.Policy
 	Execute     []string
-	DieAt       int // the ledger update, counted before and after each commit
+	DieAt       int64 // the ledger update, counted before and after each commit
 }
 
 func TestMain(m *testing.M) {
@@ -41,7 +42,7 @@ func TestMain(m *testing.M) {
 	var e errand
 	must(0, json.NewDecoder(os.Stdin).Decode(&e))
 	ctx := context.Background()
-	store := &mortalLedger{must(ledger.Open(ctx, configsafe.NewSecret(e.Ledger))), e.DieAt}
+	store := &mortalLedger{Ledger: must(ledger.Open(ctx, configsafe.NewSecret(e.Ledger))), dieAt: e.DieAt}
 	guard := must(signguard.New(ctx, signguard.Config{Signer: solana.PrivateKey(e.Key), RPC: simulate.NewClient(e.URL), Policy: e.Policy, Ledger: store}))
 	for _, id := range e.Execute {
 		receipt, err := guard.Execute(ctx, id)
@@ -55,12 +56,13 @@ func TestMain(m *testing.M) {
 
 type mortalLedger struct {
 	signguard.Ledger
-	life int
+	dieAt int64
+	steps atomic.Int64
 }
 
 func (l *mortalLedger) Update(ctx context.Context, fn func(signguard.LedgerTx) error) error {
 	age := func() {
-		if l.life--; l.life == 0 {
+		if l.steps.Add(1) == l.dieAt {
 			_ = must(os.FindProcess(os.Getpid())).Kill()
 			select {}
 		}
@@ -141,7 +143,7 @@ func TestAKillAtEveryStep(t *testing.T) {
 					t.Errorf("step %d: a signature is out without its record and reservation", step)
 				}
 			}))
-			_, lived = d.replica(errand{Ledger: location, Execute: []string{p.ID}, DieAt: step})
+			_, lived = d.replica(errand{Ledger: location, Execute: []string{p.ID}, DieAt: int64(step)})
 			if spent := 10*sol - chain.Balance(d.Wallet()); d.used() < spent {
 				t.Fatalf("step %d: %d left, and %d is reserved", step, spent, d.used())
 			}
