@@ -52,7 +52,9 @@ func TestTokens(t *testing.T) {
 }
 
 func TestBalancesAreBounded(t *testing.T) {
-	named := st.Chain.NewMint(guardtest.MintOptions{Address: solana.PublicKey{0xff, 0xff, 0xff, 1}})
+	last := guardtest.NewAddress()
+	copy(last[:], []byte{0xff, 0xff, 0xff}) // so that it would be cut, were it not named
+	named := st.Chain.NewMint(guardtest.MintOptions{Address: last})
 	s := st.New(t, fmt.Sprintf("max_spend = { %s = '1' }", named.Address))
 	st.Chain.MintTo(named, s.Wallet, 7)
 	for range maxTokens + 2 {
