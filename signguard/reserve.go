@@ -11,13 +11,13 @@ import (
 // reserve does in one atomic, durable step all that must precede a signature: it
 // checks the freeze, uses up the proposal, charges the budgets and writes the record.
 func (g *Guard) reserve(ctx context.Context, j *job, legs []*leg, turn string) (attempts []*attempt, passes []cleared, err error) {
-	record := j.record(EventReserved)
-	for n, charge := range charges(legs) {
+	record, costs := j.record(EventReserved), charges(legs)
+	for n, charge := range costs {
 		a := g.newAttempt(j, legs[n], charge)
 		attempts, passes = append(attempts, a), append(passes, cleared{legs[n].tx.MessageBytes(), legs[n].tx})
 		record.Messages = append(record.Messages, a.ID)
 	}
-	record.Amounts = sum(charges(legs))
+	record.Amounts = sum(costs)
 	err = g.update(ctx, func(p *page) error {
 		if err := p.checkFreeze(); err != nil {
 			return err

@@ -38,7 +38,7 @@ func (g *Guard) Sign(ctx context.Context, tx *solana.Transaction, intent Intent,
 }
 
 // step takes the job's transactions from first up to end through every check to
-// their signatures, all or none. It returns what they leave of the purse.
+// their signatures, all or none. It tries again where the obstacle may have passed.
 func (g *Guard) step(ctx context.Context, j *job, first, end int, had purse, minSlot uint64) ([]*attempt, []*leg, error) {
 	const maxTries = 6
 	for try, settled := 1, false; ; try++ {

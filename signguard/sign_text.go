@@ -7,8 +7,24 @@ import (
 	"github.com/gagliardetto/solana-go"
 )
 
-// signText records a message and signs it, if verdict, the result of its checks, is nil.
-func (g *Guard) signText(ctx context.Context, text []byte, domain string, verdict error) (solana.Signature, error) {
+// SignMessage signs text as it is, with no header, if it is no transaction, is
+// printable and is what form describes (see [MessageCheck]). Otherwise the error
+// is a [*Refusal], or says what is wrong with form. Either way the attempt is audited.
+func (g *Guard) SignMessage(ctx context.Context, text []byte, form Form) (solana.Signature, error) {
+	var domain string
+	if signIn, ok := plainForm(form).(SignIn); ok {
+		domain = signIn.host()
+	}
+	return g.signMessage(ctx, text, form, domain)
+}
+
+// signMessage checks a message, records it and signs it.
+func (g *Guard) signMessage(ctx context.Context, text []byte, form Form, domain string) (solana.Signature, error) {
+	text = append([]byte(nil), text...) // the caller can't change it between check and signature
+	verdict := errNoForm
+	if form = plainForm(form); form != nil {
+		verdict = g.messageCheck(form).Check(text)
+	}
 	r := &Record{Event: EventLogin, Wallet: g.scope, Tool: g.clean(domain, 128), Messages: []string{digest(text)}}
 	err := verdict
 	if err == nil {
@@ -31,26 +47,6 @@ func (g *Guard) signText(ctx context.Context, text []byte, domain string, verdic
 		return signature, g.failed(ctx, r, err, nil)
 	}
 	return signature, nil
-}
-
-// SignMessage signs text as it is, with no header, if it is no transaction, is
-// printable and is what form describes (see [MessageCheck]). Otherwise the error
-// is a [*Refusal], or says what is wrong with form. Either way the attempt is audited.
-func (g *Guard) SignMessage(ctx context.Context, text []byte, form Form) (solana.Signature, error) {
-	var domain string
-	if signIn, ok := plainForm(form).(SignIn); ok {
-		domain = signIn.host()
-	}
-	return g.signMessage(ctx, text, form, domain)
-}
-
-func (g *Guard) signMessage(ctx context.Context, text []byte, form Form, domain string) (solana.Signature, error) {
-	text = append([]byte(nil), text...) // the caller can't change it between check and signature
-	verdict := errNoForm
-	if form = plainForm(form); form != nil {
-		verdict = g.messageCheck(form).Check(text)
-	}
-	return g.signText(ctx, text, domain, verdict)
 }
 
 func (g *Guard) messageCheck(form Form) MessageCheck {

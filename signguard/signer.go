@@ -34,7 +34,7 @@ type signer struct {
 }
 
 // cleared is bytes that have passed every check, and whose record is written.
-// Only [Guard.reserve], [Guard.signText] and [Admin.Approve] make one.
+// Only [Guard.reserve], [Guard.signMessage] and [Admin.Approve] make one.
 type cleared struct {
 	message []byte
 	tx      *wire.Tx // nil for text
