@@ -7,3 +7,6 @@ func (g *Guard) SetClock(now func() time.Time) { g.now = now }
 
 // Digest is what makes a proposal's id.
 var Digest = digest
+
+// Fingerprint is what tells a retry from another request.
+var Fingerprint = fingerprint

@@ -28,7 +28,7 @@ func fingerprint(r Request) (string, error) {
 	if r.Tool != "" {
 		return callDigest(r)
 	}
-	parts := []any{r.Intent, r.Action, r.SignOnly}
+	parts := []any{encodeIntent(r.Intent), r.Action, r.SignOnly}
 	for _, tx := range r.Transactions {
 		decoded, err := wire.From(tx)
 		if err == nil {

@@ -2,8 +2,6 @@ package signguard
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -32,14 +30,9 @@ func (p Policy) Validate() error {
 
 // Digest identifies the policy's content, in hex. Proposals and canary reports are bound to it.
 func (p Policy) Digest() string {
-	p, _ = p.checked()            // a faulty policy has a digest too
-	encoded, _ := json.Marshal(p) // it holds nothing that can fail to encode
+	p, _ = p.checked()                          // a faulty policy has a digest too
+	encoded, _ := json.Marshal(encodePolicy(p)) // it holds nothing that can fail to encode
 	return digest(encoded)
-}
-
-func digest(data []byte) string {
-	sum := sha256.Sum256(data)
-	return hex.EncodeToString(sum[:])
 }
 
 // copyOf returns a deep copy of a value whose JSON holds all of it.
