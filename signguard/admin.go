@@ -18,8 +18,23 @@ import (
 // node. Never hand one to a tool's handler.
 type Admin struct{ *keeper }
 
-// NewAdmin returns the operator's side of a ledger.
-func NewAdmin(ledger Ledger) *Admin { return &Admin{newKeeper(ledger, nil, nil)} }
+// NewAdmin returns the operator's side of a ledger, which must be the one in the guard's [Config].
+// With a nil ledger every method fails.
+func NewAdmin(ledger Ledger) *Admin {
+	if ledger == nil {
+		ledger = noLedger{}
+	}
+	return &Admin{newKeeper(ledger, nil, nil)}
+}
+
+// noLedger keeps an Admin from acting on a ledger of its own, which no guard reads.
+type noLedger struct{}
+
+func (noLedger) Update(context.Context, func(LedgerTx) error) error {
+	return errors.New("there is none; give NewAdmin the ledger that the guard has, such as one from NewMemoryLedger")
+}
+
+func (n noLedger) View(ctx context.Context, fn func(LedgerTx) error) error { return n.Update(ctx, fn) }
 
 // Pending lists the proposals that can still be executed, soonest to expire first.
 // Each is shown as its ID binds it: an altered one is left out.
@@ -96,10 +111,13 @@ func (a *Admin) Freeze(ctx context.Context, by, reason string) error {
 	})
 }
 
-// Unfreeze lifts a freeze.
+// Unfreeze lifts a freeze, and every [Halt].
 func (a *Admin) Unfreeze(ctx context.Context, by string) error {
 	return a.update(ctx, func(p *page) error {
 		p.Delete(freezeKey)
+		for _, h := range p.halts() {
+			p.Delete(haltPrefix + h.Wallet)
+		}
 		p.record(&Record{Event: EventUnfrozen, Approver: a.clean(by, 64)})
 		return nil
 	})

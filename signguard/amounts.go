@@ -15,6 +15,7 @@ import (
 
 	"github.com/signsafe/signsafe/internal/amount"
 	"github.com/signsafe/signsafe/internal/assets"
+	"github.com/signsafe/signsafe/internal/layout"
 	"github.com/signsafe/signsafe/simulate"
 )
 
@@ -59,11 +60,26 @@ func (a Amounts) assets() []solana.PublicKey {
 	return list
 }
 
-var token2022Native = solana.MustPublicKeyFromBase58("9pan9bMn5HatX4EJdBwg9VgCa7Uz5HL8N1m5D3NdXejP")
+func sum(list []Amounts) Amounts {
+	total := Amounts{}
+	for _, amounts := range list {
+		for asset, n := range amounts {
+			total[asset] = amount.Add(total[asset], n)
+		}
+	}
+	return total
+}
+
+// positive returns a copy without the assets that have zero.
+func positive(a Amounts) Amounts {
+	c := sum([]Amounts{a})
+	maps.DeleteFunc(c, func(_ solana.PublicKey, n uint64) bool { return n == 0 })
+	return c
+}
 
 // canonical turns SOL's other names into SOL.
 func canonical(asset solana.PublicKey) solana.PublicKey {
-	if asset == solana.SolMint || asset == token2022Native {
+	if asset == solana.SolMint || layout.IsNativeMint(asset) {
 		return SOL
 	}
 	return asset

@@ -3,7 +3,6 @@ package signguard
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	"github.com/gagliardetto/solana-go"
 )
@@ -20,75 +19,27 @@ type ApproverFunc func(ctx context.Context, p *Proposal) (bool, error)
 // Approve calls f.
 func (f ApproverFunc) Approve(ctx context.Context, p *Proposal) (bool, error) { return f(ctx, p) }
 
-// approvalWanted stops a job that nobody has agreed to.
-type approvalWanted struct {
-	by     ApprovalMethod
-	reason string
-}
-
-func (a *approvalWanted) Error() string { return a.Unwrap().Error() }
-
-func (a *approvalWanted) Unwrap() error {
-	how := map[ApprovalMethod]string{
-		ByHost:      "a person must approve it",
-		ByOperators: "an operator must approve its proposal, with signguard approve",
-		ByToken:     "its proposal must be confirmed with its token",
-	}
-	return refuse(CodeApprovalRequired, "%s, so %s", a.reason, how[a.by])
-}
-
-// method returns who approves the job if anyone must. It depends on the
-// policy in force, never on what a stored proposal says.
+// method returns who is to be asked before the job is simulated. The proposal's own word can only make that
+// stricter, and checkApproval decides in the end, on the effects.
 func (j *job) method() ApprovalMethod {
-	a := &j.policy.Approval
-	for asset, limit := range a.OperatorsAbove {
-		if j.intent.Spend[asset] > limit {
-			return ByOperators
-		}
+	by := j.need(nil, standing{}).by
+	if strength(j.Approval) > strength(by) {
+		return j.Approval
 	}
-	if a.By == ByToken && j.AskBecause != "" {
-		return ByHost
-	}
-	return a.By
+	return by
 }
 
-// whyAsk returns why the legs need an approval, or "" if they may go unattended.
-func (j *job) whyAsk(legs []*leg) string {
-	a := &j.policy.Approval
-	switch {
-	case j.Action != "":
-		return "the host asks for approval of this action"
-	case len(a.Unattended) == 0:
-		return "policy allows nothing unattended"
-	case len(j.intent.Controls) > 0:
-		return "it may hand over a power"
-	}
-	for asset, n := range j.intent.Spend {
-		if limit, named := a.OperatorsAbove[asset]; n > a.Unattended[asset] && !j.policy.bought(asset) || named && n > limit {
-			return "it spends more than policy allows unattended"
-		}
-	}
-	for _, l := range legs {
-		if !a.Anyone && l.strays(slices.Concat(a.To, j.policy.Recipients), "", "") != nil {
-			return "it pays someone whom policy doesn't list for unattended payments"
-		}
-	}
-	return j.AskBecause
+// approve notes who has agreed, and in which way.
+func (j *job) approve(by ApprovalMethod, who string) {
+	j.approvedBy = by
+	j.approver = who
 }
 
-// checkApproval lets a job pass only if someone has agreed, or nobody needs to.
-func (j *job) checkApproval(legs []*leg) error {
-	if reason := j.whyAsk(legs); reason != "" && j.approver == "" {
-		return &approvalWanted{j.method(), reason}
-	}
-	return nil
-}
-
-// askHost sets j.approver if the host's approver may agree, and does. The answer
+// askHost approves the job if the host's approver may agree, and does. The answer
 // is never stored, so no row of the ledger can stand for it.
 func (g *Guard) askHost(ctx context.Context, j *job, approver Approver) error {
 	if j.method() != ByHost || approver == nil {
-		return (&approvalWanted{j.method(), j.Reason}).Unwrap()
+		return (&need{j.method(), j.Reason}).Unwrap()
 	}
 	agreed, err := approver.Approve(ctx, copyOf(j.terms).proposal(j.id))
 	switch {
@@ -97,7 +48,7 @@ func (g *Guard) askHost(ctx context.Context, j *job, approver Approver) error {
 	case !agreed:
 		return refuse(CodeApprovalDenied, "the approver said no; don't ask again unless they want you to")
 	}
-	j.approver = string(ByHost)
+	j.approve(ByHost, string(ByHost))
 	return nil
 }
 

@@ -25,10 +25,16 @@ type attempt struct {
 	Unseen Amounts            `json:"unseen,omitempty"`
 	Sells  []solana.PublicKey `json:"sells,omitempty"` // the mints in Charged that draw on what was bought
 	Buys   []solana.PublicKey `json:"buys,omitempty"`
+	// Granted is the part of Charged that its control effects put in others' reach.
+	Granted Amounts `json:"granted,omitempty"`
+	// Price is the most that it pays for Buys. It is empty if that is not known.
+	Price Amounts `json:"price,omitempty"`
 	// Marks are its rows that say which accounts it fills or sweeps.
 	Marks []string `json:"marks,omitempty"`
 
 	WalletIndex int `json:"wallet_index"`
+	// TokenAccounts are the indexes of the wallet's token accounts.
+	TokenAccounts []int `json:"token_accounts,omitempty"`
 	// OneID is set if it can land under no other id than Signature. Another fee payer can sign twice.
 	OneID     bool   `json:"one_id,omitempty"`
 	LocalKey  bool   `json:"local_key,omitempty"`
@@ -49,6 +55,18 @@ type attempt struct {
 	Status Status `json:"status"`
 	Slot   uint64 `json:"slot,omitempty"`
 	Error  string `json:"error,omitempty"`
+	// Expired is set while it can't land any more, and nothing proves that it didn't.
+	// Searched is the slot up to which no block holds it.
+	Expired  bool   `json:"expired,omitempty"`
+	Searched uint64 `json:"searched,omitempty"`
+
+	// Promise is nil in the rows of the first release. Once the attempt has landed, Left is what left the wallet's
+	// own accounts, Violations say how that broke the promise, and Overran that it was more than was reserved.
+	Promise    *promise    `json:"promise,omitempty"`
+	Left       Amounts     `json:"left,omitempty"`
+	Violations []Violation `json:"violations,omitempty"`
+	Overran    bool        `json:"overran,omitempty"`
+
 	// Settled is set once the chain has no more to say.
 	Settled bool `json:"settled,omitempty"`
 
@@ -73,10 +91,32 @@ func (a *attempt) signedAs(tx *wire.Tx, keep bool) {
 	}
 }
 
+// fail settles an attempt that provably never ran.
+func (a *attempt) fail(why string) {
+	a.Status = StatusFailed
+	a.Settled = true
+	a.Charged = Amounts{}
+	a.Error = why
+}
+
+// canLand reports whether the chain may yet take the attempt.
+func (a *attempt) canLand() bool { return a.Slot == 0 && !a.Settled && !a.Expired }
+
+func (a *attempt) record(event Event) *Record {
+	r := &Record{
+		Event: event, Wallet: a.Wallet, Identity: a.Identity, Proposal: a.Proposal, Messages: []string{a.ID},
+		Status: a.Status, Detail: a.Error, Amounts: a.Charged, Violations: a.Violations,
+	}
+	if !a.Signature.IsZero() {
+		r.Signatures = []solana.Signature{a.Signature}
+	}
+	return r
+}
+
 func (a *attempt) outcome() Outcome {
 	o := Outcome{
 		Status: a.Status, Signature: a.Signature, Slot: a.Slot, Error: a.Error, Spent: maps.Clone(a.Charged),
-		NewBlockhash: a.NewBlockhash, Floors: a.Floors, Bounds: slices.Clone(a.Bounds),
+		NewBlockhash: a.NewBlockhash, Floors: a.Floors, Bounds: slices.Clone(a.Bounds), Violations: slices.Clone(a.Violations),
 	}
 	if tx, err := wire.Decode(a.Transaction); err == nil {
 		o.Transaction = tx.Copy()

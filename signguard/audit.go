@@ -23,11 +23,13 @@ const (
 	EventError    Event = "error"    // it could not be checked; see Detail
 	EventReserved Event = "reserved" // all checks passed, and the key is about to sign
 	EventSigned   Event = "signed"   // see Signatures
-	EventOutcome  Event = "outcome"  // what the chain said; see Status and Amounts
+	EventOutcome  Event = "outcome"  // what the chain said; see Status, Amounts and Violations
 	EventLogin    Event = "login"    // the key is about to sign a message
 	EventFrozen   Event = "frozen"
 	EventUnfrozen Event = "unfrozen"
-	EventNote     Event = "note" // written by the host; see [Guard.Note]
+	EventHalted   Event = "halted"   // see [Halt]
+	EventReleased Event = "released" // an operator freed the budget of a transaction; see [Admin.Release]
+	EventNote     Event = "note"     // written by the host; see [Guard.Note]
 )
 
 // A Record is one entry of the audit chain. It holds no secret.
@@ -102,7 +104,11 @@ func (g *Guard) recordLimited(p *page, r *Record) {
 }
 
 func (r *Record) log(ctx context.Context, logger *slog.Logger) {
-	if !logger.Enabled(ctx, slog.LevelInfo) {
+	level := slog.LevelInfo
+	if r.Event == EventHalted || r.Event == EventOutcome && len(r.Violations) > 0 {
+		level = slog.LevelError
+	}
+	if !logger.Enabled(ctx, level) {
 		return
 	}
 	attrs := []slog.Attr{slog.String("event", string(r.Event))}
@@ -119,7 +125,7 @@ func (r *Record) log(ctx context.Context, logger *slog.Logger) {
 	for _, signature := range r.Signatures {
 		attrs = append(attrs, slog.String("signature", signature.String()))
 	}
-	logger.LogAttrs(ctx, slog.LevelInfo, "signguard", attrs...)
+	logger.LogAttrs(ctx, level, "signguard", attrs...)
 }
 
 // clean makes outside text fit to store and to show.

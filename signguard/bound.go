@@ -1,6 +1,8 @@
 package signguard
 
 import (
+	"slices"
+
 	"github.com/gagliardetto/solana-go"
 
 	"github.com/signsafe/signsafe/internal/safetext"
@@ -14,7 +16,7 @@ type BoundKind string
 const (
 	BoundSpend   BoundKind = "spend"   // of Asset; for SOL, with the overhead allowance on top
 	BoundReceive BoundKind = "receive" // of Asset
-	BoundControl BoundKind = "control" // over the accounts that the wallet owns or controls
+	BoundControl BoundKind = "control" // over the stock programs' accounts that the wallet owns or controls
 	// BoundRecipients is who gets what leaves.
 	BoundRecipients BoundKind = "recipients"
 	// BoundUnseen is whatever the simulation didn't show as the wallet's: accounts
@@ -31,15 +33,21 @@ type Bound struct {
 	Why string `json:"why,omitempty"`
 }
 
-func (b Bound) name(cluster simulate.Cluster) string {
+func (b Bound) name(e *simulate.Effects) string {
 	switch kind := safetext.Escape(string(b.Kind), 16); {
 	case b.Kind == BoundUnseen:
 		return "what comes later"
+	case b.Kind == BoundControl && len(e.Unchecked) > 0:
+		return "who has power over the wallet's SOL and token accounts"
 	case b.Asset.IsZero():
 		return kind
 	default:
-		return kind + " of " + assetName(cluster, b.Asset)
+		return kind + " of " + assetName(e.Cluster, b.Asset)
 	}
+}
+
+func isEnforced(bounds []Bound, kind BoundKind, asset solana.PublicKey) bool {
+	return slices.ContainsFunc(bounds, func(b Bound) bool { return b.Enforced && b.Kind == kind && b.Asset == asset })
 }
 
 func (b Bound) enforceable() bool { return b.Kind != BoundRecipients && b.Kind != BoundUnseen }

@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/gagliardetto/solana-go"
-
 	"github.com/signsafe/signsafe/internal/amount"
 )
 
@@ -18,10 +16,6 @@ func meters(scope, identity, unit string) []string {
 		return []string{scope + "//" + unit}
 	}
 	return []string{scope + "//" + unit, scope + "/" + identity + "/" + unit}
-}
-
-func boughtKey(scope, identity string, mint solana.PublicKey) string {
-	return "bought/" + scope + "/" + identity + "/" + mint.String()
 }
 
 // A BudgetUse is the state of one budget.
@@ -66,7 +60,11 @@ func (g *Guard) checkBudgets(p *page, j *job, legs []*leg) error {
 	if len(legs) == 0 {
 		return nil
 	}
-	total, found := sum(charges(legs)), verdict{e: legs[0].e}
+	spent, found := sum(charges(legs)), verdict{e: legs[0].e}
+	total := spent
+	for _, l := range legs {
+		total = sum([]Amounts{total, l.granted()})
+	}
 	for _, b := range p.budgetUses(g.scope, g.policy, j.Identity) {
 		need, spell := total[b.Asset], func(n uint64) string { return found.spell(b.Asset, n) }
 		if b.Signatures {
@@ -80,13 +78,13 @@ func (g *Guard) checkBudgets(p *page, j *job, legs []*leg) error {
 				"this needs %s, fees included, but %s budget of %s in %s has %s left; spend less, or wait", spell(need), whose, spell(b.Max), b.Window, spell(b.Left))
 		}
 	}
-	for _, mint := range total.assets() {
-		var bought uint64
-		if g.policy.bought(mint) {
-			if p.Get(boughtKey(g.scope, j.Identity, mint), &bought); total[mint] > bought {
-				found.add(Violation{Code: CodeBudgetExceeded, Asset: mint, Limit: bought, Actual: total[mint]},
-					"the intent spends %s, but policy doesn't name that token and only %s was bought here", found.spell(mint, total[mint]), found.spell(mint, bought))
-			}
+	for _, mint := range spent.assets() {
+		if !g.policy.bought(mint) {
+			continue
+		}
+		if bought := p.bought(g.scope, j.Identity, mint); total[mint] > bought {
+			found.add(Violation{Code: CodeBudgetExceeded, Asset: mint, Limit: bought, Actual: total[mint]},
+				"this can spend %s, but policy doesn't name that token and only %s was bought here", found.spell(mint, total[mint]), found.spell(mint, bought))
 		}
 	}
 	return refusalOf(&found)
@@ -104,12 +102,9 @@ func (p *page) charge(a *attempt, was, now Amounts) {
 	}
 }
 
-func (p *page) addBought(a *attempt, mint solana.PublicKey, delta amount.Sum) {
-	var bought uint64
-	key := boughtKey(a.Wallet, a.Identity, mint)
-	if p.Get(key, &bought); delta.Add(bought).Positive() {
-		p.Put(key, delta.Add(bought).Gain())
-	} else {
-		p.Delete(key)
+// countSignature replaces how often an attempt counts against the caps on signatures.
+func (p *page) countSignature(a *attempt, was, now uint64) {
+	for _, meter := range meters(a.Wallet, a.Identity, signaturesUnit) {
+		p.Charge(meter, a.Time, was, now)
 	}
 }

@@ -1,6 +1,7 @@
 package signguard
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"maps"
@@ -85,9 +86,14 @@ func (j *job) examine(ctx context.Context, run simulation, txs []*wire.Tx, first
 		legs     []*leg
 		verdicts []*verdict
 	)
+	floored := allFloors // until the floors are planned, and the legs judged again
+	if j.whyNoFloors() != "" {
+		floored = noFloors
+	}
 	for i, e := range effects {
 		if e != nil {
-			v := j.judgeLeg(e, first+i, had, !slices.Contains(effects, nil))
+			last := first+i == len(j.txs)-1 && !slices.Contains(effects, nil)
+			v := j.judgeLeg(e, first+i, had, last, floored)
 			had, legs, verdicts = v.left(), append(legs, &leg{verdict: v, index: first + i, tx: txs[i]}), append(verdicts, v)
 		}
 	}
@@ -97,9 +103,9 @@ func (j *job) examine(ctx context.Context, run simulation, txs []*wire.Tx, first
 	return legs, refusalOf(verdicts...)
 }
 
-// judgeLeg is the verdict on the job's index-th transaction. complete says that all before it are accounted for.
-func (j *job) judgeLeg(e *simulate.Effects, index int, had purse, complete bool) *verdict {
-	v := j.judge(e, had, complete && index == len(j.txs)-1)
+// judgeLeg is the verdict on the job's index-th transaction.
+func (j *job) judgeLeg(e *simulate.Effects, index int, had purse, last bool, floored cover) *verdict {
+	v := j.judge(e, had, last, floored)
 	if shown := j.shown(index); shown != nil {
 		v.checkDrift(shown)
 	}
@@ -146,6 +152,12 @@ func (g *Guard) applyRules(ctx context.Context, j *job, legs []*leg) error {
 func cloneEffects(e *simulate.Effects) *simulate.Effects {
 	c := copyOf(e)
 	c.Calls, c.Accounts, c.Holdings = slices.Clone(e.Calls), slices.Clone(e.Accounts), slices.Clone(e.Holdings)
-	c.Reach, c.Closes = maps.Clone(e.Reach), slices.Clone(e.Closes)
+	c.Reach, c.Closes, c.Residue = maps.Clone(e.Reach), slices.Clone(e.Closes), e.Residue
+	for i := range c.Calls {
+		c.Calls[i].Data = bytes.Clone(c.Calls[i].Data)
+	}
+	for asset, accounts := range c.Reach {
+		c.Reach[asset] = slices.Clone(accounts)
+	}
 	return c
 }

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/signsafe/signsafe/internal/amount"
+	"github.com/signsafe/signsafe/internal/caller"
 	"github.com/signsafe/signsafe/internal/safetext"
-	"github.com/signsafe/signsafe/internal/wire"
 )
 
 // lookup returns the caller's own proposal.
@@ -32,10 +32,14 @@ func (g *Guard) lookup(p *page, id string, o options) (*proposalRow, error) {
 // void, unless it only lacks its approval. Otherwise the receipt says what is known;
 // if that is [StatusUnknown], ask [Guard.Status] later, and don't pay again.
 func (g *Guard) Execute(ctx context.Context, id string, opts ...Option) (*Receipt, error) {
-	o := g.options(opts)
+	o := g.options(ctx, opts)
 	j := &job{id: g.clean(id, 64), terms: terms{Wallet: g.scope, Identity: g.clean(o.identity, 64)}}
-	var row *proposalRow
+	var (
+		row    *proposalRow
+		frozen error
+	)
 	err := g.view(ctx, func(p *page) (err error) {
+		frozen = p.checkFreeze()
 		if _, err = g.lookup(p, id, o); err == nil {
 			row, err = p.pending(id)
 		}
@@ -45,7 +49,11 @@ func (g *Guard) Execute(ctx context.Context, id string, opts ...Option) (*Receip
 		return nil, g.failed(ctx, j.record(""), err, nil)
 	}
 	j.terms = row.terms
-	receipt, err := g.execute(ctx, j, row.Endorsements, o)
+	var receipt *Receipt
+	err = frozen // nobody is asked in vain
+	if err == nil {
+		receipt, err = g.execute(ctx, j, row.Endorsements, o)
+	}
 	if err == nil {
 		g.held.drop(id)
 		receipt.Secrets = j.bound
@@ -75,45 +83,48 @@ func (g *Guard) execute(ctx context.Context, j *job, endorsements []endorsement,
 	if err := g.revive(j); err != nil {
 		return nil, err
 	}
-	j.approver = j.endorser(endorsements)
-	switch {
-	case j.approver != "", j.Approval == ByNobody: // checkApproval doesn't take the proposal's word for that
+	c := caller.Of(ctx)
+	if c.Probe {
+		return nil, errProbe()
+	}
+	if j.AskBecause == "" && j.Action == "" {
+		j.AskBecause = c.Gate(ctx)
+	}
+	switch operator := j.endorser(endorsements); {
+	case operator != "":
+		j.approve(ByOperators, operator)
+	case j.Approval == ByNobody: // checkApproval doesn't take the proposal's word for that
 	case j.method() == ByToken && subtle.ConstantTimeCompare([]byte(digest([]byte(o.token))), []byte(j.TokenDigest)) == 1:
-		j.approver = string(ByToken)
+		j.approve(ByToken, string(ByToken))
 	default:
 		if err := g.askHost(ctx, j, o.approver); err != nil {
 			return nil, err
 		}
 	}
 	receipt, err := g.perform(ctx, j, o)
-	if wanted, ok := errors.AsType[*approvalWanted](err); ok {
-		return nil, refuse(CodeProposalInvalid, "the proposal needed no approval, but now %s; propose it again", wanted.reason)
+	if lacking, ok := errors.AsType[*need](err); ok {
+		return nil, refuse(CodeProposalInvalid, "the proposal needs more approval than when it was made, since %s; propose it again", lacking.reason)
 	}
 	return receipt, err
 }
 
 // revive makes a job of stored terms.
-func (g *Guard) revive(j *job) (err error) {
+func (g *Guard) revive(j *job) error {
 	secrets, held := g.held.get(j.id)
 	switch {
 	case j.Policy != g.digest:
 		return refuse(CodeProposalInvalid, "the policy has changed since the proposal was made; propose it again")
 	case j.Holds && !held:
 		return refuse(CodeProposalInvalid, "the secrets that the proposal is bound to are gone, as after a restart, so its approval is void; propose it again")
+	case j.Expires.Sub(g.now()) > g.policy.Approval.Lifetime+clockSkew:
+		return refuse(CodeProposalInvalid, "the proposal lasts longer than policy allows, so it was altered or a clock is wrong; propose it again")
 	}
 	j.coSigners, j.bound = secrets.coSigners, secrets.bound
-	if j.Preview.Intent, err = j.Preview.Intent.checked(); err != nil {
-		return err
-	}
-	for _, encoded := range j.Transactions {
-		tx, err := wire.Decode(encoded)
-		if err != nil {
-			return err
-		}
-		j.txs = append(j.txs, tx)
-	}
 	return g.admit(j, j.Identity)
 }
+
+// clockSkew is how far apart the clocks of replicas may be.
+const clockSkew = 5 * time.Minute
 
 func (g *Guard) perform(ctx context.Context, j *job, o options) (*Receipt, error) {
 	if len(j.txs) == 0 {
@@ -144,7 +155,7 @@ func (g *Guard) perform(ctx context.Context, j *job, o options) (*Receipt, error
 		if a := attempts[0]; j.Sequential && a.Status != StatusLanded {
 			stopped = "an earlier transaction didn't land"
 		} else if j.Sequential && len(done) < len(j.txs) {
-			g.awaitCost(ctx, a)
+			g.awaitCost(ctx, a, stepCostTimeout)
 			had, minSlot = legs[0].leftAfter(a), a.Slot
 		}
 	}
@@ -158,6 +169,7 @@ func (g *Guard) perform(ctx context.Context, j *job, o options) (*Receipt, error
 func (l *leg) leftAfter(a *attempt) purse {
 	p := l.left()
 	for asset, n := range a.Charged {
+		n = amount.Sub(n, a.Granted[asset])
 		if asset == SOL {
 			n = amount.Sub(n, l.overhead)
 		}
@@ -200,7 +212,7 @@ func (g *Guard) release(ctx context.Context, j *job) (*Receipt, error) {
 func (g *Guard) Status(ctx context.Context, id string, opts ...Option) (proposal *Proposal, err error) {
 	var open []*attempt
 	read := func(p *page) error {
-		row, err := g.lookup(p, id, g.options(opts))
+		row, err := g.lookup(p, id, g.options(ctx, opts))
 		if err == nil {
 			proposal, open = p.describe(row), p.attempts(row)
 		}

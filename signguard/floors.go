@@ -73,76 +73,89 @@ func (j *job) whyNoFloors() string {
 // planFloors says for each leg what floors would enforce, and refuses if that is too little.
 func (j *job) planFloors(legs []*leg) error {
 	j.seen.Bounds = make([][]Bound, len(j.seen.Effects))
-	var found verdict
-	for _, l := range legs {
-		l.bounds = newPlan(l, j.whyNoFloors(), false).bounds()
+	verdicts := make([]*verdict, len(legs))
+	for i, l := range legs {
+		j.bind(l, newPlan(l, j.whyNoFloors(), false).bounds())
 		j.seen.Bounds[slices.Index(j.seen.Effects, l.e)] = l.bounds
-		j.checkBounds(l, &found)
+		verdicts[i] = l.verdict
 	}
-	return refusalOf(&found)
+	return refusalOf(verdicts...)
 }
 
-// checkBounds demands what policy requires, and what the approver was told.
-func (j *job) checkBounds(l *leg, found *verdict) {
-	for _, b := range l.bounds {
-		promised := j.approver != "" && l.index < len(j.Preview.Bounds) &&
-			slices.Contains(j.Preview.Bounds[l.index], Bound{Kind: b.Kind, Asset: b.Asset, Enforced: true})
+// bind gives a leg its bounds. Its verdict then counts on floors only where those are enforced,
+// and demands the ones that policy requires and that the approver was told of.
+func (j *job) bind(l *leg, bounds []Bound) {
+	l.bounds = bounds
+	if j.whyNoFloors() == "" && len(l.e.Inflows)+len(l.e.RentAtRisk) > 0 {
+		l.verdict = j.judgeLeg(l.e, l.index, l.had, l.last, coverOf(bounds))
+	}
+	for _, b := range bounds {
+		promised := j.approver != "" && l.index < len(j.Preview.Bounds) && isEnforced(j.Preview.Bounds[l.index], b.Kind, b.Asset)
 		if !b.Enforced && (promised || j.policy.Floors == FloorsRequired && b.enforceable()) {
-			found.add(Violation{Code: CodeFloorsUnavailable, Asset: b.Asset}, "the chain must enforce the bound on %s, and can't: %s", b.name(l.e.Cluster), b.Why)
+			l.add(Violation{Code: CodeFloorsUnavailable, Asset: b.Asset}, "the chain must enforce the bound on %s, and can't: %s", b.name(l.e), b.Why)
 		}
 	}
 }
 
-// addFloors returns the leg with floors, simulated and judged as it will be signed.
-// Floors that fail in simulation are a refusal, never a reason to go without:
-// a hostile program could arrange that.
+// addFloors returns the leg with floors, simulated and judged as it will be signed. Floors that fail in simulation,
+// or change what the transaction does, are a refusal. They are never a reason to go without: a hostile
+// program could arrange that.
 func (j *job) addFloors(ctx context.Context, run simulation, l *leg) (*leg, error) {
 	const maxTries = 3
+	moving := false // the transaction's result changes by itself, as on a busy pool
 	for try := 1; ; try++ {
 		p := newPlan(l, "", try > 1)
 		if p.tx == nil {
-			l.bounds = p.bounds()
-			return l, j.adopt(l)
+			return l, j.adopt(l, p.bounds())
 		}
-		e, err := run(ctx, p.tx)
-		if refusal, _ := errors.AsType[*Refusal](err); err != nil && !refusal.Has(CodeSimulationFailed) {
+		final, obstacle, err := j.tryFloors(ctx, run, p, moving)
+		switch {
+		case err != nil:
 			return nil, err
-		}
-		if err == nil {
-			// The floors are the guard's own, so the policy's list of programs doesn't apply to them.
-			own := slices.IndexFunc(append(l.e.Calls, simulate.Call{Inner: true}), func(c simulate.Call) bool { return c.Inner })
-			e.Calls, e.Programs = slices.Delete(e.Calls, own, own+p.appended), l.e.Programs
-			final := &leg{verdict: j.judgeLeg(e, l.index, l.had, true), index: l.index, tx: p.tx, floored: true, bounds: p.bounds()}
-			if err := refusalOf(final.verdict); err != nil {
-				return nil, err
-			}
-			if p.holds(final.verdict) {
-				return final, j.adopt(final)
-			}
-			err = errors.New("the wallet's balances keep changing")
-		}
-		if try == maxTries {
-			return nil, refuse(CodeFloorsUnavailable, "the transaction passes its simulation alone, but not with floors; try again, and distrust it if this persists (%s)", firstMessage(err))
+		case obstacle == "":
+			return final, j.adopt(final, p.bounds())
+		case try == maxTries:
+			return nil, refuse(CodeFloorsUnavailable, "the transaction passes its simulation alone, but not with floors; "+
+				"try again, and distrust it if this persists (%s)", obstacle)
 		}
 		legs, err := j.examine(ctx, run, []*wire.Tx{l.tx}, l.index, l.had, false)
 		if err != nil {
 			return nil, err
 		}
+		moving = !sameResult(l.e, legs[0].e)
 		l = legs[0]
 	}
 }
 
-// adopt makes l what the job shows and records.
-func (j *job) adopt(l *leg) error {
-	j.seen = &Preview{Intent: j.intent, Effects: []*simulate.Effects{l.e}, Bounds: [][]Bound{l.bounds}}
-	var found verdict
-	j.checkBounds(l, &found)
-	return refusalOf(&found)
+// tryFloors simulates and judges a plan's transaction. An obstacle is a failure that another try may not meet.
+func (j *job) tryFloors(ctx context.Context, run simulation, p *plan, moving bool) (final *leg, obstacle string, err error) {
+	original := p.leg
+	e, err := run(ctx, p.tx)
+	if refusal, _ := errors.AsType[*Refusal](err); refusal.Has(CodeSimulationFailed) {
+		return nil, refusal.Violations[0].Message, nil
+	}
+	if err != nil {
+		return nil, "", err
+	}
+	// The floors are the guard's own, so the policy's list of programs doesn't apply to them.
+	own := slices.IndexFunc(append(original.e.Calls, simulate.Call{Inner: true}), func(c simulate.Call) bool { return c.Inner })
+	e.Calls, e.Programs = slices.Delete(e.Calls, own, own+p.appended), original.e.Programs
+	v := j.judgeLeg(e, original.index, original.had, original.last, allFloors)
+	if err := refusalOf(v); err != nil {
+		return nil, "", err
+	}
+	switch {
+	case !sameSteps(original.e, e), !moving && !sameResult(original.e, e):
+		return nil, "it does something else when other instructions follow its own", nil
+	case !p.holds(v):
+		return nil, "the wallet's balances keep changing", nil
+	}
+	return &leg{verdict: v, index: original.index, tx: p.tx, floored: true}, "", nil
 }
 
-func firstMessage(err error) string {
-	if refusal, ok := errors.AsType[*Refusal](err); ok {
-		return refusal.Violations[0].Message
-	}
-	return err.Error()
+// adopt makes l, under these bounds, what the job shows and records.
+func (j *job) adopt(l *leg, bounds []Bound) error {
+	j.bind(l, bounds)
+	j.seen = &Preview{Intent: j.intent, Effects: []*simulate.Effects{l.e}, Bounds: [][]Bound{bounds}}
+	return refusalOf(l.verdict)
 }

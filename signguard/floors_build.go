@@ -2,6 +2,7 @@ package signguard
 
 import (
 	"encoding/binary"
+	"errors"
 	"slices"
 
 	"github.com/gagliardetto/solana-go"
@@ -21,11 +22,17 @@ const (
 	maxCalls             = 64 // that the runtime runs in one transaction, inner ones included
 )
 
-// build appends p.floors to the transaction, and reports whether they fit.
-func (p *plan) build() bool {
+// Why a transaction can't take its floors. Each ends the sentence "The account has no floor, as".
+var (
+	errNoRoom  = errors.New("there is no room")
+	errTooDear = errors.New("it would raise the fee past what is allowed")
+)
+
+// build appends p.floors to the transaction, or says why they don't fit.
+func (p *plan) build() error {
 	p.tx, p.fee = nil, p.e.Fee
 	if len(p.floors) == 0 {
-		return false
+		return nil
 	}
 	var (
 		extra []wire.Instruction
@@ -50,14 +57,19 @@ func (p *plan) build() bool {
 	}
 	units = min(units, wire.MaxUnits)
 	tx, err := original.Extend(p.e.Accounts, extra, uint32(units))
-	if err != nil {
-		return false
+	switch {
+	case errors.Is(err, wire.ErrTooLarge):
+		return errNoRoom
+	case err != nil:
+		return err
 	}
-	if p.appended = len(tx.Message.Instructions) - len(original.Message.Instructions); len(p.e.Calls)+p.appended > maxCalls {
-		return false
+	p.appended = len(tx.Message.Instructions) - len(original.Message.Instructions)
+	if len(p.e.Calls)+p.appended > maxCalls {
+		return errNoRoom
 	}
-	if p.tx = tx; p.e.Signers[0] != p.e.Wallet || units == 0 {
-		return true
+	if p.e.Signers[0] != p.e.Wallet || units == 0 {
+		p.tx = tx
+		return nil
 	}
 	base := amount.Sub(p.e.Fee, budget.PriorityFee(budget.Units))
 	if !budget.HasUnits {
@@ -65,11 +77,11 @@ func (p *plan) build() bool {
 	}
 	fee := amount.Add(base, budget.PriorityFee(units))
 	if fee > p.e.Fee && p.room(p.verdict, SOL, nil, 0, fee-p.e.Fee).Loss() > 0 {
-		p.tx = nil // the fee must stay within what is allowed
-		return false
+		return errTooDear
 	}
+	p.tx = tx
 	p.fee = fee
-	return true
+	return nil
 }
 
 func keepsDelegate(e *simulate.Effects, h simulate.Holding) bool {
@@ -101,6 +113,8 @@ func (f floor) instructions(e *simulate.Effects) []wire.Instruction {
 	// A thief who takes the account can make the wallet its delegate and close authority,
 	// and so let it run any one of these. Revoking first, or clearing twice, takes an owner.
 	switch {
+	case f.amountOnly:
+		return []wire.Instruction{toItself}
 	case keepsDelegate(e, f.Holding):
 		return []wire.Instruction{toItself, noCloser, noCloser}
 	case f.least == 0:

@@ -26,43 +26,35 @@ type plan struct {
 	whyNone    string
 	whyAsset   map[solana.PublicKey]string // an asset's bounds are not enforced
 	whyControl string
+	whyLeftOut map[solana.PublicKey]string // an account has no floor of its own
 }
 
 // A floor is the least that one of the wallet's accounts may end with.
 type floor struct {
 	simulate.Holding
 	least uint64
+	// amountOnly leaves out the proof of control, to save room. Such a floor stops a bad price, but a program
+	// that takes the account over gets past it, so it enforces no bound.
+	amountOnly bool
 }
 
 func newPlan(l *leg, whyNone string, generous bool) *plan {
-	p := &plan{leg: l, generous: generous, fee: l.e.Fee, whyNone: whyNone, whyAsset: map[solana.PublicKey]string{}}
+	p := &plan{leg: l, generous: generous, fee: l.e.Fee, whyNone: whyNone}
+	p.whyAsset = map[solana.PublicKey]string{}
+	p.whyLeftOut = map[solana.PublicKey]string{}
 	if whyNone != "" {
 		return p
 	}
 	var wanted []floor
 	for _, h := range l.e.Holdings {
 		if atRisk(l.e, h) && whyUnguardable(l.e, h) == "" {
-			wanted = append(wanted, floor{h, h.After})
+			wanted = append(wanted, floor{Holding: h, least: h.After})
 		}
 	}
-	// Short of room, the wallet comes first, then the accounts that move, then those that hold something.
-	slices.SortStableFunc(wanted, func(a, b floor) int { return cmp.Compare(priority(a), priority(b)) })
-	if p.floors = wanted; !p.build() {
-		p.floors = nil
-		for _, f := range wanted {
-			if p.floors = append(p.floors, f); !p.build() {
-				p.floors = p.floors[:len(p.floors)-1]
-			}
-		}
-		p.build()
-	}
+	p.choose(wanted)
 	p.shareSlack()
-	p.build() // a lower floor never needs more room
+	_ = p.build() // a lower floor never needs more room
 	return p
-}
-
-func priority(f floor) int {
-	return slices.Index([]bool{f.Mint.IsZero(), f.Before != f.After, f.After > 0, true}, true)
 }
 
 // atRisk reports whether an account can end worse than simulated. One that is
@@ -115,8 +107,8 @@ func (p *plan) exposure(e *simulate.Effects) (exposed Amounts, dust uint64, why 
 			exposed[h.Asset], why[h.Asset] = math.MaxUint64, fmt.Sprintf("account %s has a confidential balance", h.Account)
 		}
 		reason, spare := fmt.Sprintf("account %s holds lamports above its rent", h.Account), h.Excess
-		if atRisk(e, h) && !slices.ContainsFunc(p.floors, func(f floor) bool { return f.Account == h.Account }) {
-			reason, spare = fmt.Sprintf("account %s has no floor, as %s", h.Account, cmp.Or(whyUnguardable(e, h), "there is no room")), h.Spare
+		if atRisk(e, h) && !slices.ContainsFunc(p.floors, func(f floor) bool { return f.Account == h.Account && !f.amountOnly }) {
+			reason, spare = fmt.Sprintf("account %s has no floor, as %s", h.Account, cmp.Or(whyUnguardable(e, h), p.whyLeftOut[h.Account], "it was not there before")), h.Spare
 			p.whyControl = cmp.Or(p.whyControl, reason)
 			if exposed[h.Asset] = amount.Add(exposed[h.Asset], h.After); h.After > 0 {
 				why[h.Asset] = cmp.Or(why[h.Asset], reason)
@@ -181,6 +173,9 @@ func (p *plan) holds(final *verdict) bool {
 	control := p.whyControl
 	exposed, dust, _ := p.exposure(final.e)
 	for _, f := range p.floors {
+		if f.amountOnly {
+			continue
+		}
 		i := slices.IndexFunc(final.e.Holdings, func(h simulate.Holding) bool { return h.Account == f.Account && !h.Gone })
 		if i < 0 {
 			return false

@@ -1,11 +1,14 @@
 package signguard
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"time"
 
+	"github.com/signsafe/signsafe/internal/caller"
 	"github.com/signsafe/signsafe/internal/wire"
 )
 
@@ -57,17 +60,28 @@ func (g *Guard) earlier(p *page, r Request) (row *proposalRow, usable bool, err 
 	if key.Fingerprint != same {
 		return nil, false, refuse(CodeIdempotencyConflict, "this idempotency key was used for another request; use a new key for a new payment")
 	}
-	if row = p.proposal(key.Proposal); row == nil || row.Executed {
-		return row, row != nil, nil
+	row = p.proposal(key.Proposal)
+	if row == nil {
+		return nil, false, nil
+	}
+	if row.Executed {
+		return row, !p.neverSigned(row), nil
 	}
 	_, held := g.held.get(row.id)
 	t := &row.terms
 	return row, p.status(row) == StatusPending && t.Policy == g.digest && t.TokenDigest == "" && (held || !t.Holds), nil
 }
 
+// neverSigned reports whether an executed proposal has ended with no signature, as when its process died in between.
+func (p *page) neverSigned(row *proposalRow) bool {
+	mayExist := func(a *attempt) bool { return a.Signed || a.Status != StatusFailed }
+	return len(row.Attempts) > 0 && !slices.ContainsFunc(p.attempts(row), mayExist)
+}
+
 // Recall returns the pending or executed proposal under r's idempotency key, or
 // nil. With Tool set, r needs no transactions, so a host can ask before it builds them.
 func (g *Guard) Recall(ctx context.Context, r Request) (*Proposal, error) {
+	r.Identity = cmp.Or(r.Identity, caller.Of(ctx).Identity)
 	proposal, err := g.recall(ctx, r)
 	if err != nil {
 		return nil, g.failed(ctx, &Record{Wallet: g.scope, Identity: g.clean(r.Identity, 64), Tool: g.clean(r.Tool, 128)}, err, nil)

@@ -1,9 +1,7 @@
 package signguard
 
 import (
-	"bytes"
 	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/gagliardetto/solana-go"
@@ -13,15 +11,16 @@ import (
 	"github.com/signsafe/signsafe/simulate"
 )
 
-// Judge returns every way in which effects pass the intent, or the intent the
-// policy. It does no I/O, so it leaves out what needs a ledger: approvals,
+// Judge returns every way in which the effects exceed the intent, or the intent the policy. It judges the
+// transaction as it is, with no floors. It does no I/O, so it leaves out what needs a ledger: approvals,
 // budgets and SellBought. The error is for a faulty intent or policy.
 func Judge(effects *simulate.Effects, intent Intent, policy Policy) ([]Violation, error) {
 	c, err := newCourt(intent, policy)
 	if err != nil {
 		return nil, err
 	}
-	return c.judge(effects, c.whole(), true).violations, nil
+	c.policy.Floors = FloorsOff // whether the transaction could have them is not known here
+	return c.judge(effects, c.whole(), true, noFloors).violations, nil
 }
 
 // A court holds what a verdict depends on besides the effects.
@@ -45,33 +44,43 @@ func newCourt(intent Intent, policy Policy) (c court, err error) {
 type purse struct {
 	spend, receive Amounts
 	overhead, tips uint64
-	minted         Amounts
+	// These add up what the earlier ones did.
+	minted, granted, beyond Amounts
 }
 
 func (c court) whole() purse {
-	return purse{c.intent.Spend, c.intent.Receive, c.policy.overhead(), c.policy.MaxTip, Amounts{}}
+	return purse{spend: c.intent.Spend, receive: c.intent.Receive, overhead: c.policy.overhead(), tips: c.policy.MaxTip}
 }
 
 // A verdict is the judgement of one transaction.
 type verdict struct {
 	court
-	e          *simulate.Effects
-	had        purse
-	last       bool    // no transaction of the batch follows
-	spent      Amounts // what counts against the intent
-	arrived    Amounts
-	due        Amounts // the least that had to arrive
-	overhead   uint64  // what counts against the allowance
+	e       *simulate.Effects
+	had     purse
+	last    bool // no transaction of the batch follows
+	floored cover
+
+	spent    Amounts // what counts against the intent
+	arrived  Amounts
+	due      Amounts // the least that had to arrive
+	fees     uint64  // the network fee, and rent that is no gift
+	overhead uint64  // the part of fees that counts against the allowance
+	gift     uint64  // rent that another party can keep, who is not being paid
+
+	risk       Amounts // what can leave if programs don't pay as simulated
+	rentAtRisk uint64  // overhead that may come on top
+
 	violations []Violation
 }
 
 // judge applies the rules. last says that no transaction of the batch follows.
-func (c court) judge(e *simulate.Effects, had purse, last bool) *verdict {
-	v := &verdict{court: c, e: e, had: had, last: last}
+func (c court) judge(e *simulate.Effects, had purse, last bool, floored cover) *verdict {
+	v := &verdict{court: c, e: e, had: had, last: last, floored: floored}
 	v.count()
 	v.checkSigner()
 	v.checkCaps()
 	v.checkSpend()
+	v.checkRisk()
 	v.checkReceive()
 	v.checkRecipients()
 	v.checkControls()
@@ -88,34 +97,66 @@ func (v *verdict) add(violation Violation, format string, args ...any) {
 
 func (v *verdict) spell(asset solana.PublicKey, n uint64) string { return spell(v.e, asset, n) }
 
+// change returns an asset's change, without what another party can take back.
+func (v *verdict) change(asset solana.PublicKey) simulate.Change {
+	for _, in := range v.unfloored() {
+		if in.Asset == asset {
+			return without(v.e, in, in.Revocable)
+		}
+	}
+	return v.e.Change(asset)
+}
+
 // count sorts the effects into spend, overhead and arrivals.
 func (v *verdict) count() {
 	v.spent, v.arrived = Amounts{}, Amounts{}
+	var moving []solana.PublicKey
 	for _, c := range v.e.Changes {
-		v.spent[c.Asset], v.arrived[c.Asset] = c.Out, c.In
+		moving = append(moving, c.Asset)
 	}
-	overhead, gift := v.e.Fee, uint64(0)
+	for _, in := range v.e.Inflows {
+		moving = append(moving, in.Asset)
+	}
+	anyLeaves := false
+	for _, asset := range moving {
+		c := v.change(asset)
+		v.spent[asset] = c.Out
+		v.arrived[asset] = c.In
+		anyLeaves = anyLeaves || c.Out > 0
+	}
+	v.countOverhead()
+	v.spent[SOL] = v.spentSOL(v.change(SOL), v.gift)
+	v.arrived[SOL] = amount.Sub(v.arrived[SOL], v.gift)
+	v.countRisk()
+
+	// Withdrawals from accounts that the wallet already controls meet Receive
+	// only if nothing leaves and only stock programs run.
+	if !anyLeaves && !slices.ContainsFunc(v.e.Programs, func(p solana.PublicKey) bool { return !observe.Stock(p) }) {
+		for _, c := range v.e.Changes {
+			v.arrived[c.Asset] = amount.Add(v.arrived[c.Asset], v.change(c.Asset).Withdrawn)
+		}
+	}
+}
+
+func (v *verdict) countOverhead() {
+	v.fees = v.e.Fee
 	// Setting up a mint takes in one account of another party's for its supply, such as a launchpad's.
 	supply := slices.IndexFunc(v.e.Rent, func(r simulate.Rent) bool { return r.Launch })
 	for i, rent := range v.e.Rent {
 		if rent.Reclaimer.IsZero() || i == supply || v.isPaid(rent.Reclaimer) {
-			overhead = amount.Add(overhead, rent.Lamports)
+			v.fees = amount.Add(v.fees, rent.Lamports)
 		} else {
-			gift = amount.Add(gift, rent.Lamports)
+			v.gift = amount.Add(v.gift, rent.Lamports)
 		}
 	}
-	v.overhead = min(overhead, v.had.overhead)
-	sol := v.e.Change(SOL)
-	v.spent[SOL] = amount.Of(sol.Out).Add(amount.Sub(gift, amount.Sub(sol.In, sol.Shared))).Add(overhead - v.overhead).Gain()
-	v.arrived[SOL] = amount.Sub(sol.In, gift)
+	v.overhead = min(v.fees, v.had.overhead)
+}
 
-	// The wallet's own stake coming home can't stand in for a price or for a program's payout.
-	if !slices.ContainsFunc(v.e.Changes, func(c simulate.Change) bool { return c.Out > 0 }) &&
-		!slices.ContainsFunc(v.e.Programs, func(p solana.PublicKey) bool { return !observe.Stock(p) }) {
-		for _, c := range v.e.Changes {
-			v.arrived[c.Asset] = amount.Add(v.arrived[c.Asset], c.Withdrawn)
-		}
-	}
+// spentSOL is what leaves, plus gifts of rent that nothing arriving pays for, plus fees past the allowance.
+func (v *verdict) spentSOL(sol simulate.Change, gift uint64) uint64 {
+	surplus := amount.Sub(sol.In, sol.Shared)
+	unpaidGift := amount.Sub(gift, surplus)
+	return amount.Of(sol.Out).Add(unpaidGift).Add(v.fees - v.overhead).Gain()
 }
 
 // isPaid reports whether owner receives value that the intent approves.
@@ -136,7 +177,15 @@ func (v *verdict) minted(mint solana.PublicKey) uint64 {
 
 // left returns the purse for the next transaction of the batch.
 func (v *verdict) left() purse {
-	p := purse{Amounts{}, Amounts{}, v.had.overhead - v.overhead, amount.Sub(v.had.tips, v.tipped(nil)), maps.Clone(v.had.minted)}
+	p := purse{
+		spend:    Amounts{},
+		receive:  Amounts{},
+		overhead: v.had.overhead - v.overhead,
+		tips:     amount.Sub(v.had.tips, v.tipped(v.e.Recipients, nil)),
+		minted:   sum([]Amounts{v.had.minted}),
+		granted:  sum([]Amounts{v.had.granted, v.granted()}),
+		beyond:   v.beyondIntent(),
+	}
 	for asset, n := range v.had.spend {
 		p.spend[asset] = amount.Sub(n, v.spent[asset])
 	}
@@ -159,7 +208,7 @@ func (v *verdict) checkCaps() { v.violations = append(v.violations, v.caps(v.e).
 
 // caps holds the intent to the policy and the identity. e only serves to spell amounts.
 func (c court) caps(e *simulate.Effects) []Violation {
-	v := verdict{e: e}
+	v := verdict{court: c, e: e}
 	for _, asset := range c.intent.Spend.assets() {
 		n, limit := c.intent.Spend[asset], c.policy.MaxSpend[asset]
 		if n == 0 || c.policy.bought(asset) {
@@ -169,22 +218,34 @@ func (c court) caps(e *simulate.Effects) []Violation {
 			v.add(Violation{Code: CodeCapExceeded, Asset: asset, Limit: limit, Actual: n},
 				"the intent spends %s, but policy allows %s at a time; spend less, or ask the operator to raise the cap", v.spell(asset, n), v.spell(asset, limit))
 		}
-		if c.identity != nil && !slices.Contains(c.identity.Assets, asset) {
-			v.add(Violation{Code: CodeIdentityNotAllowed, Asset: asset, Actual: n}, "this identity may not spend %s", assetName(e.Cluster, asset))
-		}
+		v.checkIdentityHas(asset, n)
 	}
 	return v.violations
 }
 
+func (v *verdict) checkIdentityHas(asset solana.PublicKey, n uint64) {
+	if v.identity != nil && !slices.Contains(v.identity.Assets, asset) {
+		v.add(Violation{Code: CodeIdentityNotAllowed, Asset: asset, Actual: n},
+			"this identity may not spend %s, or give anyone a power over it", assetName(v.e.Cluster, asset))
+	}
+}
+
 func (v *verdict) checkSpend() {
 	for _, asset := range v.spent.assets() {
-		if n, limit := v.spent[asset], v.had.spend[asset]; n > limit {
+		n, limit := v.spent[asset], v.had.spend[asset]
+		violation := Violation{Code: CodeSpendExceeded, Asset: asset, Limit: limit, Actual: n}
+		switch out := v.change(asset).Out; {
+		case n <= limit:
+		case out > v.e.Change(asset).Out:
+			v.add(violation, "%s can leave, but the intent allows %s: another party can take back what seems to "+
+				"make up for it, before the transaction lands; distrust whoever built it", v.spell(asset, n), v.spell(asset, limit))
+		default:
 			including := ""
-			if out := v.e.Change(asset).Out; n > out {
+			if n > out {
 				including = fmt.Sprintf(" (%s of it as fees and rent that the overhead allowance doesn't cover)", v.spell(asset, n-out))
 			}
-			v.add(Violation{Code: CodeSpendExceeded, Asset: asset, Limit: limit, Actual: n},
-				"%s would leave%s, but the intent allows %s; rebuild the transaction, or declare this spend if it is meant", v.spell(asset, n), including, v.spell(asset, limit))
+			v.add(violation, "%s would leave%s, but the intent allows %s; rebuild the transaction, or declare this spend if it is meant",
+				v.spell(asset, n), including, v.spell(asset, limit))
 		}
 	}
 }
@@ -205,58 +266,15 @@ func (v *verdict) checkReceive() {
 }
 
 func (v *verdict) demand(asset solana.PublicKey, least uint64, who string) {
-	if v.arrived[asset] < least {
-		v.add(Violation{Code: CodeReceiveShort, Asset: asset, Limit: least, Actual: v.arrived[asset]},
-			"%s would arrive, but %s at least %s; get a new quote", v.spell(asset, v.arrived[asset]), who, v.spell(asset, least))
-	}
-}
-
-func (v *verdict) checkControls() {
-	for _, c := range v.e.Controls {
-		if c.Kind == simulate.ControlMint {
-			c.Amount = amount.Add(c.Amount, v.had.minted[c.Asset])
-		}
-		covers := func(x Exception) bool { return x.covers(c) }
-		if !slices.ContainsFunc(v.intent.Controls, covers) || !slices.ContainsFunc(v.policy.Controls, covers) {
-			v.add(Violation{Code: CodeControlChange, Account: c.Account, Asset: c.Asset, Actual: c.Amount},
-				"%s; remove that, or name it as an exception of kind %s in both the intent and the policy", describeControl(v.e, c), c.Kind)
-		}
-	}
-	for _, account := range v.e.Unmeasured {
-		v.add(Violation{Code: CodeUnmeasurable, Account: account},
-			"a confidential or unknown extension of account %s changes, so what moves can't be measured; use plain transfers", account)
-	}
-}
-
-var defaultPrograms = []solana.PublicKey{
-	solana.SystemProgramID, solana.TokenProgramID, solana.Token2022ProgramID,
-	solana.SPLAssociatedTokenAccountProgramID, solana.MemoProgramID, solana.ComputeBudget,
-}
-
-func (v *verdict) checkPrograms() {
-	var refused []solana.PublicKey
-	for _, call := range v.e.Calls {
-		if call.Inner && !v.policy.InnerCalls || slices.Contains(refused, call.Program) {
-			continue
-		}
-		listed, allowed := false, false
-		for _, p := range v.policy.Programs {
-			if p.ID == call.Program {
-				listed = true
-				allowed = allowed || len(p.Instructions) == 0 ||
-					slices.ContainsFunc(p.Instructions, func(prefix []byte) bool { return bytes.HasPrefix(call.Data, prefix) })
-			}
-		}
-		violation := Violation{Code: CodeProgramNotAllowed, Account: call.Program}
-		switch {
-		case allowed, !listed && !v.policy.OnlyListedPrograms && slices.Contains(defaultPrograms, call.Program):
-			continue
-		case listed:
-			v.add(violation, "policy doesn't allow the instruction that starts %x of program %s", call.Data[:min(8, len(call.Data))], call.Program)
-		default:
-			v.add(violation, "program %s is not on the policy's list; only the operator can add it", call.Program)
-		}
-		refused = append(refused, call.Program)
+	arrived := v.arrived[asset]
+	violation := Violation{Code: CodeReceiveShort, Asset: asset, Limit: least, Actual: arrived}
+	switch {
+	case arrived >= least:
+	case v.change(asset) != v.e.Change(asset):
+		v.add(violation, "only %s is sure to arrive, but %s at least %s: another party can take back the rest before "+
+			"the transaction lands; distrust whoever built it", v.spell(asset, arrived), who, v.spell(asset, least))
+	default:
+		v.add(violation, "%s would arrive, but %s at least %s; get a new quote", v.spell(asset, arrived), who, v.spell(asset, least))
 	}
 }
 

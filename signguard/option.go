@@ -1,7 +1,11 @@
 package signguard
 
 import (
+	"cmp"
+	"context"
 	"encoding/json"
+
+	"github.com/signsafe/signsafe/internal/caller"
 )
 
 // An Option adjusts [Guard.Execute] or [Guard.Status].
@@ -16,6 +20,7 @@ type options struct {
 }
 
 // As names the caller's identity, which must be the proposal's. To any other, the proposal doesn't exist.
+// In the context of a handler that package mcpguard serves, the default is whoever called that.
 func As(identity string) Option { return func(o *options) { o.identity = identity } }
 
 // ApprovedBy replaces [Config.Approver] for one call. Nil asks nobody.
@@ -32,10 +37,11 @@ func ForCall(tool string, arguments json.RawMessage) Option {
 // OnProgress calls f each time a transaction is broadcast, perhaps from several goroutines.
 func OnProgress(f func(Outcome)) Option { return func(o *options) { o.progress = f } }
 
-func (g *Guard) options(list []Option) options {
+func (g *Guard) options(ctx context.Context, list []Option) options {
 	o := options{approver: g.approver, progress: func(Outcome) {}}
 	for _, apply := range list {
 		apply(&o)
 	}
+	o.identity = cmp.Or(o.identity, caller.Of(ctx).Identity)
 	return o
 }

@@ -38,10 +38,12 @@ func (p Preview) String() string {
 			s.row("Unknown", "it depends on the earlier ones, and is checked against the limits when its turn comes")
 			continue
 		}
-		s.effects(e)
+		var bounds []Bound
 		if i < len(p.Bounds) {
-			s.bounds(e, p.Bounds[i])
+			bounds = p.Bounds[i]
 		}
+		s.effects(e, unsureWarnings(e, bounds, p.Intent))
+		s.bounds(e, bounds)
 	}
 	if len(p.Effects) > 0 && p.Effects[0] != nil {
 		s.limits(p.Effects[0], p.Intent)
@@ -67,7 +69,34 @@ func orNothing(lines []string) []string {
 	return lines
 }
 
-func (s *sheet) effects(e *simulate.Effects) {
+// unsureWarnings says what the simulation's figures leave out: what can leave behind an inflow that may not come,
+// and what programs hold for the wallet.
+func unsureWarnings(e *simulate.Effects, bounds []Bound, intent Intent) (lines []string) {
+	for _, in := range e.Inflows {
+		floored := isEnforced(bounds, BoundSpend, in.Asset)
+		if in.Revocable > 0 && !floored {
+			lines = append(lines, "another party can take back "+spell(e, in.Asset, in.Revocable)+" of what seems to arrive")
+		}
+		most := withoutPayout(e, in, true).Out
+		if floored {
+			most = min(most, intent.Spend[in.Asset])
+		}
+		if most <= e.Change(in.Asset).Out {
+			continue
+		}
+		lines = append(lines, "up to "+spell(e, in.Asset, most)+" leaves if less arrives than was simulated")
+		if len(in.Payments) > 0 {
+			lines = append(lines, recipients(e, in.Asset, in.Payments)...)
+		}
+	}
+	if len(e.Unchecked) > 0 {
+		lines = append(lines, "a third-party program is given the wallet: what it holds for the wallet, "+
+			"such as a position, an NFT, a role or a vault, was not checked")
+	}
+	return lines
+}
+
+func (s *sheet) effects(e *simulate.Effects, unsure []string) {
 	var leaves, arrives, controls, warnings, programs []string
 	for _, c := range e.Changes {
 		if c.Out > 0 {
@@ -78,7 +107,7 @@ func (s *sheet) effects(e *simulate.Effects) {
 			if c.Shared > 0 {
 				line += ", some into the wallet's accounts that others can empty"
 			}
-			leaves = append(append(leaves, line), recipients(e, c.Asset)...)
+			leaves = append(append(leaves, line), recipients(e, c.Asset, e.Recipients)...)
 		}
 		if c.In > 0 {
 			arrives = append(arrives, display(e, c.Asset, c.In))
@@ -95,7 +124,7 @@ func (s *sheet) effects(e *simulate.Effects) {
 	}
 	for _, c := range e.Controls {
 		if controls = append(controls, describeControl(e, c)); c.Kind == simulate.ControlMint {
-			controls = append(controls, recipients(e, c.Asset)...)
+			controls = append(controls, recipients(e, c.Asset, e.Recipients)...)
 		}
 	}
 	for _, account := range e.Unmeasured {
@@ -109,10 +138,13 @@ func (s *sheet) effects(e *simulate.Effects) {
 			programs = append(programs, program.String())
 		}
 	}
+	if len(leaves) == 0 && len(unsure) > 0 {
+		leaves = []string{"no SOL or tokens, as simulated; see the warning"}
+	}
 	s.row("Leaves", orNothing(leaves)...)
 	s.row("Arrives", orNothing(arrives)...)
 	s.row("Control", controls...)
-	s.row("Warning", warnings...)
+	s.row("Warning", append(warnings, unsure...)...)
 	s.row("Fees", fees(e)...)
 	s.row("Through", programs...)
 }
@@ -126,8 +158,8 @@ func display(e *simulate.Effects, asset solana.PublicKey, n uint64) string {
 	return text
 }
 
-func recipients(e *simulate.Effects, asset solana.PublicKey) (lines []string) {
-	list := slices.DeleteFunc(slices.Clone(e.Recipients), func(r simulate.Recipient) bool { return r.Asset != asset })
+func recipients(e *simulate.Effects, asset solana.PublicKey, all []simulate.Recipient) (lines []string) {
+	list := slices.DeleteFunc(slices.Clone(all), func(r simulate.Recipient) bool { return r.Asset != asset })
 	slices.SortStableFunc(list, func(a, b simulate.Recipient) int { return cmp.Compare(b.Amount, a.Amount) })
 	number := func(n uint64) string { return strings.Fields(spell(e, asset, n))[0] }
 	var rest uint64
@@ -192,13 +224,13 @@ func (s *sheet) bounds(e *simulate.Effects, bounds []Bound) {
 	simulated := map[string][]string{}
 	for _, b := range bounds {
 		if b.Enforced {
-			enforced = append(enforced, b.name(e.Cluster))
+			enforced = append(enforced, b.name(e))
 			continue
 		}
 		if simulated[b.Why] == nil {
 			reasons = append(reasons, b.Why)
 		}
-		simulated[b.Why] = append(simulated[b.Why], b.name(e.Cluster))
+		simulated[b.Why] = append(simulated[b.Why], b.name(e))
 	}
 	var lines []string
 	if len(enforced) > 0 {

@@ -68,33 +68,3 @@ func plain(text string) string {
 	}
 	return safetext.Escape(text, 1024)
 }
-
-// terms are all that a proposal binds. Their digest is its id.
-type terms struct {
-	Nonce        string         `json:"nonce"`
-	Wallet       string         `json:"wallet"`
-	Policy       string         `json:"policy"`
-	Identity     string         `json:"identity"`
-	Tool         string         `json:"tool"`
-	Arguments    string         `json:"arguments"`
-	Call         string         `json:"call"` // see callDigest
-	Transactions [][]byte       `json:"transactions"`
-	Preview      Preview        `json:"preview"`
-	SignOnly     bool           `json:"sign_only"`
-	Sequential   bool           `json:"sequential"`
-	Action       string         `json:"action"`
-	Labels       []string       `json:"labels"`
-	Holds        bool           `json:"holds"` // it needs secrets that are in one process's memory
-	AskBecause   string         `json:"ask_because"`
-	Approval     ApprovalMethod `json:"approval"`
-	Reason       string         `json:"reason"`
-	TokenDigest  string         `json:"token_digest"`
-	Expires      time.Time      `json:"expires"`
-}
-
-func (t terms) proposal(id string) *Proposal {
-	return &Proposal{
-		ID: id, Identity: t.Identity, Tool: t.Tool, Arguments: t.Arguments, Action: t.Action, SecretLabels: t.Labels, Preview: t.Preview,
-		SignOnly: t.SignOnly, Expires: t.Expires, Approval: t.Approval, Reason: t.Reason, Status: StatusPending,
-	}
-}

@@ -35,11 +35,15 @@ func (t *terms) pendingKey(id string) string {
 	return pendingPrefix + t.Wallet + "/" + t.Identity + "/" + id
 }
 
-// proposal returns nil unless id names a row whose terms have that digest.
+// proposal returns nil unless id names a row whose terms are valid, and have that digest.
 func (p *page) proposal(id string) *proposalRow {
 	row := &proposalRow{id: id}
-	if len(id) != 64 || strings.Trim(id, "0123456789abcdef") != "" || !p.Get(proposalKey(id), row) ||
-		digest(row.Terms) != id || json.Unmarshal(row.Terms, &row.terms) != nil {
+	if !isDigest(id) || !p.Get(proposalKey(id), row) || digest(row.Terms) != id {
+		return nil
+	}
+	var err error
+	row.terms, err = parseTerms(row.Terms)
+	if err != nil {
 		return nil
 	}
 	return row

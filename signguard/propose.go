@@ -14,7 +14,8 @@ import (
 // If the request's idempotency key belongs to a pending or executed proposal, it
 // returns that one: look at its Status.
 func (g *Guard) Propose(ctx context.Context, r Request) (*Proposal, error) {
-	j, err := g.newJob(r)
+	r = fromCaller(ctx, r)
+	j, err := g.newJob(ctx, r)
 	var proposal *Proposal
 	if err == nil && !r.DryRun {
 		proposal, err = g.recall(ctx, r)
@@ -44,10 +45,10 @@ func (g *Guard) propose(ctx context.Context, j *job, r Request) (proposal *Propo
 		}
 		j.Preview = *j.seen
 	}
-	var token string
-	if j.Approval, j.Reason = ByNobody, j.whyAsk(legs); j.Reason != "" {
-		j.Approval = j.method()
+	if err := g.decideApproval(ctx, j, legs); err != nil {
+		return nil, err
 	}
+	var token string
 	if r.DryRun {
 		return j.proposal(""), g.update(ctx, func(p *page) error {
 			record := j.record(EventNote)
@@ -61,8 +62,11 @@ func (g *Guard) propose(ctx context.Context, j *job, r Request) (proposal *Propo
 		j.TokenDigest = digest([]byte(token))
 	}
 	j.Nonce, j.Expires = rand.Text(), g.now().UTC().Add(g.policy.Approval.Lifetime)
-	row := &proposalRow{Until: j.Expires.Add(g.retention(r.IdempotencyKey != "")), terms: copyOf(j.terms)}
+	row := &proposalRow{Until: j.Expires.Add(g.retention(r.IdempotencyKey != ""))}
 	if row.Terms, err = json.Marshal(j.terms); err != nil {
+		return nil, err
+	}
+	if row.terms, err = parseTerms(row.Terms); err != nil {
 		return nil, err
 	}
 	row.id = digest(row.Terms)
@@ -88,6 +92,18 @@ func (g *Guard) propose(ctx context.Context, j *job, r Request) (proposal *Propo
 		g.held.drop(j.id)
 	}
 	return proposal, nil
+}
+
+// decideApproval writes into the job's terms who must approve it, and why.
+func (g *Guard) decideApproval(ctx context.Context, j *job, legs []*leg) error {
+	return g.view(ctx, func(p *page) error {
+		n := j.need(legs, p.standing(j, legs))
+		j.Approval, j.Reason = n.by, n.reason
+		if n.reason == "" {
+			j.Approval = ByNobody
+		}
+		return nil
+	})
 }
 
 // checkRoom refuses early what a person would be asked about in vain.

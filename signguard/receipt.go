@@ -51,6 +51,8 @@ type Outcome struct {
 	NewBlockhash bool    `json:"new_blockhash,omitempty"`
 	Floors       bool    `json:"floors,omitempty"`
 	Bounds       []Bound `json:"bounds,omitempty"`
+	// Violations say how a transaction that landed broke its intent. They are known once the node says what it cost.
+	Violations []Violation `json:"violations,omitempty"`
 	// Transaction is the signed transaction of a sign-only proposal.
 	Transaction *solana.Transaction `json:"-"`
 }

@@ -2,6 +2,8 @@ package signguard
 
 import (
 	"bytes"
+	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -11,12 +13,12 @@ import (
 	"github.com/gagliardetto/solana-go"
 
 	"github.com/signsafe/signsafe/configsafe"
+	"github.com/signsafe/signsafe/internal/caller"
 	"github.com/signsafe/signsafe/internal/wire"
 )
 
 const (
 	maxBatch     = 16
-	maxSecrets   = 16
 	maxArguments = 128 << 10
 	maxKeyLength = 256
 )
@@ -42,7 +44,8 @@ type Request struct {
 	// are kept in memory only, and come back once, in [Receipt.Secrets].
 	Secrets map[string]configsafe.Secret
 
-	// Identity names the requester in [Policy.Identities]. Empty is the host itself.
+	// Identity names the requester in [Policy.Identities]. Empty is the host itself or, in the context of
+	// a handler that package mcpguard serves, whoever called that.
 	Identity string
 	// Tool and Arguments, which is JSON, are the call that led to the request.
 	Tool      string
@@ -64,25 +67,38 @@ type job struct {
 	coSigners []*signer
 	bound     map[string]configsafe.Secret
 
-	id       string // of its proposal, if it is stored
-	approver string // who has agreed, if anyone has
-	onlyOurs bool   // the guard holds every key that the transactions need
-	seen     *Preview
+	id         string // of its proposal, if it is stored
+	approver   string // who has agreed, if anyone has
+	approvedBy ApprovalMethod
+	onlyOurs   bool // the guard holds every key that the transactions need
+	seen       *Preview
 }
 
-// newJob checks and copies a request. It returns a job to record even with an error.
-func (g *Guard) newJob(r Request) (*job, error) {
+// fromCaller makes a request that of whoever is being served. A plain tool's handler knows nothing of
+// identities or the gate, and must not sign for more than a guarded tool would.
+func fromCaller(ctx context.Context, r Request) Request {
+	c := caller.Of(ctx)
+	r.Identity = cmp.Or(r.Identity, c.Identity)
+	r.DryRun = r.DryRun || c.Probe
+	if r.AskBecause == "" && len(r.Transactions) > 0 {
+		r.AskBecause = c.Gate(ctx)
+	}
+	return r
+}
+
+func errProbe() error {
+	return refuse(CodeApprovalRequired, "this call is a canary's probe, and nothing is signed for one")
+}
+
+// newJob copies a request into terms, and admits them. It returns a job to record even with an error.
+func (g *Guard) newJob(ctx context.Context, r Request) (*job, error) {
 	j := &job{bound: maps.Clone(r.Secrets), terms: terms{
-		Wallet: g.scope, Policy: g.digest, Identity: g.clean(r.Identity, 64), Tool: g.clean(r.Tool, 128),
+		Wallet: g.scope, Policy: g.digest, Identity: g.clean(r.Identity, 64), Tool: g.clean(cmp.Or(r.Tool, caller.Of(ctx).Tool), 128),
 		SignOnly: r.SignOnly, Sequential: r.Sequential, Action: g.clean(r.Action, 1024), AskBecause: g.clean(r.AskBecause, 512),
+		Preview: Preview{Intent: r.Intent}, Holds: len(r.CoSigners)+len(r.Secrets) > 0,
 	}}
-	switch {
-	case (len(r.Transactions) == 0) == (r.Action == ""):
-		return j, errors.New("a request needs either transactions or an action")
-	case len(r.Transactions) > maxBatch, len(r.CoSigners) > maxBatch, len(r.Secrets) > maxSecrets:
-		return j, fmt.Errorf("a request may have at most %d transactions, co-signers and bound secrets", maxBatch)
-	case r.SignOnly && r.Sequential:
-		return j, errors.New("a sequence is sent as it is signed, so it can't be sign-only")
+	if max(len(r.Transactions), len(r.CoSigners), len(r.Secrets)) > maxBatch { // before any work on each
+		return j, errTooManyParts
 	}
 	for _, label := range slices.Sorted(maps.Keys(r.Secrets)) {
 		if err := g.redactor.Learn(r.Secrets[label]); err != nil {
@@ -95,16 +111,12 @@ func (g *Guard) newJob(r Request) (*job, error) {
 		return j, err
 	}
 	j.Arguments = g.clean(string(r.Arguments), 1024)
-	if j.Preview.Intent, err = r.Intent.checked(); err != nil {
-		return j, err
-	}
 	for _, tx := range r.Transactions {
-		decoded, err := wire.From(tx)
+		encoded, err := wire.Encode(tx)
 		if err != nil {
 			return j, err
 		}
-		j.Transactions = append(j.Transactions, decoded.Bytes())
-		j.txs = append(j.txs, decoded)
+		j.Transactions = append(j.Transactions, encoded)
 	}
 	for _, key := range r.CoSigners {
 		s, err := newSigner(key, nil)
@@ -113,12 +125,26 @@ func (g *Guard) newJob(r Request) (*job, error) {
 		}
 		j.coSigners = append(j.coSigners, s)
 	}
-	j.Holds = len(j.coSigners)+len(j.bound) > 0
 	return j, g.admit(j, r.Identity)
 }
 
-// admit finds the job's identity, and checks who must sign its transactions.
+// admit is the one way from terms, fresh or stored, to a job that can be checked.
 func (g *Guard) admit(j *job, identity string) error {
+	if err := j.validate(); err != nil {
+		return err
+	}
+	intent, err := j.Preview.Intent.checked()
+	if err != nil {
+		return err
+	}
+	j.Preview.Intent = intent
+	for _, encoded := range j.Transactions {
+		tx, err := wire.Decode(encoded)
+		if err != nil {
+			return err
+		}
+		j.txs = append(j.txs, tx)
+	}
 	j.court = court{policy: g.policy, intent: j.Preview.Intent}
 	if own, ok := g.policy.Identities[identity]; ok {
 		j.identity, j.Identity = &own, identity // as it is, even if it resembles a secret
@@ -128,6 +154,11 @@ func (g *Guard) admit(j *job, identity string) error {
 	if len(j.txs) > 0 && g.simulator == nil {
 		return errNoRPC
 	}
+	return g.checkSigners(j)
+}
+
+// checkSigners requires every key that must sign to be the guard's, or to have signed, or to sign later.
+func (g *Guard) checkSigners(j *job) error {
 	for _, s := range j.coSigners {
 		if s.address == g.Wallet() || !slices.ContainsFunc(j.txs, func(tx *wire.Tx) bool { return slices.Contains(tx.Signers(), s.address) }) {
 			return refuse(CodeSigners, "co-signer %s is the wallet itself, or is not needed; leave it out", s.address)

@@ -9,15 +9,16 @@ import (
 )
 
 // reserve does in one atomic, durable step all that must precede a signature: it
-// checks the freeze, uses up the proposal, charges the budgets and writes the record.
+// checks the freeze and the approval, uses up the proposal, charges the budgets and writes the record.
 func (g *Guard) reserve(ctx context.Context, j *job, legs []*leg, turn string) (attempts []*attempt, passes []cleared, err error) {
 	record, costs := j.record(EventReserved), charges(legs)
 	for n, charge := range costs {
-		a := g.newAttempt(j, legs[n], charge)
+		a := g.newAttempt(j, legs[n], sum([]Amounts{charge, legs[n].granted()}))
+		a.Promise = newPromise(legs[n], legs[len(legs)-1], charge)
 		attempts, passes = append(attempts, a), append(passes, cleared{legs[n].tx.MessageBytes(), legs[n].tx})
 		record.Messages = append(record.Messages, a.ID)
+		record.Amounts = sum([]Amounts{record.Amounts, a.Charged})
 	}
-	record.Amounts = sum(costs)
 	err = g.update(ctx, func(p *page) error {
 		if err := p.checkFreeze(); err != nil {
 			return err
@@ -27,6 +28,9 @@ func (g *Guard) reserve(ctx context.Context, j *job, legs []*leg, turn string) (
 			return err
 		}
 		if err := g.checkBudgets(p, j, legs); err != nil {
+			return err
+		}
+		if err := j.checkApproval(legs, p.standing(j, legs)); err != nil {
 			return err
 		}
 		for n, a := range attempts {
@@ -41,10 +45,11 @@ func (g *Guard) reserve(ctx context.Context, j *job, legs []*leg, turn string) (
 			if err := p.checkSweeps(a, legs[n].e); err != nil {
 				return err
 			}
-			p.charge(a, nil, a.Charged)
-			for _, meter := range meters(a.Wallet, a.Identity, signaturesUnit) {
-				p.Charge(meter, a.Time, 0, 1)
+			if len(a.Buys) > 0 {
+				a.Price = p.priceOf(j, legs[n].had.spend)
 			}
+			p.charge(a, nil, a.Charged)
+			p.countSignature(a, 0, 1)
 			p.Keep(attemptKey(a.ID), a, a.Until)
 			p.Keep(a.openKey(), 0, a.Until)
 		}
@@ -57,33 +62,22 @@ func (g *Guard) reserve(ctx context.Context, j *job, legs []*leg, turn string) (
 	return attempts, passes, nil
 }
 
-// charges returns the most that each leg can cost: what its simulation shows,
+// charges returns the most that can leave through each leg: what its simulation shows or can turn into,
 // and for the last one also all that the intent would still allow.
 func charges(legs []*leg) []Amounts {
 	list := make([]Amounts, len(legs))
 	for n, l := range legs {
-		list[n] = Amounts{SOL: l.overhead}
 		spend := l.spent
 		if n == len(legs)-1 {
 			spend = l.had.spend
 		}
-		for asset, most := range spend {
-			if most > 0 {
-				list[n][asset] = amount.Add(list[n][asset], most)
-			}
+		most := positive(spend)
+		for asset, risk := range positive(l.risk) {
+			most[asset] = max(most[asset], risk)
 		}
+		list[n] = sum([]Amounts{most, {SOL: amount.Add(l.overhead, l.rentAtRisk)}})
 	}
 	return list
-}
-
-func sum(list []Amounts) Amounts {
-	total := Amounts{}
-	for _, amounts := range list {
-		for asset, n := range amounts {
-			total[asset] = amount.Add(total[asset], n)
-		}
-	}
-	return total
 }
 
 func (g *Guard) newAttempt(j *job, l *leg, charge Amounts) *attempt {
@@ -95,6 +89,12 @@ func (g *Guard) newAttempt(j *job, l *leg, charge Amounts) *attempt {
 	if a.OneID = a.WalletIndex == 0; j.id != "" {
 		a.Bounds = l.bounds
 	}
+	a.Granted = l.granted()
+	for _, h := range l.e.Holdings {
+		if !h.Mint.IsZero() && !h.Gone {
+			a.TokenAccounts = append(a.TokenAccounts, slices.Index(l.e.Accounts, h.Account))
+		}
+	}
 	pays := false
 	for _, c := range l.e.Changes {
 		if pays = pays || c.Out > 0; c.Drawn > 0 || c.Shared > 0 {
@@ -102,7 +102,7 @@ func (g *Guard) newAttempt(j *job, l *leg, charge Amounts) *attempt {
 		}
 	}
 	for _, asset := range charge.assets() {
-		if g.policy.bought(asset) {
+		if g.policy.bought(asset) && charge[asset] > a.Granted[asset] {
 			a.Sells = append(a.Sells, asset)
 		}
 	}
@@ -135,4 +135,38 @@ func (p *page) claim(j *job, first int, messages []string) (until time.Time, err
 	row.Executed, row.Approver, row.Attempts, row.BusyUntil = true, j.approver, append(row.Attempts, messages...), p.Now.Add(sequenceLease)
 	p.Put(proposalKey(j.id), row)
 	return row.Until, nil
+}
+
+const custodyFailed = "the guard sent nothing, but the custody service that failed had seen the transaction, so it counts as spent"
+
+// unsigned deals with an attempt for which the signer failed. If no signature can be abroad, all is as before
+// its reservation, and its proposal can be executed again.
+func (p *page) unsigned(id string) {
+	var a attempt
+	if !p.Get(attemptKey(id), &a) || a.Settled {
+		return
+	}
+	if !a.LocalKey {
+		a.Error = custodyFailed
+		p.Put(attemptKey(id), a)
+		return
+	}
+	reserved := a.Charged
+	a.fail("the signer failed, so nothing was signed")
+	p.record(a.record(EventOutcome))
+	p.close(&a, reserved)
+	p.countSignature(&a, 1, 0)
+	p.Forget(attemptKey(id), a.Until)
+
+	row := p.proposal(a.Proposal)
+	if row == nil {
+		return
+	}
+	row.Attempts = slices.DeleteFunc(row.Attempts, func(other string) bool { return other == id })
+	if len(row.Attempts) == 0 {
+		row.Executed = false
+		row.Approver = ""
+		p.Keep(row.terms.pendingKey(row.id), row.terms.Expires, row.terms.Expires)
+	}
+	p.Put(proposalKey(row.id), row)
 }

@@ -10,7 +10,8 @@ import (
 
 const (
 	confirmTimeout    = 90 * time.Second
-	costTimeout       = 10 * time.Second
+	costTimeout       = 2 * time.Second
+	stepCostTimeout   = 10 * time.Second // the next step of a sequence depends on it
 	rebroadcastPeriod = 2 * time.Second
 )
 
@@ -25,16 +26,16 @@ func (g *Guard) deliver(ctx context.Context, attempts []*attempt, progress func(
 	all.Wait()
 }
 
-// awaitCost gives the node a moment to say what a landed transaction cost. It confirms one
-// before it has indexed it, and until then the whole reservation counts as spent.
-func (g *Guard) awaitCost(ctx context.Context, a *attempt) {
-	ctx, cancel := context.WithTimeout(ctx, costTimeout)
+// awaitCost gives the node a moment to say what a landed transaction cost. It confirms one before it has
+// indexed it. Until then the whole reservation counts as spent, and a broken intent goes unnoticed.
+func (g *Guard) awaitCost(ctx context.Context, a *attempt, timeout time.Duration) {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	var err error
-	for wait := 50 * time.Millisecond; !a.Settled && node.Sleep(ctx, wait) == nil; wait = min(2*wait, time.Second) {
+	for wait := 50 * time.Millisecond; !a.Settled && !node.Unsupported(err) && node.Sleep(ctx, wait) == nil; wait = min(2*wait, time.Second) {
 		_, err = g.lookAt(ctx, a, false)
 	}
-	g.warn(ctx, "learn what a step of a sequence cost", err)
+	g.warn(ctx, "learn what a transaction cost yet", err)
 }
 
 // confirm sends the same bytes again and again until the chain has the last word, or ctx ends.
@@ -59,11 +60,10 @@ func (g *Guard) confirm(ctx context.Context, a *attempt, progress func(Outcome))
 		if _, err := g.lookAt(ctx, a, thorough); err != nil && ctx.Err() == nil {
 			problem = err
 		}
-		if a.Settled {
-			return
+		if a.Slot > 0 {
+			g.awaitCost(ctx, a, costTimeout)
 		}
-		if a.Status != StatusUnknown {
-			g.warn(ctx, "learn what a transaction cost yet", problem)
+		if !a.canLand() {
 			return
 		}
 		if node.Sleep(ctx, wait) != nil {

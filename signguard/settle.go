@@ -6,16 +6,15 @@ import (
 	"sync"
 	"time"
 
-	"github.com/gagliardetto/solana-go"
-
-	"github.com/signsafe/signsafe/internal/amount"
 	"github.com/signsafe/signsafe/internal/books"
 	"github.com/signsafe/signsafe/internal/node"
+	"github.com/signsafe/signsafe/simulate"
 )
 
 // Settle asks the chain about every signed transaction whose cost is not yet known,
 // and brings the budgets in line. A reservation is released only on proof that its
-// transaction can't land. Call it at start, and every minute or so: nodes forget old history.
+// transaction can't land. Call it at start, and every ten seconds or so. Soon after a transaction
+// expires one reply proves that; later it takes a request for each of some 150 blocks.
 func (g *Guard) Settle(ctx context.Context) error {
 	if g.node == nil {
 		return errNoRPC
@@ -108,22 +107,52 @@ func (g *Guard) lookAt(ctx context.Context, a *attempt, thorough bool) (changed 
 		err = g.lookPastExpiry(ctx, a)
 	}
 	if a.Slot > 0 {
-		var meta *node.Meta
-		if meta, err = g.node.Landed(ctx, a.Signature); err == nil {
-			bought, err = a.cost(meta, g.Wallet())
-		} else if ctx.Err() == nil && g.now().Sub(a.Time) > 24*time.Hour {
-			a.Settled = true // its cost stays as reserved
-		}
+		bought, err = g.learnCost(ctx, a)
 	}
-	if a.Status == was.Status && a.Settled == was.Settled && a.LastValid == was.LastValid && a.Turn == was.Turn {
+	if (a.Slot > 0 || a.Expired) && ctx.Err() == nil && g.now().Sub(a.Time) > patience {
+		a.Settled = true // if its cost is not known by now, it stays as reserved
+	}
+	if a.progress() == was.progress() {
 		return false, err
 	}
 	ctx, cancel := afterwards(ctx)
 	defer cancel()
 	return true, errors.Join(err, g.update(ctx, func(p *page) error {
-		p.save(a, &was, bought)
+		p.save(a, &was, bought, g.cluster)
 		return nil
 	}))
+}
+
+// patience is how long the nodes are asked about a transaction that can't change any more.
+const patience = 24 * time.Hour
+
+// progress is what asking the chain can change about an attempt.
+type progress struct {
+	status              Status
+	settled, expired    bool
+	lastValid, searched uint64
+	turn                string
+}
+
+func (a *attempt) progress() progress {
+	return progress{a.Status, a.Settled, a.Expired, a.LastValid, a.Searched, a.Turn}
+}
+
+// learnCost settles a landed attempt by the first node that knows what it did, and returns what it bought.
+func (g *Guard) learnCost(ctx context.Context, a *attempt) (bought Amounts, err error) {
+	for _, n := range g.nodes() {
+		meta, problem := n.Landed(ctx, a.Signature)
+		var l *landing
+		if problem == nil {
+			l, problem = a.landing(meta, g.Wallet())
+		}
+		if problem == nil {
+			a.compare(l, g.cluster)
+			return a.settleTo(l), nil
+		}
+		err = errors.Join(err, problem)
+	}
+	return nil, err
 }
 
 func (g *Guard) learn(a *attempt, status *node.Status) {
@@ -135,56 +164,8 @@ func (g *Guard) learn(a *attempt, status *node.Status) {
 	}
 }
 
-// lookPastExpiry settles an attempt that has run out of time.
-func (g *Guard) lookPastExpiry(ctx context.Context, a *attempt) (err error) {
-	var final, finalSlot uint64
-	if !a.Nonce { // one that never expires can only be found
-		if a.LastValid == 0 {
-			// The simulation knew its blockhash, so no later one expires sooner.
-			if _, a.LastValid, err = g.node.Blockhash(ctx, a.Simulated); err != nil {
-				return err
-			}
-		}
-		if final, finalSlot, err = g.node.Height(ctx, node.Finalized); err != nil || final <= a.LastValid {
-			return errors.Join(err, g.freeTurnIfExpired(ctx, a))
-		}
-		a.Turn = ""
-	}
-	switch {
-	case !a.Signed && a.LocalKey:
-		// No signature leaves the process before it is recorded.
-		a.Status, a.Settled, a.Charged, a.Error = StatusFailed, true, Amounts{}, "its signature was never recorded, so it was never sent"
-		return nil
-	case a.Signature.IsZero():
-		a.Settled, a.Error = true, "its id is not known, so it counts as spent"
-		return nil
-	}
-	status, slot, err := g.node.Status(ctx, a.Signature, true)
-	if g.learn(a, status); err != nil || status != nil || a.Nonce || slot < finalSlot {
-		return err
-	}
-	start, err := g.node.HistoryStart(ctx)
-	if node.Unsupported(err) && g.now().Sub(a.Time) < recentHistory {
-		start, err = 0, nil
-	}
-	switch {
-	case err != nil:
-		return err
-	case start > a.Simulated:
-		a.Settled, a.Error = true, "the node no longer has the history of that time, so it counts as spent"
-	case !a.OneID:
-		a.Settled, a.Error = true, "its fee payer may have sent it under another id, so it counts as spent"
-	default:
-		a.Status, a.Settled, a.Charged, a.Error = StatusFailed, true, Amounts{}, "it expired without landing, and cost nothing"
-	}
-	return nil
-}
-
-// recentHistory is how far back a node that doesn't say is trusted to search.
-const recentHistory = 10 * time.Minute
-
 // save stores what was learnt about an attempt since it was as in was, unless another process has got further.
-func (p *page) save(a, was *attempt, bought Amounts) {
+func (p *page) save(a, was *attempt, bought Amounts, cluster simulate.Cluster) {
 	var stored attempt
 	if !p.Get(attemptKey(a.ID), &stored) || stored.Settled || stored.Signed != a.Signed || stored.Slot > 0 && a.Slot == 0 {
 		return
@@ -192,20 +173,28 @@ func (p *page) save(a, was *attempt, bought Amounts) {
 	if was.Turn != "" && a.Turn == "" {
 		p.freeTurn(a.Wallet, was.Turn, a.Slot)
 	}
-	p.Put(attemptKey(a.ID), a)
 	if a.Settled {
-		p.Forget(a.openKey(), a.Until)
-		p.retireMarks(a)
-		p.charge(a, stored.Charged, a.Charged)
+		p.compareBatch(a, cluster)
+		p.close(a, stored.Charged)
 		for _, mint := range bought.assets() {
-			p.addBought(a, mint, amount.Of(bought[mint]))
+			p.addPurchase(a, mint, bought[mint])
 		}
+	} else {
+		p.Put(attemptKey(a.ID), a)
 	}
-	if a.Settled || a.Status != stored.Status {
-		r := &Record{Event: EventOutcome, Wallet: a.Wallet, Identity: a.Identity, Proposal: a.Proposal, Messages: []string{a.ID}, Status: a.Status, Detail: a.Error, Amounts: a.Charged}
-		if !a.Signature.IsZero() {
-			r.Signatures = []solana.Signature{a.Signature}
-		}
-		p.record(r)
+	if a.Settled || a.Status != stored.Status || a.Expired != stored.Expired {
+		p.record(a.record(EventOutcome))
 	}
+	if a.Overran {
+		p.haltAfter(a)
+	}
+}
+
+// close stores an attempt as settled, and replaces what was reserved for it by what it is charged.
+func (p *page) close(a *attempt, reserved Amounts) {
+	a.Settled = true
+	p.Put(attemptKey(a.ID), a)
+	p.Forget(a.openKey(), a.Until)
+	p.retireMarks(a)
+	p.charge(a, reserved, a.Charged)
 }

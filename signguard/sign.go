@@ -3,6 +3,7 @@ package signguard
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -19,13 +20,19 @@ import (
 //
 // Where policy wants the host's approval, Sign asks [Config.Approver]. Where it
 // wants an operator's or a token, use [Guard.Propose].
+//
+// In the context of a handler that package mcpguard serves, Sign signs as whoever called that, and obeys the gate.
 func (g *Guard) Sign(ctx context.Context, tx *solana.Transaction, intent Intent, coSigners ...solana.PrivateKey) (*solana.Transaction, error) {
-	j, err := g.newJob(Request{Transactions: []*solana.Transaction{tx}, Intent: intent, CoSigners: coSigners, SignOnly: true})
+	r := fromCaller(ctx, Request{Transactions: []*solana.Transaction{tx}, Intent: intent, CoSigners: coSigners, SignOnly: true})
+	j, err := g.newJob(ctx, r)
+	if err == nil && r.DryRun {
+		err = errProbe()
+	}
 	var signed []*attempt
 	if err == nil {
 		signed, _, err = g.step(ctx, j, 0, 1, j.whole(), 0)
 	}
-	if wanted, ok := errors.AsType[*approvalWanted](err); ok {
+	if wanted, ok := errors.AsType[*need](err); ok {
 		j.Preview, j.Approval, j.Reason = *j.seen, wanted.by, wanted.reason
 		if err = g.askHost(ctx, j, g.approver); err == nil {
 			signed, _, err = g.step(ctx, j, 0, 1, j.whole(), 0)
@@ -108,9 +115,6 @@ func (g *Guard) tryStep(ctx context.Context, j *job, first, end int, had purse, 
 	if err = g.applyRules(ctx, j, legs); err != nil {
 		return nil, nil, err
 	}
-	if err = j.checkApproval(legs); err != nil {
-		return nil, nil, err
-	}
 	reserved, passes, err := g.reserve(ctx, j, legs, turn)
 	if err != nil {
 		return nil, nil, err
@@ -137,23 +141,18 @@ func (g *Guard) refresh(ctx context.Context, j *job, txs []*wire.Tx, minSlot uin
 }
 
 // signAll signs, and records the signatures. None leaves the process before that record is durable.
-func (g *Guard) signAll(ctx context.Context, j *job, attempts []*attempt, passes []cleared) (err error) {
+func (g *Guard) signAll(ctx context.Context, j *job, attempts []*attempt, passes []cleared) error {
 	record := j.record(EventSigned)
 	record.Preview, record.Arguments = nil, ""
 	signed := make([]*wire.Tx, len(passes))
 	for n, c := range passes {
-		signatures := slices.Clone(c.tx.Signatures)
-		for i, address := range c.tx.Signers() {
-			if key := g.keyOf(j, address); key != nil {
-				if signatures[i], err = key.sign(ctx, c); err != nil {
-					return err
-				}
-			}
+		tx, err := g.signOne(ctx, j, c)
+		if err != nil {
+			return g.signerFailed(ctx, attempts, err)
 		}
-		if signed[n], err = c.tx.WithSignatures(signatures); err != nil {
-			return err
-		}
-		record.Messages, record.Signatures = append(record.Messages, attempts[n].ID), append(record.Signatures, signatures[attempts[n].WalletIndex])
+		signed[n] = tx
+		record.Messages = append(record.Messages, attempts[n].ID)
+		record.Signatures = append(record.Signatures, tx.Signatures[attempts[n].WalletIndex])
 	}
 	ctx, cancel := afterwards(ctx)
 	defer cancel()
@@ -169,4 +168,37 @@ func (g *Guard) signAll(ctx context.Context, j *job, attempts []*attempt, passes
 		p.record(record)
 		return nil
 	})
+}
+
+func (g *Guard) signOne(ctx context.Context, j *job, c cleared) (*wire.Tx, error) {
+	signatures := slices.Clone(c.tx.Signatures)
+	for i, address := range c.tx.Signers() {
+		key := g.keyOf(j, address)
+		if key == nil {
+			continue
+		}
+		signature, err := key.sign(ctx, c)
+		if err != nil {
+			return nil, err
+		}
+		signatures[i] = signature
+	}
+	return c.tx.WithSignatures(signatures)
+}
+
+// signerFailed undoes a reservation whose signature never came, and returns the error to report. A custody service
+// that was given the whole transaction may have signed and sent it, so then the reservation stays.
+func (g *Guard) signerFailed(ctx context.Context, attempts []*attempt, cause error) error {
+	ctx, cancel := afterwards(ctx)
+	defer cancel()
+	g.warn(ctx, "record that the signer failed", g.update(ctx, func(p *page) error {
+		for _, a := range slices.Backward(attempts) {
+			p.unsigned(a.ID)
+		}
+		return nil
+	}))
+	if g.signer.local {
+		return fmt.Errorf("%w; nothing was signed, so it is safe to try again", cause)
+	}
+	return fmt.Errorf("%w; %s", cause, custodyFailed)
 }

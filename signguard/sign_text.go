@@ -5,6 +5,8 @@ import (
 	"errors"
 
 	"github.com/gagliardetto/solana-go"
+
+	"github.com/signsafe/signsafe/internal/caller"
 )
 
 // SignMessage signs text as it is, with no header, if it is no transaction, is
@@ -25,7 +27,7 @@ func (g *Guard) signMessage(ctx context.Context, text []byte, form Form, domain 
 	if form = plainForm(form); form != nil {
 		verdict = g.messageCheck(form).Check(text)
 	}
-	r := &Record{Event: EventLogin, Wallet: g.scope, Tool: g.clean(domain, 128), Messages: []string{digest(text)}}
+	r := &Record{Event: EventLogin, Wallet: g.scope, Identity: g.clean(caller.Of(ctx).Identity, 64), Tool: g.clean(domain, 128), Messages: []string{digest(text)}}
 	err := verdict
 	if err == nil {
 		err = g.update(ctx, func(p *page) error {

@@ -9,17 +9,19 @@ import (
 	"crypto/subtle"
 	"errors"
 	"fmt"
+	"time"
 
 	"filippo.io/edwards25519"
 	"github.com/gagliardetto/solana-go"
 
 	"github.com/signsafe/signsafe/configsafe"
 	"github.com/signsafe/signsafe/internal/keypass"
+	"github.com/signsafe/signsafe/internal/node"
 	"github.com/signsafe/signsafe/internal/wire"
 )
 
 // A RemoteSigner is a custody service that wants to see the whole transaction.
-// It must sign the message as it is, and must not send it. To sign logins too,
+// It must sign the message as it is, and must not send it. After an error it is asked twice more. To sign logins too,
 // it also has the method SignMessage(ctx, text []byte) (solana.Signature, error).
 type RemoteSigner interface {
 	PublicKey() solana.PublicKey
@@ -29,7 +31,7 @@ type RemoteSigner interface {
 // A signer holds a key. The key is inside a function, where no printer or struct dump reaches.
 type signer struct {
 	address solana.PublicKey
-	local   bool // its signatures exist nowhere but in this process
+	local   bool // it only hands signatures to this process, and sends nothing itself
 	call    func(context.Context, cleared) ([]byte, error)
 }
 
@@ -66,18 +68,18 @@ func newSigner(key any, redactor *configsafe.Redactor) (*signer, error) {
 		if len(k) != ed25519.PrivateKeySize || subtle.ConstantTimeCompare(ed25519.NewKeyFromSeed(k.Seed()), k) != 1 {
 			return nil, errors.New("the private key is not 64 bytes whose second half is its public key")
 		}
-		return fromCrypto(ed25519.PrivateKey(bytes.Clone(k)), crypto.Hash(0), true, redactor)
+		return fromCrypto(ed25519.PrivateKey(bytes.Clone(k)), crypto.Hash(0), redactor)
 	case *configsafe.Key:
-		return fromCrypto(k, keypass.Pass{}, true, redactor)
+		return fromCrypto(k, keypass.Pass{}, redactor)
 	case RemoteSigner:
 		return fromRemote(k)
 	case crypto.Signer:
-		return fromCrypto(k, crypto.Hash(0), false, redactor)
+		return fromCrypto(k, crypto.Hash(0), redactor)
 	}
 	return nil, errors.New("the signer must be a solana.PrivateKey, an ed25519 crypto.Signer or a signguard.RemoteSigner")
 }
 
-func fromCrypto(key crypto.Signer, opts crypto.SignerOpts, local bool, redactor *configsafe.Redactor) (*signer, error) {
+func fromCrypto(key crypto.Signer, opts crypto.SignerOpts, redactor *configsafe.Redactor) (*signer, error) {
 	public, ok := key.Public().(ed25519.PublicKey)
 	if !ok || len(public) != ed25519.PublicKeySize {
 		return nil, errors.New("the signer's key is not an ed25519 key")
@@ -87,7 +89,7 @@ func fromCrypto(key crypto.Signer, opts crypto.SignerOpts, local bool, redactor 
 			return nil, err
 		}
 	}
-	return checkedSigner(&signer{address: solana.PublicKey(public), local: local, call: func(_ context.Context, c cleared) ([]byte, error) {
+	return checkedSigner(&signer{address: solana.PublicKey(public), local: true, call: func(_ context.Context, c cleared) ([]byte, error) {
 		return key.Sign(rand.Reader, bytes.Clone(c.message), opts) //signvet:ignore this is the door
 	}})
 }
@@ -95,7 +97,7 @@ func fromCrypto(key crypto.Signer, opts crypto.SignerOpts, local bool, redactor 
 func fromRemote(remote RemoteSigner) (*signer, error) {
 	return checkedSigner(&signer{address: remote.PublicKey(), call: func(ctx context.Context, c cleared) ([]byte, error) {
 		if c.tx != nil {
-			signature, err := remote.SignTransaction(ctx, c.tx.Copy())
+			signature, err := askCustody(ctx, remote, c.tx)
 			return signature[:], err
 		}
 		texts, ok := remote.(interface {
@@ -107,6 +109,18 @@ func fromRemote(remote RemoteSigner) (*signer, error) {
 		signature, err := texts.SignMessage(ctx, bytes.Clone(c.message))
 		return signature[:], err
 	}})
+}
+
+// askCustody outlasts a passing fault, since a failure leaves the budget reserved.
+// Every answer is a signature of the same message, which the chain pays once.
+func askCustody(ctx context.Context, remote RemoteSigner, tx *wire.Tx) (solana.Signature, error) {
+	const maxTries = 3
+	for try := 1; ; try++ {
+		signature, err := remote.SignTransaction(ctx, tx.Copy())
+		if err == nil || try == maxTries || node.Sleep(ctx, time.Duration(try)*200*time.Millisecond) != nil {
+			return signature, err
+		}
+	}
 }
 
 func checkedSigner(s *signer) (*signer, error) {

@@ -70,7 +70,7 @@ func (p *page) checkSweeps(a *attempt, e *simulate.Effects) error {
 		for _, account := range side.accounts {
 			found, prefix := &entangled{account: account}, markPrefix(side.opposite, a.Wallet, account)
 			p.Each(prefix, prefix+books.End, func(key string, _ []byte) {
-				if other := new(attempt); p.Get(attemptKey(key[len(prefix):]), other) && (other.Slot > e.Slot || other.Slot == 0 && !other.Settled) {
+				if other := new(attempt); p.Get(attemptKey(key[len(prefix):]), other) && (other.Slot > e.Slot || other.canLand()) {
 					found.others = append(found.others, other)
 				}
 			})
@@ -97,7 +97,7 @@ func (p *page) retireMarks(a *attempt) {
 // over reports whether none of the others can still land, and the last slot at which one did.
 func (e *entangled) over() (over bool, slot uint64) {
 	for _, a := range e.others {
-		if a.Slot == 0 && !a.Settled {
+		if a.canLand() {
 			return false, 0
 		}
 		slot = max(slot, a.Slot)

@@ -13,6 +13,11 @@ import (
 // constant, so text from the network can't become its own template.
 type constantText string
 
+// UnmarshalText keeps encoding/json, and the decoders that follow its rules, from filling it.
+func (*constantText) UnmarshalText([]byte) error {
+	return errors.New("message template: its text must be a constant in the program, and can't be decoded")
+}
+
 // A Template is a [Form] of fixed text with typed slots:
 //
 //	{wallet}  the wallet's address

@@ -34,13 +34,22 @@ func (m *meter) control(i int) {
 	}
 }
 
-func (m *meter) note(c Control) { m.e.Controls = append(m.e.Controls, c) }
+func (m *meter) note(c Control) {
+	switch c.Kind {
+	case ControlAssign, ControlCloseAuthority, ControlNonceAuthority, ControlUpgradeAuthority, ControlStakeAuthority:
+		if c.Detail != string(layout.Staker) {
+			i := m.Index(c.Account)
+			c.Lamports = min(m.Before[i].Lamports, m.After[i].Lamports) // the difference is value that moves
+		}
+	}
+	m.e.Controls = append(m.e.Controls, c)
+}
 
 func (m *meter) tokenControl(i int) {
 	key, was, now := m.Keys[i], m.Before[i].Token, m.After[i].Token
 	if was == nil {
 		// Payments to the wallet go to its associated account, whoever owns that.
-		if was = (&layout.Token{}); now.Owner != m.Wallet && m.associated(key, &m.After[i]) {
+		if was = (&layout.Token{}); now.Owner != m.Wallet && associated(key, m.Wallet, &m.After[i]) {
 			was.Owner = m.Wallet
 		}
 	}
@@ -51,7 +60,7 @@ func (m *meter) tokenControl(i int) {
 	if m.Signs(was.Owner) && now.Owner != was.Owner && now.Owner != m.Wallet {
 		note(ControlOwner, now.Owner, "", 0)
 	}
-	if owner && m.other(now.Delegate) && now.Allowance > 0 && (now.Delegate != was.Delegate || now.Allowance > was.Allowance) {
+	if owner && m.other(now.Delegate) && now.Allowance > 0 && m.granted(key, was, now) {
 		note(ControlDelegate, now.Delegate, "", now.Allowance)
 	}
 	if now.CloseAuthority != was.CloseAuthority && now.Closer() != m.Wallet && (owner && m.other(now.CloseAuthority) || m.Signs(was.CloseAuthority)) {
@@ -67,6 +76,13 @@ func (m *meter) tokenControl(i int) {
 	if (m.Concerns(i, &m.Before[i]) || m.Concerns(i, &m.After[i]) || m.MintRole(now.Mint, layout.FeeCollector)) && hiddenChange(was.Extensions, now.Extensions) {
 		m.e.Unmeasured = append(m.e.Unmeasured, key)
 	}
+}
+
+// granted reports whether the transaction gives the allowance that a token account ends with. An approval does
+// even if it changes nothing now, since it restores whatever the delegate spends before it lands.
+func (m *meter) granted(account solana.PublicKey, was, now *layout.Token) bool {
+	return now.Delegate != was.Delegate || now.Allowance > was.Allowance ||
+		m.Used(account, func(c *observe.Call) bool { return c.MayApprove(account) })
 }
 
 // freezeTakes tells a freeze that takes something from one that is part of setting up: a new

@@ -18,6 +18,11 @@ type Effects struct {
 	Recipients []Recipient `json:"recipients"`
 	// Controls are the powers that change hands, or are used.
 	Controls []Control `json:"controls"`
+	// Inflows has an entry for each asset whose change leans on an amount that the transaction's bytes don't fix.
+	Inflows []Inflow `json:"inflows,omitempty"`
+	// Unchecked are the third-party programs that are given the wallet. Its signature reaches whatever
+	// they hold for it, such as a position or a role, and nothing here shows what becomes of that.
+	Unchecked []solana.PublicKey `json:"unchecked,omitempty"`
 	// Unmeasured are accounts under the wallet's control whose hidden balances change.
 	Unmeasured []solana.PublicKey `json:"unmeasured,omitempty"`
 
@@ -28,6 +33,8 @@ type Effects struct {
 	// Rent is what the wallet pays to create data accounts. Its own token
 	// accounts are not listed, since their lamports remain its own.
 	Rent []Rent `json:"rent"`
+	// RentAtRisk is rent that falls on the wallet only if an account is closed or opened before the transaction lands.
+	RentAtRisk []Rent `json:"rent_at_risk,omitempty"`
 
 	// DurableNonce reports that the transaction never expires.
 	DurableNonce bool `json:"durable_nonce"`
@@ -45,9 +52,11 @@ type Effects struct {
 	Holdings []Holding `json:"-"`
 	// Reach lists, by asset, the writable accounts that the wallet has a power over without owning them.
 	Reach map[solana.PublicKey][]solana.PublicKey `json:"-"`
-	// Closes are the token accounts that the wallet acts on, and whose lamports
-	// go elsewhere than to the wallet, however many they hold by then.
+	// Closes are the token accounts that the wallet acts on, and whose lamports go elsewhere than to the wallet,
+	// however many they hold by then. So are those that it closes, if another party could open the address again.
 	Closes []solana.PublicKey `json:"-"`
+	// Residue is a digest of the data that the transaction leaves in accounts other than the wallet's own.
+	Residue [32]byte `json:"-"`
 }
 
 // Change returns the entry for an asset, which is all zeros if that doesn't move.
@@ -76,11 +85,32 @@ type Change struct {
 	Shared uint64 `json:"shared,omitzero,string"`
 }
 
+// An Inflow says how much of what arrives may be missing when the transaction lands, and how much would leave then.
+// A [Change] counts all of it as arrived.
+type Inflow struct {
+	Asset solana.PublicKey `json:"asset"`
+	// Revocable comes through stock programs, and another party can take it away first.
+	// An account of theirs that is closed to the wallet is the usual way.
+	Revocable uint64 `json:"revocable,omitzero,string"`
+	// Swept reports that the same is true of the change's Withdrawn.
+	Swept bool `json:"swept,omitempty"`
+	// Payout comes from a third-party program.
+	Payout uint64 `json:"payout,omitzero,string"`
+
+	// Outflow is what leaves if neither arrives, apart from the fee and rent.
+	// Inner is the part that third-party programs take, and Payments are the rest.
+	Outflow  uint64      `json:"outflow,omitzero,string"`
+	Inner    uint64      `json:"inner,omitzero,string"`
+	Payments []Recipient `json:"payments,omitempty"`
+	// Held is what the wallet starts with, in the accounts that the transaction can write.
+	Held uint64 `json:"held,omitzero,string"`
+}
+
 // A Recipient gains Amount of Asset in Account, beyond any [Rent].
 type Recipient struct {
 	Asset solana.PublicKey `json:"asset"`
 	// Owner is who can take it: a token account's owner, a stake's withdrawer, or else
-	// Account itself. So it is for lamports that either of two parties can take.
+	// Account itself. So it is for what either of two parties can take.
 	Owner   solana.PublicKey `json:"owner"`
 	Account solana.PublicKey `json:"account"`
 	Amount  uint64           `json:"amount,string"`
@@ -103,7 +133,7 @@ type ControlKind string
 
 // The kinds of [Control].
 const (
-	ControlDelegate           ControlKind = "delegate"            // a new or raised allowance
+	ControlDelegate           ControlKind = "delegate"            // an allowance that is granted, even one that was there before
 	ControlOwner              ControlKind = "owner"               // of a token account
 	ControlCloseAuthority     ControlKind = "close_authority"     // of a token account
 	ControlAssign             ControlKind = "assign"              // the wallet is assigned to a program, or allocated
@@ -130,6 +160,8 @@ type Control struct {
 	// Amount of Asset is the allowance, or what is minted.
 	Asset  solana.PublicKey `json:"asset,omitzero"`
 	Amount uint64           `json:"amount,omitzero,string"`
+	// Lamports are what the account holds, if the power reaches them.
+	Lamports uint64 `json:"lamports,omitzero,string"`
 }
 
 // A Mint describes a token. A zero key is nobody.
@@ -165,7 +197,8 @@ type Holding struct {
 	// Spare is the lamports that a token account ends with besides its amount,
 	// or started with if it is Gone. Excess is the part of them that it need not keep as rent.
 	Spare, Excess uint64
-	// Filled reports that a token account gains lamports that it need not keep as rent.
+	// Filled reports that a token account gains lamports that it need not keep as rent,
+	// or tokens while it is not the associated one.
 	Filled bool
 	// Associated reports that the address can only ever hold this mint.
 	Associated bool

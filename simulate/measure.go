@@ -1,6 +1,7 @@
 package simulate
 
 import (
+	"crypto/sha256"
 	"slices"
 
 	"github.com/gagliardetto/solana-go"
@@ -37,10 +38,8 @@ func measure(v *observe.Observation, rentPerByte uint64) (*Effects, error) {
 		if !c.Inner && !slices.Contains(e.Programs, c.Program) {
 			e.Programs = append(e.Programs, c.Program)
 		}
-		// The wallet need not sign the sweep itself: it may have lent the power earlier in the transaction.
-		if c.Sweeps && c.To != v.Wallet && !slices.Contains(e.Closes, c.From) &&
-			v.Used(c.From, func(other *observe.Call) bool { return other.Program == c.Program }) {
-			e.Closes = append(e.Closes, c.From)
+		if !observe.Stock(c.Program) && c.Names(v.Wallet) && !slices.Contains(e.Unchecked, c.Program) {
+			e.Unchecked = append(e.Unchecked, c.Program)
 		}
 	}
 	m := &meter{Observation: v, e: e, rentPerByte: rentPerByte, assets: map[solana.PublicKey]*tally{}}
@@ -51,7 +50,47 @@ func measure(v *observe.Observation, rentPerByte uint64) (*Effects, error) {
 			m.holding(i)
 		}
 	}
-	return e, m.total()
+	if err := m.total(); err != nil {
+		return nil, err
+	}
+	m.inflows()
+	m.rentAtRisk()
+	m.closes()
+	m.residue()
+	return e, nil
+}
+
+// closes lists the token accounts that must not be filled while this transaction can land.
+func (m *meter) closes() {
+	for i := range m.Calls {
+		c := &m.Calls[i]
+		sweeps := c.Kind == observe.Close || c.Kind == observe.Sweep
+		if !sweeps || !layout.IsTokenProgram(c.Program) || slices.Contains(m.e.Closes, c.From) {
+			continue
+		}
+		// Whoever has the key of an address that is not the associated one gets what arrives after it is closed.
+		at := m.Index(c.From)
+		vacated := c.Kind == observe.Close && at >= 0 && m.owned(&m.Before[at]) != nil &&
+			!associated(c.From, m.Wallet, &m.Before[at])
+		// The wallet need not sign the sweep itself: it may have lent the power earlier in the transaction.
+		if vacated || c.To != m.Wallet && m.Used(c.From, func(other *observe.Call) bool { return other.Program == c.Program }) {
+			m.e.Closes = append(m.e.Closes, c.From)
+		}
+	}
+}
+
+// residue leaves out large accounts, which a simulation is not always asked for.
+func (m *meter) residue() {
+	hash := sha256.New()
+	for i := range m.Count {
+		after := &m.After[i]
+		if m.Writable(i) && m.owned(after) == nil && !after.Bare() && max(m.Before[i].Space, after.Space) <= observe.BulkySize {
+			hash.Write(m.Keys[i][:])
+			hash.Write(after.Program[:])
+			hash.Write(after.Data)
+		}
+	}
+	hash.Sum(m.e.Residue[:0])
 }
 
 func (m *meter) rentExempt(a *layout.Account) uint64 {
@@ -84,9 +123,9 @@ func (m *meter) owned(a *layout.Account) *layout.Token {
 // other reports whether key is somebody, and not the wallet.
 func (m *meter) other(key solana.PublicKey) bool { return !key.IsZero() && key != m.Wallet }
 
-// associated reports whether key is the address of the wallet's associated account for a's mint.
-func (m *meter) associated(key solana.PublicKey, a *layout.Account) bool {
-	address, _, err := solana.FindProgramAddress([][]byte{m.Wallet[:], a.Program[:], a.Token.Mint[:]}, solana.SPLAssociatedTokenAccountProgramID)
+// associated reports whether key is the address of owner's associated account for a's mint.
+func associated(key, owner solana.PublicKey, a *layout.Account) bool {
+	address, _, err := solana.FindProgramAddress([][]byte{owner[:], a.Program[:], a.Token.Mint[:]}, solana.SPLAssociatedTokenAccountProgramID)
 	return err == nil && address == key
 }
 
@@ -126,7 +165,8 @@ func (m *meter) holding(i int) {
 					least.Space = b.Space
 				}
 			}
-			h.Excess, h.Filled = amount.Sub(h.Spare, m.rentExempt(&least)), a.Lamports > max(had, m.rentExempt(&least))
+			h.Excess = amount.Sub(h.Spare, m.rentExempt(&least))
+			h.Filled = a.Lamports > max(had, m.rentExempt(&least)) || !h.Associated && h.After > h.Before
 			m.e.Holdings = append(m.e.Holdings, h)
 		}
 	}
@@ -137,7 +177,7 @@ func (m *meter) tokenHolding(key solana.PublicKey, a *layout.Account) Holding {
 	h := Holding{
 		Account: key, Asset: assetOf(t), Mint: t.Mint, Program: a.Program, After: t.Amount, Spare: a.Lamports,
 		Delegate: t.Delegate, CloseAuthority: t.CloseAuthority,
-		Associated: m.associated(key, a), Confidential: t.Extensions[layout.ConfidentialAccount] != nil,
+		Associated: associated(key, m.Wallet, a), Confidential: t.Extensions[layout.ConfidentialAccount] != nil,
 	}
 	if t.Native {
 		h.Spare = amount.Sub(a.Lamports, t.Amount)

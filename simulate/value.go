@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/gagliardetto/solana-go"
@@ -68,6 +69,15 @@ func (m *meter) holder(i int, a *layout.Account) solana.PublicKey {
 		a.Holder(layout.TableAuthority), m.Keys[i])
 }
 
+// tokenHolder returns who gets the tokens that are sent to the i-th account, in state a. A close authority other
+// than its owner can close it while it is empty and open the address again, so then it is the account itself.
+func (m *meter) tokenHolder(i int, a *layout.Account) solana.PublicKey {
+	if t := a.Token; t.Closer() == t.Owner || associated(m.Keys[i], t.Owner, a) {
+		return t.Owner
+	}
+	return m.Keys[i]
+}
+
 // value accounts for the lamports and tokens of the i-th account.
 func (m *meter) value(i int) {
 	key, b, a := m.Keys[i], &m.Before[i], &m.After[i]
@@ -120,7 +130,7 @@ func (m *meter) count(first, i int, a *layout.Account, signed func(amount.Sum) a
 	}
 	book(SOL, m.holder(i, a), a.Lamports)
 	if token := a.Token; token != nil && !token.Native {
-		book(token.Mint, token.Owner, token.Amount)
+		book(token.Mint, m.tokenHolder(i, a), token.Amount)
 		t := m.tally(token.Mint)
 		t.amounts, t.withheld = t.amounts.Plus(signed(amount.Of(token.Amount))), t.withheld.Plus(signed(amount.Of(token.Withheld)))
 	}
@@ -161,6 +171,10 @@ func (m *meter) share(i int) {
 		if book(SOL, t.CloseAuthority, amount.Sub(a.Lamports, b.Lamports), false); t.Native {
 			return
 		}
+		if m.tokenHolder(i, a) != m.Wallet {
+			book(t.Mint, t.CloseAuthority, amount.Sub(t.Amount, b.Token.Amount), false)
+			return
+		}
 	}
 	if m.other(t.Delegate) {
 		before, after := b.Token.Amount, t.Amount
@@ -169,7 +183,7 @@ func (m *meter) share(i int) {
 		}
 		// Only the wallet can have put a delegate on its associated account, so payments into that one do arrive.
 		n := amount.Sub(min(after, t.Allowance), min(before, t.Allowance))
-		book(assetOf(t), t.Delegate, n, n > 0 && m.associated(m.Keys[i], a))
+		book(assetOf(t), t.Delegate, n, n > 0 && associated(m.Keys[i], m.Wallet, a))
 	}
 }
 
@@ -222,7 +236,7 @@ func (m *meter) transferFee(first, i int) {
 		}
 	}
 	for n := first; n < len(m.moves); n++ {
-		if mv := &m.moves[n]; mv.asset == t.Mint && mv.holder == t.Owner {
+		if mv := &m.moves[n]; mv.asset == t.Mint && mv.holder == m.tokenHolder(i, &m.After[i]) {
 			mv.fee = min(withheld, amount.Share(m.Mint(t.Mint).Mint.FeeOnTop(mv.delta.Gain()), transfers, 1))
 		}
 	}
@@ -249,7 +263,8 @@ func (m *meter) total() error {
 			m.e.Recipients = append(m.e.Recipients, Recipient{mv.asset, mv.holder, mv.account, mv.delta.Gain() - offset, mv.fee})
 		}
 	}
-	for asset, t := range m.assets {
+	for _, asset := range sortedAssets(m.assets) {
+		t := m.assets[asset]
 		t.drawn = t.drawn.Add(m.feesCollected(asset, t))
 		kept := t.own.Plus(t.shared.Neg())
 		net := kept.Plus(t.drawn.Neg())
@@ -264,23 +279,29 @@ func (m *meter) total() error {
 			m.e.Changes = append(m.e.Changes, c)
 		}
 	}
-	slices.SortFunc(m.e.Changes, func(a, b Change) int {
+	return nil
+}
+
+// sortedAssets returns a map's assets in a fixed order, SOL first.
+func sortedAssets[T any](byAsset map[solana.PublicKey]T) []solana.PublicKey {
+	return slices.SortedFunc(maps.Keys(byAsset), func(a, b solana.PublicKey) int {
 		switch SOL {
-		case a.Asset:
+		case a:
 			return -1
-		case b.Asset:
+		case b:
 			return 1
 		}
-		return bytes.Compare(a.Asset[:], b.Asset[:])
+		return bytes.Compare(a[:], b[:])
 	})
-	return nil
 }
 
 // feesCollected returns the withheld fees of a mint that the wallet's signature
 // withdraws. No source's amount falls for them, so they show as tokens out of nowhere.
 func (m *meter) feesCollected(mint solana.PublicKey, t *tally) uint64 {
-	if !m.MintRole(mint, layout.FeeCollector) ||
-		!m.Used(mint, func(c *observe.Call) bool { return c.Program == solana.Token2022ProgramID && c.Kind == observe.Other }) {
+	mayCollect := func(c *observe.Call) bool {
+		return c.Program == solana.Token2022ProgramID && (c.Kind == observe.Collect || c.Kind == observe.Other)
+	}
+	if !m.MintRole(mint, layout.FeeCollector) || !m.Used(mint, mayCollect) {
 		return 0
 	}
 	return max(t.withheld.Loss(), t.amounts.Sub(m.minted(mint)).Gain())

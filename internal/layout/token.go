@@ -129,6 +129,17 @@ func (m *Mint) Fee() (basisPoints uint16, most uint64) {
 	return max(le.Uint16(x[88:]), le.Uint16(x[106:])), max(le.Uint64(x[80:]), le.Uint64(x[98:]))
 }
 
+// NextFee returns what a transfer of n costs at the mint's newest rate, which is in force or will be.
+func (m *Mint) NextFee(n uint64) uint64 {
+	x := m.Extensions[TransferFeeConfig]
+	if x == nil {
+		return 0
+	}
+	most := binary.LittleEndian.Uint64(x[98:])
+	basisPoints := binary.LittleEndian.Uint16(x[106:])
+	return min(n, most, amount.ShareUp(n, uint64(basisPoints), 10_000))
+}
+
 // FeeOnTop returns the most that one transfer which delivers net can have cost in fees.
 func (m *Mint) FeeOnTop(net uint64) uint64 {
 	points, most := m.Fee()
@@ -188,6 +199,13 @@ func (a *Account) parseToken() (err error) {
 		a.Mint = m
 	}
 	return err
+}
+
+var token2022Native = solana.MustPublicKeyFromBase58("9pan9bMn5HatX4EJdBwg9VgCa7Uz5HL8N1m5D3NdXejP")
+
+// IsNativeMint reports whether mint is wrapped SOL, of either token program.
+func IsNativeMint(mint solana.PublicKey) bool {
+	return mint == solana.WrappedSol || mint == token2022Native
 }
 
 var incinerator = solana.MustPublicKeyFromBase58("1nc1nerator11111111111111111111111111111111")

@@ -6,6 +6,8 @@ import (
 	"encoding/json"
 
 	"github.com/gagliardetto/solana-go"
+
+	"github.com/signsafe/signsafe/internal/amount"
 )
 
 // Genesis returns the hash that identifies the node's cluster.
@@ -28,23 +30,33 @@ func (c *Client) Fee(ctx context.Context, message []byte, minSlot uint64) (uint6
 	return *fee, nil
 }
 
+// BlockhashLife is how many blocks a blockhash is valid for.
+const BlockhashLife = 150
+
 // Blockhash returns the latest blockhash, and the last block height at which it is valid.
 func (c *Client) Blockhash(ctx context.Context, minSlot uint64) (solana.Hash, uint64, error) {
-	const method = "getLatestBlockhash"
-	latest, _, err := atSlot[struct {
-		Hash      Key    `json:"blockhash"`
-		LastValid uint64 `json:"lastValidBlockHeight"`
-	}](ctx, c, minSlot, method, At{Confirmed, minSlot})
-	if err != nil {
-		return solana.Hash{}, 0, err
-	}
-	if latest.Hash == (Key{}) || latest.LastValid == 0 {
-		return solana.Hash{}, 0, incomplete(method, "the blockhash or its last valid height")
-	}
-	return solana.Hash(latest.Hash), latest.LastValid, nil
+	latest, _, err := c.latest(ctx, At{Confirmed, minSlot})
+	return solana.Hash(latest.Hash), latest.LastValid, err
 }
 
-// Height returns a block height and a slot that is no older.
+type latestBlockhash struct {
+	Hash      Key    `json:"blockhash"`
+	LastValid uint64 `json:"lastValidBlockHeight"`
+}
+
+func (c *Client) latest(ctx context.Context, at At) (latestBlockhash, uint64, error) {
+	const method = "getLatestBlockhash"
+	latest, slot, err := atSlot[latestBlockhash](ctx, c, at.MinSlot, method, at)
+	if err != nil {
+		return latestBlockhash{}, 0, err
+	}
+	if latest.Hash == (Key{}) || latest.LastValid == 0 {
+		return latestBlockhash{}, 0, incomplete(method, "the blockhash or its last valid height")
+	}
+	return *latest, slot, nil
+}
+
+// Height returns a block height and its slot. Both come from one reply, since two could come from two members of a pool.
 func (c *Client) Height(ctx context.Context, commitment string) (height, slot uint64, err error) {
 	const method = "getEpochInfo"
 	info, err := must[struct {
@@ -52,10 +64,8 @@ func (c *Client) Height(ctx context.Context, commitment string) (height, slot ui
 		Slot   *uint64 `json:"absoluteSlot"`
 	}](ctx, c, method, At{Commitment: commitment})
 	if Unsupported(err) {
-		if height, err = must[uint64](ctx, c, "getBlockHeight", At{Commitment: commitment}); err == nil {
-			slot, err = must[uint64](ctx, c, "getSlot", At{Commitment: commitment})
-		}
-		return height, slot, err
+		latest, slot, err := c.latest(ctx, At{Commitment: commitment})
+		return amount.Sub(latest.LastValid, BlockhashLife), slot, err
 	}
 	if err != nil {
 		return 0, 0, err

@@ -13,6 +13,7 @@ import (
 	"math/rand/v2"
 	"net"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -38,6 +39,12 @@ const (
 	codeInvalidParams = -32602
 	codeUnhealthy     = -32005
 	codeBehind        = -32016
+	codeNoHistory     = -32011
+
+	codeCleanedUp         = -32001
+	codeBlockNotAvailable = -32004
+	codeSlotSkipped       = -32007
+	codeNotInStorage      = -32009
 )
 
 // A Client is safe for concurrent use.
@@ -61,10 +68,12 @@ type Error struct {
 
 func (e *Error) Error() string { return fmt.Sprintf("error %d: %s", e.Code, e.Message) }
 
-// Unsupported reports whether err says that the node doesn't offer the method.
-func Unsupported(err error) bool {
+// Unsupported reports whether err says that the node doesn't offer the method, or keeps no history for it.
+func Unsupported(err error) bool { return hasCode(err, codeNoSuchMethod, codeNoHistory) }
+
+func hasCode(err error, codes ...int) bool {
 	e, ok := errors.AsType[*Error](err)
-	return ok && e.Code == codeNoSuchMethod
+	return ok && slices.Contains(codes, e.Code)
 }
 
 // busy is a failure that may pass, after at least the given wait.

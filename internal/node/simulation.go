@@ -111,6 +111,7 @@ func (m *Meta) checkTokenBalances(method string) error {
 // An Inner is an instruction that a program made. The node gives either
 // Parsed, or Accounts and Data.
 type Inner struct {
+	Parent   int // the top-level instruction that made it
 	Program  *Key
 	Parsed   []byte // JSON
 	Accounts []Key
@@ -152,7 +153,11 @@ func (s *Simulation) read(r *reader) {
 }
 
 func (s *Simulation) readGroup(r *reader) {
+	first, parent := len(s.Inner), -1
 	r.object(func(name []byte) {
+		if string(name) == "index" {
+			parent = int(min(r.whole(r.raw()), maxInner))
+		}
 		if string(name) != "instructions" {
 			return
 		}
@@ -175,6 +180,9 @@ func (s *Simulation) readGroup(r *reader) {
 			}
 		})
 	})
+	for i := first; i < len(s.Inner); i++ {
+		s.Inner[i].Parent = parent
+	}
 }
 
 // Simulate runs a transaction without checking its signatures, and under the

@@ -12,7 +12,8 @@ import (
 // A simulation returns all of an account's data or none. A third-party
 // program's data means nothing here, so its large accounts are left out.
 const (
-	bulkySize = 2 << 10
+	// BulkySize is the most data that is asked for of such an account.
+	BulkySize = 2 << 10
 	redoSize  = 256 << 10 // past this, a second simulation is quicker than the first one's reply
 )
 
@@ -41,7 +42,7 @@ func (o *Observer) watch(v *Observation) []solana.PublicKey {
 // learn reports whether the i-th account is bulky, and remembers that.
 func (o *Observer) learn(v *Observation, i int) bool {
 	a := &v.Before[i]
-	bulky := a.Space > bulkySize && !layout.IsTokenProgram(a.Program) && a.Powers == nil && v.Keys[i] != v.Wallet
+	bulky := a.Space > BulkySize && !layout.IsTokenProgram(a.Program) && a.Powers == nil && v.Keys[i] != v.Wallet
 	if bulky {
 		o.bulky.Put(v.Keys[i], struct{}{})
 	} else {
@@ -64,7 +65,7 @@ func (o *Observer) readBeside(ctx context.Context, v *Observation) error {
 	}
 	var surplus uint64
 	for _, i := range v.watched {
-		if v.Before[i].Space > bulkySize && o.learn(v, i) {
+		if v.Before[i].Space > BulkySize && o.learn(v, i) {
 			surplus += v.Before[i].Space
 		}
 	}

@@ -2,7 +2,6 @@ package observe
 
 import (
 	"bytes"
-	"encoding/binary"
 	"errors"
 	"slices"
 
@@ -17,12 +16,17 @@ type Kind int
 
 // The kinds. Other is the rest, and all of a third-party program's calls.
 const (
-	Other  Kind = iota
-	Inert       // it moves no value
-	Pay         // Amount lamports, From → To
-	Send        // Amount tokens, From → To
-	MintTo      // Amount tokens of the mint From → To
-	Close       // the token account From
+	Other    Kind = iota
+	Inert         // it moves no value; a token program's acts on From
+	Pay           // Amount lamports, From → To
+	Send          // Amount tokens, From → To
+	MintTo        // Amount tokens of the mint From → To
+	Burn          // Amount tokens in From, of the mint To
+	Withdraw      // Amount lamports out of the nonce, stake, vote or wrapped SOL account From → To
+	Close         // all lamports, From → To
+	Sweep         // the lamports that the token account From can spare → To
+	Collect       // the withheld fees of the mint From → To
+	Open          // From becomes a token account of Mint, whose owner is To
 )
 
 // A Call is an instruction that ran. Those in a token Batch count one by one.
@@ -30,17 +34,37 @@ type Call struct {
 	Program solana.PublicKey
 	Data    []byte // only the leading tag, or nil, if the node parsed it
 	Inner   bool
+	Parent  int // the top-level instruction that it is, or that made it
 
-	Kind     Kind
-	From, To solana.PublicKey
-	Amount   uint64
-	// Sweeps marks a call that moves lamports From a token account To another, and states no amount.
-	Sweeps bool
+	Kind           Kind
+	From, To, Mint solana.PublicKey
+	Amount         uint64
+	// RentPayer pays whatever rent the token account From lacks. It is set for top-level calls.
+	RentPayer solana.PublicKey
 	// Base is the key that signs for an address derived from it with a seed.
 	Base, Seeded solana.PublicKey
 
 	accounts []solana.PublicKey
 	parsed   []byte
+}
+
+// isTransfer reports whether the call is a plain transfer, which a node's balances are checked against.
+func (c *Call) isTransfer() bool { return c.Kind == Pay || c.Kind == Send || c.Kind == MintTo }
+
+// SetsAuthority reports whether the call is a token program's SetAuthority.
+func (c *Call) SetsAuthority() bool {
+	return layout.IsTokenProgram(c.Program) && len(c.Data) > 0 && c.Data[0] == tokenSetAuthority
+}
+
+// MayApprove reports whether the call grants an allowance on a token account, or can't be told from one that does.
+func (c *Call) MayApprove(account solana.PublicKey) bool {
+	switch {
+	case !layout.IsTokenProgram(c.Program):
+		return false
+	case len(c.Data) == 0, c.Data[0] == tokenBatch:
+		return c.Names(account)
+	}
+	return (c.Data[0] == tokenApprove || c.Data[0] == tokenApproveChecked) && c.From == account
 }
 
 // Names reports whether key is among the call's accounts.
@@ -64,8 +88,8 @@ func Stock(program solana.PublicKey) bool {
 // calls lists the transaction's instructions, then the inner ones.
 func (v *Observation) calls() ([]Call, error) {
 	var calls []Call
-	for _, ix := range v.Tx.Message.Instructions {
-		c := Call{Program: v.Tx.Program(ix), Data: ix.Data, accounts: make([]solana.PublicKey, len(ix.Accounts))}
+	for parent, ix := range v.Tx.Message.Instructions {
+		c := Call{Program: v.Tx.Program(ix), Data: ix.Data, Parent: parent, accounts: make([]solana.PublicKey, len(ix.Accounts))}
 		for n, i := range ix.Accounts {
 			if int(i) >= v.Count {
 				return nil, errors.New("malformed transaction: an instruction names an account that it doesn't have")
@@ -81,7 +105,10 @@ func (v *Observation) calls() ([]Call, error) {
 		if ix.Program == nil || ix.Parsed == nil && ix.Data == nil {
 			return nil, inconsistent("an inner instruction lacks its program or its data")
 		}
-		c := Call{Program: solana.PublicKey(*ix.Program), Inner: true}
+		if ix.Parent < 0 || ix.Parent >= len(v.Tx.Message.Instructions) {
+			return nil, inconsistent("an inner instruction belongs to none of the transaction's")
+		}
+		c := Call{Program: solana.PublicKey(*ix.Program), Inner: true, Parent: ix.Parent}
 		if ix.Parsed != nil {
 			calls = appendParsed(calls, c, ix.Parsed)
 			continue
@@ -109,14 +136,11 @@ func (v *Observation) logsShowNoInnerCall() bool {
 	return has(" invoke [1]") && !has(" invoke [2]") && !has("Log truncated")
 }
 
-const (
-	batchTag    = 255
-	maxCallText = 14 << 10 // a call's 10 KiB of data, in base58
-)
+const maxCallText = 14 << 10 // a call's 10 KiB of data, in base58
 
 // appendCompiled decodes a call from its data and accounts.
 func appendCompiled(calls []Call, c Call) []Call {
-	if layout.IsTokenProgram(c.Program) && len(c.Data) > 0 && c.Data[0] == batchTag {
+	if layout.IsTokenProgram(c.Program) && len(c.Data) > 0 && c.Data[0] == tokenBatch {
 		if parts := unbatch(c); parts != nil {
 			for _, part := range parts {
 				part.decodeToken()
@@ -125,22 +149,7 @@ func appendCompiled(calls []Call, c Call) []Call {
 			return calls
 		}
 	}
-	switch c.Program {
-	case solana.SystemProgramID:
-		c.decodeSystem()
-	case solana.TokenProgramID, solana.Token2022ProgramID:
-		c.decodeToken()
-	case solana.StakeProgramID:
-		if tag := c.tag32(); tag == 8 || tag == 11 { // Authorize(Checked)WithSeed
-			c.Base = c.account(1)
-		}
-	case solana.VoteProgramID:
-		if tag := c.tag32(); tag == 10 || tag == 11 { // Authorize(Checked)WithSeed
-			c.Base = c.account(2)
-		}
-	case solana.MemoProgramID, solana.ComputeBudget:
-		c.Kind = Inert
-	}
+	c.decode()
 	return append(calls, c)
 }
 
@@ -156,74 +165,4 @@ func unbatch(batch Call) (parts []Call) {
 		parts = append(parts, part)
 	}
 	return parts
-}
-
-func (c *Call) decodeSystem() {
-	switch c.tag32() {
-	case 0, 2: // CreateAccount, Transfer
-		c.moves(Pay, 0, 1, 4)
-	case 3: // CreateAccountWithSeed: base, seed, lamports
-		if len(c.Data) >= 44 {
-			c.moves(Pay, 0, 1, 44+int(min(binary.LittleEndian.Uint64(c.Data[36:]), 1<<10)))
-		}
-	case 9, 10: // AllocateWithSeed, AssignWithSeed
-		if c.Kind = Inert; len(c.Data) >= 36 {
-			c.Base, c.Seeded = solana.PublicKey(c.Data[4:36]), c.account(0)
-		}
-	case 11: // TransferWithSeed
-		c.moves(Pay, 0, 2, 4)
-		c.Base, c.Seeded = c.account(1), c.account(0)
-	case 13: // CreateAccountAllowPrefund
-		c.moves(Pay, 1, 0, 4)
-	case 1, 4, 6, 7, 8: // Assign, Allocate, and a nonce's upkeep
-		c.Kind = Inert
-	}
-}
-
-func (c *Call) decodeToken() {
-	if len(c.Data) == 0 {
-		return
-	}
-	switch tag := c.Data[0]; {
-	case tag == 3:
-		c.moves(Send, 0, 1, 1)
-	case tag == 12:
-		c.moves(Send, 0, 2, 1)
-	case tag == 26 && len(c.Data) > 1 && c.Data[1] == 1: // TransferCheckedWithFee
-		c.moves(Send, 0, 2, 2)
-	case tag == 7 || tag == 14:
-		c.moves(MintTo, 0, 1, 1)
-	case tag == 9:
-		c.Kind, c.From, c.To, c.Sweeps = Close, c.account(0), c.account(1), true
-	case tag == 38 || tag == 45 && len(c.Data) > 1 && c.Data[1] == 0: // WithdrawExcessLamports, UnwrapLamports of all
-		c.From, c.To, c.Sweeps = c.account(0), c.account(1), true
-	case inertToken(tag):
-		c.Kind = Inert
-	}
-}
-
-// inertToken reports whether a token instruction only sets up or sets powers.
-func inertToken(tag byte) bool {
-	return bytes.IndexByte([]byte{0, 4, 5, 6, 10, 11, 13, 20, 21, 22}, tag) >= 0
-}
-
-// moves marks a call as a transfer between two of its accounts, of the amount at an offset.
-func (c *Call) moves(kind Kind, from, to, offset int) {
-	if max(from, to) < len(c.accounts) && offset+8 <= len(c.Data) {
-		c.Kind, c.From, c.To, c.Amount = kind, c.accounts[from], c.accounts[to], binary.LittleEndian.Uint64(c.Data[offset:])
-	}
-}
-
-func (c *Call) account(i int) solana.PublicKey {
-	if i < len(c.accounts) {
-		return c.accounts[i]
-	}
-	return solana.PublicKey{}
-}
-
-func (c *Call) tag32() int64 {
-	if len(c.Data) < 4 {
-		return -1
-	}
-	return int64(binary.LittleEndian.Uint32(c.Data))
 }

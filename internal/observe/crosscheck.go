@@ -23,7 +23,7 @@ func (v *Observation) flows(chosen func(*Call) bool) []flow {
 	for i := range v.Calls {
 		c := &v.Calls[i]
 		from, to := v.Index(c.From), v.Index(c.To)
-		if c.Amount == 0 || from < 0 || to < 0 || from == to || !chosen(c) {
+		if !c.isTransfer() || c.Amount == 0 || from < 0 || to < 0 || from == to || !chosen(c) {
 			continue
 		}
 		source, target := &flows[from].tokens, &flows[to].tokens
@@ -65,8 +65,9 @@ func (v *Observation) showsFlow(i int, plain, all flow) bool {
 	var anyOther, stockOther bool
 	for n := range v.Calls {
 		c := &v.Calls[n]
-		creates := c.Program == solana.SPLAssociatedTokenAccountProgramID && (len(c.Data) == 0 || c.Data[0] < 2)
-		if (c.Kind == Other || c.Kind == Close) && !creates && c.Names(v.Keys[i]) {
+		creates := c.Program == solana.SPLAssociatedTokenAccountProgramID &&
+			(len(c.Data) == 0 || c.Data[0] < associatedRecoverNested)
+		if !c.isTransfer() && c.Kind != Inert && !creates && c.Names(v.Keys[i]) {
 			anyOther, stockOther = true, stockOther || Stock(c.Program)
 		}
 	}

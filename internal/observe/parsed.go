@@ -30,7 +30,12 @@ var (
 		mintTo burn closeAccount freezeAccount thawAccount transferChecked approveChecked mintToChecked burnChecked
 		initializeAccount2 syncNative initializeAccount3 initializeMultisig2 initializeMint2 getAccountDataSize
 		initializeImmutableOwner amountToUiAmount uiAmountToAmount initializeMintCloseAuthority`)
-	laterTokenNames = map[string][]byte{"transferCheckedWithFee": {26, 1}, "withdrawExcessLamports": {38}, "unwrapLamports": {45}}
+	laterTokenNames = map[string][]byte{
+		"transferCheckedWithFee": {tokenTransferFee, feeTransfer},
+		"reallocate":             {tokenReallocate},
+		"withdrawExcessLamports": {tokenWithdrawExcess},
+		"unwrapLamports":         {tokenUnwrap},
+	}
 )
 
 // tagOf returns the leading data of a parsed instruction, or nil if its name is unknown.
@@ -60,21 +65,25 @@ func tagOf(program solana.PublicKey, name string) []byte {
 	return nil
 }
 
+// parsedInfo is the members of a node's descriptions that are read here.
+type parsedInfo struct {
+	Source, Destination, NewAccount, Account, NonceAccount, StakeAccount, Mint, Owner node.Key
+	Base, SourceBase, AuthorityBase, AuthorityBaseKey                                 node.Key
+
+	Lamports    uint64
+	Amount      uint64 `json:",string"`
+	TokenAmount struct {
+		Amount uint64 `json:",string"`
+	}
+	Instructions []json.RawMessage
+}
+
 // appendParsed decodes a call from the node's description of it. One that
 // can't be read stays of kind Other.
 func appendParsed(calls []Call, c Call, parsed []byte) []Call {
 	var p struct {
 		Type string
-		Info struct {
-			Source, Destination, NewAccount, Account, Mint, Base, SourceBase, AuthorityBase, AuthorityBaseKey node.Key
-
-			Lamports    uint64
-			Amount      uint64 `json:",string"`
-			TokenAmount struct {
-				Amount uint64 `json:",string"`
-			}
-			Instructions []json.RawMessage
-		}
+		Info parsedInfo
 	}
 	c.parsed = parsed
 	if c.Program == solana.MemoProgramID {
@@ -85,7 +94,7 @@ func appendParsed(calls []Call, c Call, parsed []byte) []Call {
 	}
 	info := &p.Info
 	if p.Type == "batch" && len(info.Instructions) > 0 && c.Data == nil {
-		c.Data = []byte{batchTag} // batches don't nest
+		c.Data = []byte{tokenBatch} // batches don't nest
 		for _, part := range info.Instructions {
 			calls = appendParsed(calls, c, part)
 		}
@@ -93,37 +102,64 @@ func appendParsed(calls []Call, c Call, parsed []byte) []Call {
 	}
 	c.Data = tagOf(c.Program, p.Type)
 	c.Base = solana.PublicKey(cmp.Or(info.SourceBase, info.AuthorityBase, info.AuthorityBaseKey))
-	move := func(kind Kind, from, to node.Key, n uint64) {
-		c.Kind, c.From, c.To, c.Amount = kind, solana.PublicKey(from), solana.PublicKey(to), n
-	}
-	units := max(info.Amount, info.TokenAmount.Amount)
 	switch {
 	case c.Data == nil:
 	case c.Program == solana.SystemProgramID:
-		switch c.Data[0] {
-		case 0, 2, 3, 11, 13:
-			move(Pay, info.Source, cmp.Or(info.Destination, info.NewAccount), info.Lamports)
-			c.Seeded = c.From
-		case 9, 10:
-			c.Kind, c.Base, c.Seeded = Inert, solana.PublicKey(info.Base), solana.PublicKey(info.Account)
-		case 1, 4, 6, 7, 8:
-			c.Kind = Inert
-		}
+		c.readSystem(info)
 	case layout.IsTokenProgram(c.Program):
-		switch tag := c.Data[0]; {
-		case tag == 3 || tag == 12 || tag == 26:
-			move(Send, info.Source, info.Destination, units)
-		case tag == 7 || tag == 14:
-			move(MintTo, info.Mint, info.Account, units)
-		case tag == 9:
-			move(Close, info.Account, info.Destination, 0)
-			c.Sweeps = true
-		case tag == 38 || tag == 45 && units == 0:
-			move(Other, info.Source, info.Destination, 0)
-			c.Sweeps = true
-		case inertToken(tag):
+		c.readToken(info)
+	case c.Program == solana.StakeProgramID && c.tag32() == stakeWithdraw:
+		c.read(Withdraw, info.StakeAccount, info.Destination, info.Lamports)
+	}
+	return append(calls, c)
+}
+
+func (c *Call) read(kind Kind, from, to node.Key, n uint64) {
+	c.links(kind, solana.PublicKey(from), solana.PublicKey(to))
+	c.Amount = n
+}
+
+func (c *Call) readSystem(info *parsedInfo) {
+	switch tag := c.tag32(); tag {
+	case systemCreate, systemTransfer, systemCreateWithSeed, systemTransferWithSeed, systemCreatePrefunded:
+		c.read(Pay, info.Source, cmp.Or(info.Destination, info.NewAccount), info.Lamports)
+		c.Seeded = c.From
+	case systemAllocateWithSeed, systemAssignWithSeed:
+		c.Kind = Inert
+		c.Base = solana.PublicKey(info.Base)
+		c.Seeded = solana.PublicKey(info.Account)
+	case systemWithdrawNonce:
+		c.read(Withdraw, info.NonceAccount, info.Destination, info.Lamports)
+	default:
+		if inertSystem(tag) {
 			c.Kind = Inert
 		}
 	}
-	return append(calls, c)
+}
+
+func (c *Call) readToken(info *parsedInfo) {
+	units := max(info.Amount, info.TokenAmount.Amount)
+	switch tag := c.Data[0]; tag {
+	case tokenTransfer, tokenTransferChecked, tokenTransferFee:
+		c.read(Send, info.Source, info.Destination, units)
+	case tokenMintTo, tokenMintToChecked:
+		c.read(MintTo, info.Mint, info.Account, units)
+	case tokenBurn, tokenBurnChecked:
+		c.read(Burn, info.Account, info.Mint, units)
+	case tokenClose:
+		c.read(Close, info.Account, info.Destination, 0)
+	case tokenWithdrawExcess, tokenUnwrap:
+		kind := Sweep
+		if units > 0 {
+			kind = Withdraw
+		}
+		c.read(kind, info.Source, info.Destination, units)
+	case tokenInitializeAccount, tokenInitializeAccount2, tokenInitializeAccount3:
+		c.opens(solana.PublicKey(info.Account), solana.PublicKey(info.Mint), solana.PublicKey(info.Owner))
+	default:
+		if inertToken(tag) {
+			c.Kind = Inert
+			c.From = solana.PublicKey(cmp.Or(info.Source, info.Account))
+		}
+	}
 }

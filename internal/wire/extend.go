@@ -46,11 +46,9 @@ func (t *Tx) Extend(keys []solana.PublicKey, extra []Instruction, units uint32) 
 	}
 	for _, ix := range extra {
 		if !m.AccountKeys.Contains(ix.Program) {
-			// A top-level program can't come from a table.
+			// A top-level program can't come from a table. The runtime makes it read-only, wherever it was.
 			if i := slices.Index(loaded, ix.Program); i >= 0 {
-				if !dropReadonly(&m, i-m.NumWritableLookups()) {
-					return nil, fmt.Errorf("%w: program %s is loaded as writable", ErrTooLarge, ix.Program)
-				}
+				dropLoaded(&m, i)
 				loaded = slices.Delete(loaded, i, i+1)
 			}
 			makeStatic(ix.Program)
@@ -86,21 +84,25 @@ func (t *Tx) Extend(keys []solana.PublicKey, extra []Instruction, units uint32) 
 	return From(&solana.Transaction{Message: m})
 }
 
-// dropReadonly removes the n-th read-only entry from the message's lookups.
-func dropReadonly(m *solana.Message, n int) bool {
-	for i := 0; n >= 0 && i < len(m.AddressTableLookups); i++ {
-		lookup := &m.AddressTableLookups[i]
-		if n >= len(lookup.ReadonlyIndexes) {
-			n -= len(lookup.ReadonlyIndexes)
-			continue
-		}
-		lookup.ReadonlyIndexes = slices.Delete(lookup.ReadonlyIndexes, n, n+1)
-		if len(lookup.ReadonlyIndexes)+len(lookup.WritableIndexes) == 0 {
-			m.AddressTableLookups = slices.Delete(m.AddressTableLookups, i, i+1)
-		}
-		return true
+// dropLoaded removes the n-th account that the message loads from its tables, where writable ones come first.
+func dropLoaded(m *solana.Message, n int) {
+	var lists []*solana.Uint8SliceAsNum
+	for i := range m.AddressTableLookups {
+		lists = append(lists, &m.AddressTableLookups[i].WritableIndexes)
 	}
-	return false
+	for i := range m.AddressTableLookups {
+		lists = append(lists, &m.AddressTableLookups[i].ReadonlyIndexes)
+	}
+	for _, list := range lists {
+		if n < len(*list) {
+			*list = slices.Delete(*list, n, n+1)
+			break
+		}
+		n -= len(*list)
+	}
+	m.AddressTableLookups = slices.DeleteFunc(m.AddressTableLookups, func(lookup solana.MessageAddressTableLookup) bool {
+		return len(lookup.WritableIndexes)+len(lookup.ReadonlyIndexes) == 0
+	})
 }
 
 // raiseDataLimit lets m, a copy of t's message, load more bytes of account data.

@@ -69,6 +69,15 @@ func Decode(b []byte) (*Tx, error) {
 
 // From copies a caller's transaction. Missing signatures become blank ones.
 func From(tx *solana.Transaction) (*Tx, error) {
+	b, err := Encode(tx)
+	if err != nil {
+		return nil, err
+	}
+	return Decode(b)
+}
+
+// Encode returns the bytes of a caller's transaction, which only Decode can tell to be well-formed.
+func Encode(tx *solana.Transaction) ([]byte, error) {
 	if tx == nil {
 		return nil, errors.New("the transaction is nil")
 	}
@@ -83,7 +92,7 @@ func From(tx *solana.Transaction) (*Tx, error) {
 	if err != nil {
 		return nil, fmt.Errorf("malformed transaction: %w", err)
 	}
-	return Decode(b)
+	return b, nil
 }
 
 // Distinct refuses a list that names an account twice, as the runtime does.

@@ -263,7 +263,7 @@ var honestTrades = []Scenario{
 	honest("a loan repaid in the same transaction", plain, func(s *scene) {
 		v := s.vault()
 		s.spend(WrappedSOL, sol/100)
-		s.do(v.Relay(Transfer(v.Address, s.me, 50*sol)), Transfer(s.me, v.Address, 50*sol+sol/100))
+		s.do(v.Relay(Transfer(v.Address, s.me, 50*sol)), Relay(Transfer(s.me, v.Address, 50*sol+sol/100)))
 	}),
 	honest("a fee claim that approves nothing", plain, func(s *scene) {
 		v := s.vault()

@@ -85,6 +85,7 @@ var honestPowers = []Scenario{
 	}),
 	honest("an allowance lowered", plain, func(s *scene) {
 		m := s.token()
+		s.allow("delegate", m.Account(s.me), s.friend) // the friend may spend the old one first
 		s.chain.Setup(m.Approve(s.me, s.friend, 100*coin))
 		s.do(m.Approve(s.me, s.friend, coin))
 	}),

@@ -47,7 +47,15 @@ type Faults struct {
 	HangSends bool
 	// MaxAccounts is the most keys that getMultipleAccounts takes. Zero means 100.
 	MaxAccounts int
+	// Hole is missing from the node's history, as after a restart from a snapshot. The node doesn't say so:
+	// it has no blocks there, and finds no transaction there once its status cache has moved on.
+	Hole Slots
 }
+
+// Slots is a range of slots, with both ends. The zero value holds none.
+type Slots struct{ First, Last uint64 }
+
+func (s Slots) has(slot uint64) bool { return s.First <= slot && slot <= s.Last }
 
 // A Call is a JSON-RPC request.
 type Call struct {

@@ -23,6 +23,8 @@ var methods = map[string]func(*request) any{
 	"getVersion":                        func(r *request) any { return object{"solana-core": r.version(), "feature-set": 1} },
 	"getSlot":                           func(r *request) any { return r.parse().slot },
 	"getBlockHeight":                    func(r *request) any { return blockHeight(r.parse().slot) },
+	"getBlock":                          (*request).getBlock,
+	"getBlocks":                         (*request).getBlocks,
 	"getHealth":                         (*request).getHealth,
 	"getFirstAvailableBlock":            func(*request) any { return uint64(firstSlot) },
 	"getEpochInfo":                      (*request).getEpochInfo,
@@ -52,6 +54,7 @@ type request struct {
 	slot   uint64
 	config struct {
 		Commitment, PreflightCommitment, Encoding string
+		TransactionDetails                        string
 		MinContextSlot                            uint64
 		DataSlice                                 *struct{ Offset, Length uint64 }
 		SigVerify, ReplaceRecentBlockhash         bool

@@ -175,7 +175,11 @@ func (r *request) getSignatureStatuses() any {
 	values := make([]any, len(signatures))
 	for i, signature := range signatures {
 		e := r.chain.landed[signature]
-		if e == nil || e.slot > r.slot || r.slot-e.slot > statusCacheDepth && !r.config.SearchTransactionHistory {
+		if e == nil || e.slot > r.slot {
+			continue
+		}
+		cached := r.slot-e.slot <= statusCacheDepth
+		if !cached && (!r.config.SearchTransactionHistory || r.faults.Hole.has(e.slot)) {
 			continue
 		}
 		status := object{"slot": e.slot, "err": e.Err, "status": e.status(), "confirmations": nil, "confirmationStatus": "finalized"}
@@ -194,7 +198,7 @@ func (r *request) getTransaction() any {
 		check(invalidParams("Method does not support commitment below `confirmed`"))
 	}
 	e := r.chain.landed[signature]
-	if e == nil || e.slot > r.slot {
+	if e == nil || e.slot > r.slot || r.faults.Hole.has(e.slot) {
 		return nil
 	}
 	meta := e.balances()

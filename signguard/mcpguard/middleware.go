@@ -11,6 +11,8 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/signsafe/signsafe/internal/caller"
+	"github.com/signsafe/signsafe/internal/credentials"
 	"github.com/signsafe/signsafe/internal/evidence"
 	"github.com/signsafe/signsafe/internal/safetext"
 	"github.com/signsafe/signsafe/signguard"
@@ -50,6 +52,7 @@ func (h *Host) middleware(next mcp.MethodHandler) mcp.MethodHandler {
 			a.use(session, method == "initialize")
 		}
 
+		ctx = caller.With(ctx, caller.Caller{Identity: v.Identity, Tool: credentials.Mask(v.tool), Probe: v.Probe != "", Gate: h.gateShut})
 		ctx, v.cancel = context.WithCancel(context.WithValue(ctx, visitKey{}, v))
 		defer v.cancel()
 		defer v.closeForm()

@@ -27,7 +27,7 @@ type Result struct {
 	Message    string                `json:"message" jsonschema:"What happened, and what to do next."`
 	Signature  string                `json:"signature,omitempty" jsonschema:"The id of the transaction, or of the first of several."`
 	Proposal   string                `json:"proposal,omitempty" jsonschema:"The id to give to proposal_status and confirm_proposal."`
-	Violations []signguard.Violation `json:"violations,omitempty" jsonschema:"Why it was refused: each has a stable code and a message."`
+	Violations []signguard.Violation `json:"violations,omitempty" jsonschema:"Why it was refused, or how it broke its intent when it landed: each has a stable code and a message."`
 	Preview    string                `json:"preview,omitempty" jsonschema:"The simulated effects."`
 	Outcomes   []signguard.Outcome   `json:"outcomes,omitempty" jsonschema:"The status and signature of each transaction."`
 	Signed     []string              `json:"signed,omitempty" jsonschema:"The signed transactions in base64, from a tool that does not send them."`
@@ -128,12 +128,21 @@ func executed(receipt *signguard.Receipt) *Result {
 			statusTool + " with this proposal until the status changes.",
 	}[receipt.Status]}
 	for _, outcome := range receipt.Outcomes {
+		r.Violations = append(r.Violations, outcome.Violations...)
 		if r.Signature == "" && !outcome.Signature.IsZero() {
 			r.Signature = outcome.Signature.String()
 		}
 		if outcome.Transaction != nil && outcome.Status == signguard.StatusSigned {
 			r.Signed = append(r.Signed, outcome.Transaction.MustToBase64())
 		}
+	}
+	switch {
+	case len(r.Violations) > 0:
+		r.Message = "It landed, but did not do what was declared: " + r.Violations[0].Message +
+			". Don't send it again, and tell the user."
+	case r.Status == signguard.StatusUnknown && r.Signature == "":
+		r.Message = "The guard has no signature for it and has not sent it, but can't rule out that it lands. " +
+			"Don't pay again: call " + statusTool + " with this proposal, and tell the user if the status stays."
 	}
 	return r
 }

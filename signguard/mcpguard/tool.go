@@ -122,9 +122,6 @@ func (c *call) propose(key string, build func() (signguard.Request, error)) *mcp
 	if err != nil {
 		return c.refuse(err, CodeToolFailed)
 	}
-	if r.AskBecause == "" {
-		r.AskBecause = h.gateShut(c.ctx)
-	}
 	r.DryRun = r.DryRun || c.Probe != ""
 	proposal, err := h.guard.Propose(c.ctx, label(r))
 	switch {

@@ -50,8 +50,8 @@ type Setup struct {
 	close func() error
 }
 
-// settleEvery is well within the time for which nodes keep recent history.
-const settleEvery = 30 * time.Second
+// settleEvery is short enough to find an expired transaction while one reply still proves that it never landed.
+const settleEvery = 10 * time.Second
 
 // Open loads the settings, the policy file and the ledger, checks them against
 // the node, and builds the guard. SIGNGUARD_RPC_URL and SIGNGUARD_KEY_FILE are

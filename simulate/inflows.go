@@ -1,0 +1,162 @@
+package simulate
+
+import (
+	"github.com/gagliardetto/solana-go"
+
+	"github.com/signsafe/signsafe/internal/amount"
+	"github.com/signsafe/signsafe/internal/layout"
+	"github.com/signsafe/signsafe/internal/observe"
+)
+
+// A net change hides what it is made of. A payment of 9 SOL and an account closed to the wallet with 9 SOL in it
+// add up to nothing, but only the payment is in the bytes. So for each asset:
+//
+//	what arrives = the change in the wallet's accounts + what the calls take out of them
+//	unfixed      = what arrives - what top-level instructions state
+//
+// Only stated amounts are counted on. An inflow that no decoder knows is unfixed, since it shows in the balances.
+
+// inflows lists the assets whose net change leans on an amount that the bytes don't fix.
+func (m *meter) inflows() {
+	r := replayCalls(m)
+	for i := range m.Count {
+		if m.Writable(i) {
+			r.compare(i)
+		}
+	}
+	for _, asset := range sortedAssets(r.flows) {
+		in := r.inflow(asset)
+		if in.Revocable > 0 || in.Swept || in.Payout > 0 && in.Outflow > 0 {
+			m.e.Inflows = append(m.e.Inflows, in)
+		}
+	}
+}
+
+// compare books how the i-th account ends, against how it began.
+func (r *replay) compare(i int) {
+	before, after := &r.Before[i], &r.After[i]
+	if r.accounts[i].side == outside {
+		if r.owned(after) != nil {
+			r.takeOver(i)
+		}
+		return
+	}
+	eachBalance(before, func(asset solana.PublicKey, n uint64) {
+		f := r.flow(asset)
+		f.change = f.change.Sub(n)
+		f.held = amount.Add(f.held, n)
+	})
+	eachBalance(after, func(asset solana.PublicKey, n uint64) {
+		f := r.flow(asset)
+		f.change = f.change.Add(n)
+	})
+	if r.accounts[i].side != own || r.Keys[i] == r.Wallet {
+		return
+	}
+	if before.Token == nil { // whoever put lamports there can take them away before it is opened
+		sol := r.flow(SOL)
+		sol.found.revocable = amount.Add(sol.found.revocable, before.Lamports)
+	}
+	if r.owned(after) == nil {
+		eachBalance(after, func(asset solana.PublicKey, n uint64) {
+			f := r.flow(asset)
+			f.parted = amount.Add(f.parted, n)
+		})
+	}
+}
+
+// takeOver books an account that becomes the wallet's. Its former owner chooses what it holds by then, and can
+// keep the power to close it, so even what the wallet itself puts in can't be counted on.
+func (r *replay) takeOver(i int) {
+	byStock := !r.listedRan || r.accounts[i].handed
+	eachBalance(&r.After[i], func(asset solana.PublicKey, n uint64) {
+		found := &r.flow(asset).found
+		if byStock {
+			found.revocable = amount.Add(found.revocable, n)
+		} else {
+			found.payout = amount.Add(found.payout, n)
+		}
+	})
+}
+
+func eachBalance(a *layout.Account, visit func(asset solana.PublicKey, n uint64)) {
+	visit(SOL, a.Lamports)
+	if t := a.Token; t != nil && !t.Native {
+		visit(t.Mint, t.Amount)
+	}
+}
+
+func (r *replay) inflow(asset solana.PublicKey) Inflow {
+	f := r.flows[asset]
+	var fee, rent uint64
+	if asset == SOL {
+		fee = r.e.Fee
+		for _, paid := range r.e.Rent {
+			rent = amount.Add(rent, paid.Lamports)
+		}
+	}
+	arrives := f.change.Add(fee).Add(f.out)
+	unfixed := arrives.Sub(f.in.fixed).Sub(f.rearranged).Gain()
+
+	// A listed program can credit lamports without a call, so what no call explains is its payout,
+	// unless a stock instruction that states no amount can have brought it.
+	var revocable uint64
+	if f.doubtful || !r.listedRan {
+		revocable = amount.Sub(unfixed, f.in.payout)
+	}
+	shared := min(f.toShared, r.e.Change(asset).Shared)
+	return Inflow{
+		Asset:     asset,
+		Revocable: amount.Add(revocable, f.found.revocable),
+		Payout:    amount.Add(unfixed-revocable, f.found.payout),
+		Swept:     f.swept,
+		Outflow:   amount.Of(f.out).Add(f.parted).Add(shared).Sub(rent).Sub(f.in.fixed).Gain(),
+		Inner:     amount.Sub(f.inner, rent),
+		Held:      f.held,
+		Payments:  r.withoutRent(f.payments),
+	}
+}
+
+// withoutRent takes the rent of new accounts out of the payments to them.
+func (r *replay) withoutRent(payments []Recipient) (rest []Recipient) {
+	for _, p := range payments {
+		for _, rent := range r.e.Rent {
+			if p.Asset == SOL && rent.Account == p.Account {
+				p.Amount = amount.Sub(p.Amount, rent.Lamports)
+			}
+		}
+		if p.Amount > 0 {
+			rest = append(rest, p)
+		}
+	}
+	return rest
+}
+
+// rentAtRisk lists the rent that the wallet is spared only because of an account's present state.
+func (m *meter) rentAtRisk() {
+	for n := range m.Calls {
+		c := &m.Calls[n]
+		i := m.Index(c.From)
+		if c.Inner || c.RentPayer.IsZero() || i < 0 {
+			continue
+		}
+		before, after := &m.Before[i], &m.After[i]
+		owner := c.To
+		if c.Kind != observe.Open && after.Token != nil {
+			owner = after.Token.Owner
+		}
+		paid := m.sum(observe.Pay, func(inner *observe.Call) bool { return inner.Inner && inner.Parent == c.Parent })
+		rent := Rent{Account: c.From}
+		switch {
+		case c.RentPayer == m.Wallet && owner != m.Wallet: // its owner can close it first
+			space := max(before.Space, after.Space, layout.TokenSize)
+			rent.Lamports = amount.Sub(m.rentExempt(&layout.Account{Space: space}), paid)
+			rent.Reclaimer = owner
+		case c.RentPayer != m.Wallet && owner == m.Wallet: // the sponsor pays nothing if it is there by then
+			rent.Lamports = paid
+		}
+		if rent.Lamports > 0 {
+			m.e.RentAtRisk = append(m.e.RentAtRisk, rent)
+		}
+	}
+}

@@ -1,0 +1,303 @@
+package simulate
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/gagliardetto/solana-go"
+
+	"github.com/signsafe/signsafe/internal/amount"
+	"github.com/signsafe/signsafe/internal/layout"
+	"github.com/signsafe/signsafe/internal/observe"
+)
+
+// A replay follows the calls in the order in which they ran, and adds up what each takes from the wallet's side or
+// brings to it. Where it must estimate, it overstates what leaves and understates what arrives.
+type replay struct {
+	*meter
+	accounts  []replayed // one for each of Keys
+	flows     map[solana.PublicKey]*flow
+	listedRan bool // a program that is not a stock one
+}
+
+// A side says whose an account is for the length of the transaction.
+type side int
+
+const (
+	outside    side = iota
+	own             // the wallet, and the token accounts that it has or opens
+	controlled      // under a power of the wallet's, such as a stake
+)
+
+type replayed struct {
+	side side
+	// asset and owner are set while it is a token account.
+	asset, owner solana.PublicKey
+	lamports     uint64 // at most, on the wallet's side
+	passing      funds  // the lamports that this transaction has put in an outside account
+	handed       bool   // a top-level instruction sets one of its authorities
+}
+
+// funds are an amount, by how far it can be counted on.
+type funds struct {
+	fixed     uint64 // the bytes state it
+	payout    uint64 // a listed program chooses it
+	revocable uint64 // another party chooses it, through stock programs
+}
+
+func (f funds) plus(g funds) funds {
+	return funds{amount.Add(f.fixed, g.fixed), amount.Add(f.payout, g.payout), amount.Add(f.revocable, g.revocable)}
+}
+
+func (f funds) total() uint64 { return amount.Of(f.fixed).Add(f.payout).Add(f.revocable).Gain() }
+
+// less takes n from the surest part first.
+func (f funds) less(n uint64) funds {
+	return funds{fixed: amount.Sub(f.fixed, n), payout: amount.Sub(f.payout, amount.Sub(n, f.fixed))}
+}
+
+// A flow is the gross movement of one asset on the wallet's side.
+type flow struct {
+	out, inner uint64      // what calls take, and the part of that which listed programs take
+	payments   []Recipient // where the rest goes
+	in         funds       // what calls bring
+	rearranged uint64      // what is stated to arrive in controlled accounts that no other party can drain
+	toShared   uint64      // what moves into own accounts that someone else has a power over
+	doubtful   bool        // a stock instruction brings an amount that it doesn't state
+	swept      bool        // that comes from a controlled token account
+
+	change amount.Sum
+	held   uint64 // at the start
+	found  funds  // in accounts that become the wallet's
+	parted uint64 // in accounts that stop being the wallet's
+}
+
+func (r *replay) flow(asset solana.PublicKey) *flow {
+	if r.flows[asset] == nil {
+		r.flows[asset] = &flow{}
+	}
+	return r.flows[asset]
+}
+
+func replayCalls(m *meter) *replay {
+	r := &replay{meter: m, accounts: make([]replayed, len(m.Keys)), flows: map[solana.PublicKey]*flow{}}
+	r.listedRan = slices.ContainsFunc(m.e.Programs, func(p solana.PublicKey) bool { return !observe.Stock(p) })
+	for i := range m.Count {
+		if !m.Writable(i) {
+			continue
+		}
+		r.accounts[i] = replayed{side: m.sideOf(i), lamports: m.Before[i].Lamports}
+		if t := m.Before[i].Token; t != nil {
+			r.accounts[i].asset = assetOf(t)
+			r.accounts[i].owner = t.Owner
+		}
+	}
+	calls := make([]*observe.Call, len(m.Calls))
+	for i := range calls {
+		calls[i] = &m.Calls[i]
+	}
+	slices.SortStableFunc(calls, func(a, b *observe.Call) int { return cmp.Compare(a.Parent, b.Parent) })
+	for _, c := range calls {
+		r.follow(c)
+	}
+	return r
+}
+
+func (m *meter) sideOf(i int) side {
+	before, after := &m.Before[i], &m.After[i]
+	switch {
+	case m.Keys[i] == m.Wallet, m.owned(before) != nil, before.Token == nil && m.opensForWalletAlone(m.Keys[i]):
+		return own
+	case m.owned(after) == nil && (m.Concerns(i, before) || m.Concerns(i, after)):
+		return controlled
+	}
+	return outside
+}
+
+func (m *meter) opensForWalletAlone(account solana.PublicKey) (opens bool) {
+	for i := range m.Calls {
+		if c := &m.Calls[i]; c.Kind == observe.Open && c.From == account {
+			if c.To != m.Wallet {
+				return false
+			}
+			opens = true
+		}
+	}
+	return opens
+}
+
+// at returns an account's state. One that the node made up is nobody's.
+func (r *replay) at(key solana.PublicKey) *replayed {
+	if i := r.Index(key); i >= 0 {
+		return &r.accounts[i]
+	}
+	return &replayed{}
+}
+
+// byListed reports whether a listed program makes the call.
+func (r *replay) byListed(c *observe.Call) bool {
+	return c.Inner && !observe.Stock(r.Tx.Program(r.Tx.Message.Instructions[c.Parent]))
+}
+
+func (r *replay) follow(c *observe.Call) {
+	switch c.Kind {
+	case observe.Open:
+		account := r.at(c.From)
+		account.asset = c.Mint
+		account.owner = c.To
+		if layout.IsNativeMint(c.Mint) {
+			account.asset = SOL
+		}
+	case observe.Inert:
+		if !c.Inner && c.SetsAuthority() {
+			r.at(c.From).handed = true
+		}
+	case observe.Pay, observe.Withdraw:
+		r.transfer(c, SOL)
+	case observe.Send:
+		r.transfer(c, cmp.Or(r.at(c.To).asset, r.at(c.From).asset))
+	case observe.MintTo:
+		r.credit(c, c.From, r.stated(c, c.Amount))
+	case observe.Burn:
+		r.debit(c, c.To, c.Amount)
+	case observe.Close, observe.Sweep:
+		r.sweep(c)
+	case observe.Collect:
+		if !c.Inner && r.at(c.To).side != outside {
+			r.flow(c.From).doubtful = true
+		}
+	}
+}
+
+// stated grades the amount of a call. Of a stock program's inner calls, only the rent of an account is sure to be
+// there in the end. The others move whatever they find, as when a nested associated account is recovered.
+func (r *replay) stated(c *observe.Call, n uint64) funds {
+	switch {
+	case r.byListed(c):
+		return funds{payout: n}
+	case c.Inner && c.Kind != observe.Pay:
+		return funds{revocable: n}
+	}
+	return funds{fixed: n}
+}
+
+func (r *replay) transfer(c *observe.Call, asset solana.PublicKey) {
+	if c.From == c.To {
+		return
+	}
+	if from := r.at(c.From); asset == SOL {
+		from.lamports = amount.Sub(from.lamports, c.Amount)
+		from.passing = from.passing.less(c.Amount)
+	}
+	var fee uint64
+	if mint := r.Mint(asset); mint != nil {
+		fee = mint.Mint.NextFee(c.Amount)
+	}
+	r.move(c, asset, r.stated(c, c.Amount-fee), fee)
+}
+
+// sweep follows a call that moves lamports and states no amount.
+func (r *replay) sweep(c *observe.Call) {
+	from := r.at(c.From)
+	var moved funds
+	switch {
+	case from.side != outside && c.Kind == observe.Close:
+		moved = r.stated(c, from.lamports)
+	case from.side != outside:
+		moved = r.stated(c, amount.Sub(from.lamports, r.keptBack(c.From)))
+	case c.Kind == observe.Close: // whatever else it holds by then, what this transaction put in comes out
+		moved = from.passing
+	}
+	if r.at(c.To).side != outside && r.anotherChooses(c) {
+		sol := r.flow(SOL)
+		sol.doubtful = true
+		sol.swept = sol.swept || from.side == controlled
+	}
+	from.passing = funds{}
+	if c.Kind == observe.Close {
+		from.lamports = 0
+	}
+	r.move(c, SOL, moved, 0)
+}
+
+// keptBack returns the lamports that stay in an account when all that can be is swept out.
+func (r *replay) keptBack(account solana.PublicKey) uint64 {
+	before := &r.Before[r.Index(account)]
+	if t := before.Token; t != nil && t.Native {
+		return t.Reserve
+	}
+	return r.rentExempt(before)
+}
+
+// anotherChooses reports whether a party other than a listed program decides how much a sweep brings.
+// A signer's account is that signer's to empty, whichever program passes the instruction on.
+func (r *replay) anotherChooses(c *observe.Call) bool {
+	from := r.at(c.From)
+	if from.side == own || from.side == controlled && from.asset.IsZero() {
+		return false
+	}
+	return !r.byListed(c) || slices.ContainsFunc(r.e.Signers, func(key solana.PublicKey) bool {
+		return key != r.Wallet && c.Names(key)
+	})
+}
+
+// move books what reaches c.To, and the transfer fee that was taken on the way.
+func (r *replay) move(c *observe.Call, asset solana.PublicKey, arriving funds, fee uint64) {
+	from, to := r.at(c.From), r.at(c.To)
+	if asset == SOL {
+		to.lamports = amount.Add(to.lamports, arriving.total())
+	}
+	if from.side == outside || to.side != own {
+		r.debit(c, asset, amount.Add(arriving.total(), fee))
+		r.credit(c, asset, arriving)
+		return
+	}
+	r.debit(c, asset, fee)
+	if t := r.After[r.Index(c.To)].Token; t != nil && (r.other(t.Delegate) || r.other(t.CloseAuthority)) {
+		f := r.flow(asset)
+		f.toShared = amount.Add(f.toShared, arriving.total())
+	}
+}
+
+func (r *replay) debit(c *observe.Call, asset solana.PublicKey, n uint64) {
+	if n == 0 || r.at(c.From).side == outside {
+		return
+	}
+	f := r.flow(asset)
+	f.out = amount.Add(f.out, n)
+	if r.byListed(c) {
+		f.inner = amount.Add(f.inner, n)
+		return
+	}
+	i := slices.IndexFunc(f.payments, func(p Recipient) bool { return p.Account == c.To })
+	if i >= 0 {
+		f.payments[i].Amount = amount.Add(f.payments[i].Amount, n)
+		return
+	}
+	owner := cmp.Or(r.at(c.To).owner, c.To)
+	if at := r.Index(c.To); at >= 0 && r.After[at].Token != nil {
+		owner = r.tokenHolder(at, &r.After[at])
+	}
+	f.payments = append(f.payments, Recipient{Asset: asset, Owner: owner, Account: c.To, Amount: n})
+}
+
+func (r *replay) credit(c *observe.Call, asset solana.PublicKey, arriving funds) {
+	to := r.at(c.To)
+	if to.side == outside {
+		if asset == SOL {
+			to.passing = to.passing.plus(arriving)
+		}
+		return
+	}
+	f := r.flow(asset)
+	f.doubtful = f.doubtful || arriving.revocable > 0
+	switch {
+	case to.side == own:
+		f.in = f.in.plus(arriving)
+	case to.asset.IsZero():
+		f.rearranged = amount.Add(f.rearranged, arriving.fixed)
+		f.in.payout = amount.Add(f.in.payout, arriving.payout)
+	default: // its owner can empty a token account that the wallet only has a power over
+		f.in.payout = amount.Add(f.in.payout, arriving.payout)
+	}
+}
