@@ -1,0 +1,82 @@
+package realtest
+
+import (
+	"github.com/gagliardetto/solana-go"
+
+	"github.com/signsafe/signsafe/signguard"
+)
+
+// A protocol is a set of programs, and the cases that run on them.
+type protocol struct {
+	name     string
+	programs []program
+	// dumps are account files that a live protocol's makers ship with their programs.
+	dumps []source
+	cases []testCase
+}
+
+// A program is a compiled program and the address that it runs at.
+type program struct {
+	id     solana.PublicKey
+	binary source
+}
+
+// A source is a file of someone else's. It checks the file's SHA-256 when it reads it.
+type source interface {
+	read() ([]byte, error)
+	String() string
+}
+
+// A kind says what a case must do without the guard and with it.
+type kind string
+
+const (
+	// An honest case is signed with floors, lands, and does no harm.
+	honest kind = "honest"
+	// A hostile case does harm unguarded, and is refused.
+	hostile kind = "hostile"
+	// A late case turns bad after it is signed. It does harm unguarded, and none with its floors.
+	late kind = "late"
+	// An unseen case steals what a program holds for the wallet. It is signed, under a warning.
+	unseen kind = "unseen"
+)
+
+// A testCase is one transaction and what the guard must make of it.
+type testCase struct {
+	kind kind
+	name string
+	// build makes the case's state on a fresh chain. It runs once with the guard and once without.
+	build func(*world) offer
+	// refusal is a rule that a hostile case must be refused under.
+	refusal signguard.Code
+	// crowded marks an honest case that has no room for all of its floors.
+	crowded bool
+}
+
+func (c testCase) title() string { return string(c.kind) + ": " + c.name }
+
+// An offer is what a case asks the wallet to sign.
+type offer struct {
+	does    []solana.Instruction
+	tables  []solana.PublicKey
+	spend   amounts
+	receive amounts
+	// meanwhile is what others do between the signing and the landing.
+	meanwhile []solana.Instruction
+	// stolen reports a loss that no balance of the wallet shows. It runs after the landing.
+	stolen func() bool
+}
+
+type amounts = signguard.Amounts
+
+const (
+	sol = solana.LAMPORTS_PER_SOL
+	// token is one whole token of any mint that the cases make.
+	token uint64 = 1_000_000
+)
+
+// lessSlippage returns a quote less 1%.
+func lessSlippage(quote uint64) uint64 { return quote - quote/100 }
+
+// plusSlippage returns a quote plus 1%.
+func plusSlippage(quote uint64) uint64 { return quote + quote/100 }
