@@ -20,7 +20,7 @@ const elfMagic = "\x7fELF"
 // runtimeAccounts have data on every local chain before a case starts.
 var runtimeAccounts = []solana.PublicKey{solana.WrappedSol, solana.SysVarRentPubkey, solana.SysVarInstructionsPubkey}
 
-// checkContents returns an error if a trial holds a program's bytes, or the data of an account that its case didn't make.
+// checkContents fails if a trial holds a program's bytes, or the data of an account that its case didn't make.
 func checkContents(result trial) error {
 	var ours []string
 	for _, address := range slices.Concat(result.Made, runtimeAccounts) {
@@ -79,24 +79,6 @@ func addressedAccounts(e exchange) (addresses, accounts []any) {
 		return nil, nil
 	}
 	return addresses, accounts
-}
-
-// at follows names and indexes into a tree. It returns nil if they lead nowhere.
-func at(tree any, path ...any) any {
-	for _, step := range path {
-		members, _ := tree.(object)
-		items, _ := tree.([]any)
-		switch step := step.(type) {
-		case string:
-			tree = members[step]
-		case int:
-			if step >= len(items) {
-				return nil
-			}
-			tree = items[step]
-		}
-	}
-	return tree
 }
 
 func TestOthersFilesAreNoticedInARecording(t *testing.T) {

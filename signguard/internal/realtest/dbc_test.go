@@ -69,10 +69,10 @@ func launchDBC(w *world, creator solana.PublicKey) dbcPool {
 		payer(pool.config), w.maker, w.maker, wrappedSOL.Address, payer(w.maker), solana.SystemProgramID,
 		eventAuthority(dbcID), dbcID))
 	w.run(call(dbcID, anchor("initialize_virtual_pool_with_spl_token", coinDetails),
-		pool.config, dbcAuthority, signer(creator), payer(pool.coin.Address), wrappedSOL.Address, writable(pool.address),
-		writable(pool.vault(pool.coin)), writable(pool.vault(wrappedSOL)), writable(metadataOf(pool.coin.Address)),
-		metadataProgram.id, payer(w.maker), solana.TokenProgramID, solana.TokenProgramID, solana.SystemProgramID,
-		eventAuthority(dbcID), dbcID))
+		pool.config, dbcAuthority, signer(creator), payer(pool.coin.Address), wrappedSOL.Address,
+		writable(pool.address), writable(pool.vault(pool.coin)), writable(pool.vault(wrappedSOL)),
+		writable(metadataOf(pool.coin.Address)), metadataProgram.id, payer(w.maker),
+		solana.TokenProgramID, solana.TokenProgramID, solana.SystemProgramID, eventAuthority(dbcID), dbcID))
 	w.run(trade(pool, w.maker, wrappedSOL, pool.coin, 10*sol, 0)...)
 	return pool
 }

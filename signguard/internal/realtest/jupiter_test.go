@@ -36,8 +36,8 @@ var jupiter = protocol{
 			o := r.offer(w)
 			// The SOL is wrapped beforehand, since a program that is called at the top level can't come from a table.
 			w.run(wrap(w.wallet, sol)...)
-			swap := r.instruction(w.wallet, r.quote(w))
-			o.does = withWritableSystem(slices.Concat(jupiterBudget, r.openAccounts(w.wallet), []solana.Instruction{swap}))
+			swap := append(r.openAccounts(w.wallet), r.instruction(w.wallet, r.quote(w)))
+			o.does = withWritableSystem(slices.Concat(jupiterBudget, swap))
 			o.tables = []solana.PublicKey{w.table("table", o.does...)}
 			w.requireWritableSystem(o)
 			return o
@@ -116,7 +116,8 @@ func (r route) throughSharedAccounts(w *world) route {
 // throughTables gives each pool a lookup table of its own.
 func (r route) throughTables(w *world) route {
 	for i, pool := range r.pools {
-		r.tables = append(r.tables, w.table(fmt.Sprint("table ", i+1), pool.swap(sharedAuthority, pool.b, pool.a, 0, 0)))
+		hop := pool.swap(sharedAuthority, pool.b, pool.a, 0, 0)
+		r.tables = append(r.tables, w.table(fmt.Sprint("table ", i+1), hop))
 	}
 	return r
 }

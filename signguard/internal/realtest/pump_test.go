@@ -150,10 +150,10 @@ func (c pumpCurve) sale(w *world) offer {
 
 func (c pumpCurve) create(creator solana.PublicKey) solana.Instruction {
 	return call(pumpID, anchor("create", coinDetails),
-		payer(c.coin.Address), derive(pumpID, "mint-authority"), writable(c.address), writable(c.coin.Account(c.address)),
-		pumpGlobal, metadataProgram.id, writable(metadataOf(c.coin.Address)), payer(creator), solana.SystemProgramID,
-		solana.TokenProgramID, solana.SPLAssociatedTokenAccountProgramID, solana.SysVarRentPubkey,
-		eventAuthority(pumpID), pumpID)
+		payer(c.coin.Address), derive(pumpID, "mint-authority"), writable(c.address),
+		writable(c.coin.Account(c.address)), pumpGlobal, metadataProgram.id, writable(metadataOf(c.coin.Address)),
+		payer(creator), solana.SystemProgramID, solana.TokenProgramID, solana.SPLAssociatedTokenAccountProgramID,
+		solana.SysVarRentPubkey, eventAuthority(pumpID), pumpID)
 }
 
 func (c pumpCurve) buy(trader solana.PublicKey, coins, mostCost uint64) []solana.Instruction {

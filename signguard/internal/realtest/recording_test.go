@@ -56,9 +56,9 @@ func parseRecording(text []byte) (recording, error) {
 // save writes the recording with a line for each exchange and for each shared value.
 func (r recording) save(p protocol) error {
 	const exchangeDepth = 4 // The levels are the trials, one trial, its exchanges, and those of one node.
-	whole := must(toTree(r.Trials))
-	trials, shared := share(whole)
-	if !reflect.DeepEqual(expand(trials, shared), whole) {
+	trials := must(toTree(r.Trials))
+	shared := sharePayloads(trials)
+	if !reflect.DeepEqual(expand(trials, shared), must(toTree(r.Trials))) {
 		return errors.New("two different values have one reference; make references longer")
 	}
 	text := fmt.Sprintf("{\n\"programs\": %s,\n\"trials\": %s,\n\"shared\": %s\n}\n",
@@ -68,4 +68,26 @@ func (r recording) save(p protocol) error {
 		return err
 	}
 	return os.WriteFile(recordingPath(p), []byte(text), 0o644)
+}
+
+// sharePayloads moves what the requests and replies repeat out of the trials, and returns it.
+// The rest stays in place, so that a reader sees each method, intent and landing.
+func sharePayloads(trials any) object {
+	var exchanges []object
+	var payloads []any
+	walk(trials, func(value any) bool {
+		e, _ := value.(object)
+		if e["method"] == nil {
+			return true
+		}
+		exchanges = append(exchanges, e)
+		payloads = append(payloads, e["params"], e["result"])
+		return false
+	})
+	shortened, shared := share(payloads)
+	for i, e := range exchanges {
+		e["params"] = at(shortened, 2*i)
+		e["result"] = at(shortened, 2*i+1)
+	}
+	return shared
 }

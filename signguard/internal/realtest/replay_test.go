@@ -74,7 +74,8 @@ func replay(ctx context.Context, p protocol, c testCase, result trial, kind guar
 	node.mu.Lock()
 	defer node.mu.Unlock()
 	if len(node.unrecorded) > 0 {
-		return fmt.Errorf("the guard made a request that was not recorded: %.120s\n%s", node.unrecorded[0], remakeAdvice)
+		first := node.unrecorded[0]
+		return fmt.Errorf("the guard made a request that was not recorded: %.120s\n%s", first, remakeAdvice)
 	}
 	err := judge(c, result, a)
 	if errors.Is(err, errOtherBytes) {

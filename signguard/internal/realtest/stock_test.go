@@ -28,12 +28,13 @@ func pay(from, to solana.PublicKey, lamports uint64) solana.Instruction {
 // wrap moves lamports into owner's wrapped SOL account, which it opens.
 func wrap(owner solana.PublicKey, lamports uint64) []solana.Instruction {
 	const syncNative = byte(17)
-	account := wrappedSOL.Account(owner)
 	does := []solana.Instruction{wrappedSOL.CreateAccount(owner, owner)}
 	if lamports == 0 {
 		return does
 	}
-	return append(does, pay(owner, account, lamports), call(solana.TokenProgramID, pack(syncNative), writable(account)))
+	account := wrappedSOL.Account(owner)
+	sync := call(solana.TokenProgramID, pack(syncNative), writable(account))
+	return append(does, pay(owner, account, lamports), sync)
 }
 
 // withWrappedSOL wraps lamports before the instructions and unwraps what is left after them, as swap APIs do.

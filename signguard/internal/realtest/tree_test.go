@@ -47,6 +47,24 @@ func walk(tree any, visit func(any) bool) {
 	}
 }
 
+// at follows names and indexes into a tree. It returns nil if they lead nowhere.
+func at(tree any, path ...any) any {
+	for _, step := range path {
+		members, _ := tree.(object)
+		items, _ := tree.([]any)
+		switch step := step.(type) {
+		case string:
+			tree = members[step]
+		case int:
+			if step >= len(items) {
+				return nil
+			}
+			tree = items[step]
+		}
+	}
+	return tree
+}
+
 // mapChildren returns a copy of an object or array with change applied to each member.
 func mapChildren(tree any, change func(any) any) any {
 	switch tree := tree.(type) {
