@@ -79,13 +79,15 @@ func (m *meter) closes() {
 	}
 }
 
-// residue leaves out large accounts, which a simulation is not always asked for.
+// residue leaves out large accounts, which a simulation is not always asked for,
+// and the stock programs, which floors make read-only.
 func (m *meter) residue() {
 	hash := sha256.New()
-	for i := range m.Count {
+	for i, key := range m.Keys[:m.Count] {
 		after := &m.After[i]
-		if m.Writable(i) && m.owned(after) == nil && !after.Bare() && max(m.Before[i].Space, after.Space) <= observe.BulkySize {
-			hash.Write(m.Keys[i][:])
+		large := max(m.Before[i].Space, after.Space) > observe.BulkySize
+		if m.Writable(i) && m.owned(after) == nil && !after.Bare() && !large && !observe.Stock(key) {
+			hash.Write(key[:])
 			hash.Write(after.Program[:])
 			hash.Write(after.Data)
 		}

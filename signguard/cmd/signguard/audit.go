@@ -65,6 +65,7 @@ type auditFlags struct {
 var events = []signguard.Event{
 	signguard.EventProposed, signguard.EventApproved, signguard.EventRefused, signguard.EventError, signguard.EventReserved,
 	signguard.EventSigned, signguard.EventOutcome, signguard.EventLogin, signguard.EventFrozen, signguard.EventUnfrozen, signguard.EventNote,
+	signguard.EventHalted, signguard.EventReleased,
 }
 
 func (f *auditFlags) check() (err error) {
@@ -157,8 +158,12 @@ func (c *cli) printRecord(r *signguard.Record, long bool) {
 	if r.Preview != nil && len(r.Preview.Effects) > 0 {
 		more = append(more, strings.Split(r.Preview.String(), "\n")...)
 	}
+	label := "Refused   "
+	if r.Status == signguard.StatusLanded {
+		label = "Broken    "
+	}
 	for _, v := range r.Violations {
-		more = append(more, "Refused   "+oneLine(v.Message))
+		more = append(more, label+oneLine(v.Message))
 	}
 	for _, text := range more {
 		printLines(c.stdout, "      "+text)

@@ -32,10 +32,7 @@ var budgetCommand = command{
 				if err != nil {
 					return err
 				}
-				frozen, err := d.Frozen(ctx)
-				if frozen != nil {
-					printFreeze(c.stderr, frozen)
-				}
+				_, err = printStops(ctx, c.stderr, d)
 				if *asJSON {
 					c.printBalancesJSON(balances)
 				} else {

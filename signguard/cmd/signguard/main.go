@@ -23,7 +23,7 @@ import (
 // commands is in the order of the help text.
 var commands = []command{
 	checkCommand, enforceCommand, checkMessageCommand, doctorCommand,
-	pendingCommand, approveCommand, denyCommand, budgetCommand, freezeCommand, auditCommand, identityCommand,
+	pendingCommand, approveCommand, denyCommand, budgetCommand, releaseCommand, freezeCommand, auditCommand, identityCommand,
 	canaryCommand, fingerprintCommand, versionCommand,
 }
 

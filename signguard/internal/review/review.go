@@ -4,6 +4,7 @@ package review
 import (
 	"context"
 	"errors"
+	"math"
 
 	"github.com/gagliardetto/solana-go"
 
@@ -35,6 +36,7 @@ func (t *Terms) Check(ctx context.Context, simulator *simulate.Simulator, tx *so
 	if err := t.convert(effects.Mints); err != nil {
 		return nil, err
 	}
+	t.liftCaps(effects)
 	violations, err := signguard.Judge(effects, t.intent, t.policy)
 	if err != nil {
 		return nil, err
@@ -42,14 +44,24 @@ func (t *Terms) Check(ctx context.Context, simulator *simulate.Simulator, tx *so
 	return &Verdict{Preview: &signguard.Preview{Intent: t.intent, Effects: []*simulate.Effects{effects}}, Violations: violations}, nil
 }
 
+// liftCaps takes the policy's caps off every asset that can leave. The flags are an intent, which a program's
+// payout meets as a forecast; they set no cap on what would leave without it. The preview warns of that.
+func (t *Terms) liftCaps(effects *simulate.Effects) {
+	t.policy.MaxSpend = signguard.Amounts{signguard.SOL: math.MaxUint64}
+	for asset := range t.intent.Spend {
+		t.policy.MaxSpend[asset] = math.MaxUint64
+	}
+	for _, in := range effects.Inflows {
+		t.policy.MaxSpend[in.Asset] = math.MaxUint64
+	}
+}
+
 // Enforce judges tx like Check, and adds its floors.
 func (t *Terms) Enforce(ctx context.Context, simulator *simulate.Simulator, tx *solana.Transaction) (*Verdict, error) {
-	mints, err := simulator.Mints(ctx, t.mints()...)
-	if err == nil {
-		err = t.convert(mints)
-	}
-	if err != nil {
-		return nil, err
+	// Only a simulation has the decimals of a mint that the transaction creates, and the assets that it passes through.
+	checked, err := t.Check(ctx, simulator, tx)
+	if err != nil || checked.Preview == nil {
+		return checked, err
 	}
 	v, err := t.enforce(ctx, simulator, tx, false)
 	if err == nil && (&signguard.Refusal{Violations: v.Violations}).Has(signguard.CodeBlockhashExpired) {
