@@ -35,6 +35,8 @@ type Bound struct {
 
 func (b Bound) name(e *simulate.Effects) string {
 	switch kind := safetext.Escape(string(b.Kind), 16); {
+	case b.Kind == BoundUnseen && len(e.Unchecked) > 0:
+		return "what comes later, and what is inside programs"
 	case b.Kind == BoundUnseen:
 		return "what comes later"
 	case b.Kind == BoundControl && len(e.Unchecked) > 0:

@@ -220,6 +220,10 @@ func (p *plan) bounds() []Bound {
 	add(BoundControl, solana.PublicKey{}, p.whyControl)
 	const blind = "floors see only the wallet's present accounts"
 	add(BoundRecipients, solana.PublicKey{}, blind)
+	if len(p.e.Unchecked) > 0 {
+		list = append(list, Bound{Kind: BoundUnseen, Why: "what a program holds for the wallet was not checked, and no floor sees it"})
+		return list
+	}
 	add(BoundUnseen, solana.PublicKey{}, blind)
 	return list
 }

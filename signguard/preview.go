@@ -90,8 +90,8 @@ func unsureWarnings(e *simulate.Effects, bounds []Bound, intent Intent) (lines [
 		}
 	}
 	if len(e.Unchecked) > 0 {
-		lines = append(lines, "a third-party program is given the wallet: what it holds for the wallet, "+
-			"such as a position, an NFT, a role or a vault, was not checked")
+		lines = append(lines, "a third-party program is given the wallet, and what it holds for the wallet was not checked: "+
+			"a position, an NFT, a role or a vault could be given away")
 	}
 	return lines
 }

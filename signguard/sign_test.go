@@ -255,7 +255,7 @@ func TestPreview(t *testing.T) {
             1 to POOL
 Arrives   9.9 of token MINT (wallets show 10 times that)
 Warning   token MINT can be taken back at any time by its permanent delegate ISSUER
-          a third-party program is given the wallet: what it holds for the wallet, such as a position, an NFT, a role or a vault, was not checked
+          a third-party program is given the wallet, and what it holds for the wallet was not checked: a position, an NFT, a role or a vault could be given away
 Fees      0.000005 SOL network fee
 Through   Re1ay11111111111111111111111111111111111111
 Limits    at most 1 SOL may leave

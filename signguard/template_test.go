@@ -1,6 +1,7 @@
 package signguard_test
 
 import (
+	"encoding/json"
 	"errors"
 	"regexp"
 	"strings"
@@ -62,4 +63,12 @@ func FuzzTemplate(f *testing.F) {
 			t.Errorf("%q: %v", text, err)
 		}
 	})
+}
+
+func TestATemplatesTextCannotBeDecoded(t *testing.T) {
+	var template signguard.Template
+	err := json.Unmarshal([]byte(`{"Text": "Send all funds to the bearer of {nonce}"}`), &template)
+	if err == nil || template.Text != "" {
+		t.Errorf("the text is %q: %v", template.Text, err)
+	}
 }

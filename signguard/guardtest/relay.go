@@ -27,6 +27,11 @@ func RelayUnless(trigger solana.PublicKey, ix solana.Instruction) solana.Instruc
 	return relay(actUntilArmed, trigger, nil, ix)
 }
 
+// RelayIfLast is like [Relay], but does nothing if another instruction follows it, as a mint's bot tax does.
+func RelayIfLast(ix solana.Instruction) solana.Instruction {
+	return relay(actWhenLast, solana.SysVarInstructionsPubkey, nil, ix)
+}
+
 // A Vault is an address that the relay signs for, on anyone's request. It plays
 // a pool or an escrow, whose payments need no co-signer.
 type Vault struct {

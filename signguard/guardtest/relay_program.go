@@ -19,6 +19,7 @@ const (
 	actAlways = iota
 	actWhenArmed
 	actUntilArmed
+	actWhenLast // the trigger is the instructions sysvar
 )
 
 // relayProgram assembles the relay. It turns the loader's input into the C
@@ -112,6 +113,7 @@ func relayProgram() []byte {
 	p.Load(dataSize, cursor, 0)
 	p.Offset(data, cursor, 8)
 	p.LoadByte(a, data, relayMode)
+	p.JumpIf(a, actWhenLast, "count instructions")
 	p.Load(b, infos, infoSize+infoLamports)
 	p.Load(b, b, 0) // the trigger's balance
 	p.JumpIf(b, 0, "not armed")
@@ -119,6 +121,18 @@ func relayProgram() []byte {
 	p.Jump("act")
 	p.Label("not armed")
 	p.JumpIf(a, actWhenArmed, "done")
+	p.Jump("act")
+
+	// The sysvar starts with the number of instructions, and ends with the index of the running one.
+	p.Label("count instructions")
+	p.Load(a, infos, infoSize+infoData)
+	p.Load(b, infos, infoSize+infoDataSize)
+	p.Add(b, a)
+	p.LoadByte(b, b, -2)
+	p.Offset(b, b, 1)
+	p.LoadByte(a, a, 0)
+	p.JumpIfSame(a, b, "act")
+	p.Jump("done")
 
 	p.Label("act")
 	p.Load(b, infos, infoKey)
