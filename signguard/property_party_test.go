@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/gagliardetto/solana-go"
+	"github.com/gagliardetto/solana-go/rpc"
 
 	"github.com/signsafe/signsafe/signguard"
 	"github.com/signsafe/signsafe/signguard/guardtest"
@@ -166,13 +167,13 @@ func (w *table) worth() map[solana.PublicKey]int64 {
 }
 
 // sign declares the least spend that the guard will accept, and returns what it then reserves.
-func (w *table) sign(t *testing.T, tx *solana.Transaction) (*solana.Transaction, signguard.Amounts, error) {
+func (w *table) sign(t *testing.T, client *rpc.Client, tx *solana.Transaction) (*solana.Transaction, signguard.Amounts, error) {
 	policy := signguard.Policy{MaxSpend: signguard.Amounts{}}
 	for _, m := range w.mints {
 		policy.MaxSpend[m.Address] = math.MaxUint64
 		policy.Budgets = append(policy.Budgets, signguard.Budget{Asset: m.Address, Max: math.MaxUint64, Window: time.Hour})
 	}
-	guard := must(signguard.New(t.Context(), signguard.Config{Signer: w.key, RPC: w.chain.RPC(), Approver: answer(true), Policy: policy}))
+	guard := must(signguard.New(t.Context(), signguard.Config{Signer: w.key, RPC: client, Approver: answer(true), Policy: policy}))
 	intent := signguard.Intent{Spend: signguard.Amounts{}}
 	signed, err := guard.Sign(t.Context(), tx, intent)
 	if refusal, _ := errors.AsType[*signguard.Refusal](err); refusal.Has(signguard.CodeSpendExceeded) {
@@ -197,6 +198,7 @@ func TestRandomDealsLoseNoMoreThanWasReserved(t *testing.T) {
 	rounds, _ := strconv.ParseUint(os.Getenv("SIGNSAFE_ROUNDS"), 10, 64)
 	rounds = max(rounds, 150)
 	chain := guardtest.New(t)
+	client := chain.RPC()
 	mints := []guardtest.Mint{wrapped, chain.NewMint(guardtest.MintOptions{Decimals: 9})}
 	var landed, worse uint64
 	for seed := range rounds {
@@ -214,7 +216,7 @@ func TestRandomDealsLoseNoMoreThanWasReserved(t *testing.T) {
 			}
 			w.Shuffle(len(instructions), func(i, j int) { instructions[i], instructions[j] = instructions[j], instructions[i] })
 			var err error
-			signed, reserved, err = w.sign(t, chain.NewTransaction(w.me, instructions...))
+			signed, reserved, err = w.sign(t, client, chain.NewTransaction(w.me, instructions...))
 			if _, isRefusal := errors.AsType[*signguard.Refusal](err); err != nil && !isRefusal {
 				t.Fatalf("seed %d: %v", seed, err)
 			}

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/gagliardetto/solana-go"
+	"github.com/gagliardetto/solana-go/programs/system"
 
 	st "github.com/signsafe/signsafe/examples/internal/servertest"
 	"github.com/signsafe/signsafe/signguard"
@@ -139,4 +140,25 @@ func FuzzDecodeTransaction(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestSendTransactionDemandsAMintThatItCreates(t *testing.T) {
+	const mintSize, initializeMint, mintTo = 82, 20, 7
+	s := st.New(t, "")
+	address, err := solana.CreateWithSeed(s.Wallet, "coin", solana.TokenProgramID)
+	st.Must(t, err)
+	coin := guardtest.Mint{Address: address, Program: solana.TokenProgramID}
+	tx := st.Chain.NewTransaction(s.Wallet,
+		system.NewCreateAccountWithSeedInstruction(s.Wallet, "coin", st.Chain.Rent(mintSize), mintSize, coin.Program, s.Wallet, address, s.Wallet).Build(),
+		solana.NewInstruction(coin.Program, solana.AccountMetaSlice{solana.Meta(address).WRITE()}, append(append([]byte{initializeMint, 1}, s.Wallet[:]...), 0)),
+		coin.CreateAccount(s.Wallet, s.Wallet),
+		solana.NewInstruction(coin.Program, solana.AccountMetaSlice{
+			solana.Meta(address).WRITE(), solana.Meta(coin.Account(s.Wallet)).WRITE(), solana.Meta(s.Wallet).SIGNER(),
+		}, []byte{mintTo, 25, 0, 0, 0, 0, 0, 0, 0}))
+	launch := func(least string) st.Args {
+		return st.Args{"transaction": tx.MustToBase64(), "receive": st.Args{address.String(): least}}
+	}
+	c := s.Connect(stdio, "", true)
+	c.Call("send_transaction", launch("2.6"), nil).Want(t, "refused", signguard.CodeReceiveShort)
+	c.Call("send_transaction", launch("2.5"), st.Yes).Want(t, "landed")
 }
