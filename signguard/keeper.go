@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"sync/atomic"
 	"time"
 
 	"github.com/gagliardetto/solana-go"
@@ -21,6 +22,8 @@ type keeper struct {
 	redactor *configsafe.Redactor
 	logger   *slog.Logger
 	now      func() time.Time
+	// reached is an audit record that this process knows to be committed. It shows a ledger that goes back in time.
+	reached atomic.Int64
 }
 
 func newKeeper(ledger Ledger, redactor *configsafe.Redactor, logger *slog.Logger) *keeper {
@@ -57,8 +60,10 @@ func (k *keeper) view(ctx context.Context, fn func(*page) error) error {
 func (k *keeper) open(ctx context.Context, begin func(context.Context, func(LedgerTx) error) error, readOnly bool, fn func(*page) error) error {
 	p := page{keeper: k}
 	var own error
+	reached := k.reached.Load() // before a view fixes its moment
 	err := begin(ctx, func(tx LedgerTx) error {
-		return books.Books{Now: k.now().UTC(), Volatile: k.volatile, ReadOnly: readOnly}.Run(tx, func(b *books.Books) error {
+		b := books.Books{Now: k.now().UTC(), Volatile: k.volatile, ReadOnly: readOnly, Reached: reached}
+		return b.Run(tx, func(b *books.Books) error {
 			p.Books = b
 			own = fn(&p)
 			return own
@@ -66,6 +71,7 @@ func (k *keeper) open(ctx context.Context, begin func(context.Context, func(Ledg
 	})
 	switch {
 	case err == nil:
+		k.reach(p.Reached)
 		for _, r := range p.written {
 			r.log(ctx, k.logger)
 		}
@@ -74,6 +80,13 @@ func (k *keeper) open(ctx context.Context, begin func(context.Context, func(Ledg
 		return own
 	}
 	return fmt.Errorf("ledger: %w", err)
+}
+
+// reach raises reached to seq, and never lowers it.
+func (k *keeper) reach(seq int64) {
+	for known := k.reached.Load(); known < seq; known = k.reached.Load() {
+		k.reached.CompareAndSwap(known, seq)
+	}
 }
 
 // retention is how long attempts, ended proposals and idempotency keys are kept.

@@ -1,11 +1,15 @@
 // Package books keeps JSON rows, rolling totals and a hash chain in an ordered
 // key-value store. The cost of each operation doesn't grow with what is stored.
+// In a durable store, the rows that limit signing have checksums, and using a damaged one fails.
 package books
 
 import (
 	"encoding/json"
 	"fmt"
+	"strings"
 	"time"
+
+	"github.com/signsafe/signsafe/internal/ledgerrow"
 )
 
 // A Store is one transaction of a ledger.
@@ -23,6 +27,9 @@ type Books struct {
 	// Volatile marks a store in memory, which keeps little history.
 	Volatile bool
 	ReadOnly bool
+	// Reached is the number of an audit record that is known to be committed. A durable store that ends before it
+	// has lost updates. After Run, it is the last record that the transaction saw or wrote, if that is later.
+	Reached int64
 
 	store Store
 	err   error
@@ -31,6 +38,31 @@ type Books struct {
 
 // Run calls fn with b on a store.
 func (b Books) Run(store Store, fn func(*Books) error) error {
+	if b.Volatile {
+		return b.run(store, fn)
+	}
+	raw := &Books{ReadOnly: b.ReadOnly, store: store}
+	s := &sealer{raw: raw, groups: map[string]map[string][]byte{}, reached: b.Reached}
+	if !b.ReadOnly {
+		s.catchUp()
+	}
+	if raw.err != nil {
+		return raw.err
+	}
+	return b.run(s, func(b *Books) error {
+		err := fn(b)
+		if err != nil || b.err != nil {
+			return err
+		}
+		s.finish()
+		if s.stamp != nil {
+			b.Reached = s.stamp.Seq
+		}
+		return raw.err
+	})
+}
+
+func (b Books) run(store Store, fn func(*Books) error) error {
 	b.store = store
 	err := fn(&b)
 	if b.err != nil {
@@ -55,9 +87,26 @@ func (b *Books) raw(key string) (value []byte) {
 // Decode reads a scanned row into v.
 func (b *Books) Decode(key string, value []byte, v any) bool {
 	if b.err == nil && json.Unmarshal(value, v) != nil {
-		b.err = fmt.Errorf("row %q is damaged", key)
+		b.failRow(key)
 	}
 	return b.err == nil
+}
+
+// fail keeps the first error.
+func (b *Books) fail(err error) {
+	if b.err == nil {
+		b.err = err
+	}
+}
+
+// failRow reports a row that can't be read, with the remedy if [Repair] is one.
+func (b *Books) failRow(key string) {
+	_, sealed := kindOf(key)
+	if sealed || key == headKey || key == stampKey || strings.HasPrefix(key, attemptPrefix) {
+		b.fail(damaged("row %q is damaged", key))
+	} else {
+		b.fail(fmt.Errorf("row %q is damaged", key))
+	}
 }
 
 // Put writes a row.
@@ -73,6 +122,15 @@ func (b *Books) Put(key string, v any) {
 func (b *Books) putRaw(key string, value []byte) {
 	if b.err == nil {
 		b.err = b.store.Put(key, value)
+	}
+}
+
+// set writes a row, or removes it if value is nil.
+func (b *Books) set(key string, value []byte) {
+	if value == nil {
+		b.Delete(key)
+	} else {
+		b.putRaw(key, value)
 	}
 }
 
@@ -97,13 +155,16 @@ func (b *Books) Scan(from, to string, limit int) (keys []string, values [][]byte
 	return keys, values
 }
 
-// Each visits every row with from ≤ key < to.
+// Each visits every row with from ≤ key < to. A row whose key is so damaged that no store would take it counts
+// as missing, since it can be neither sealed nor removed.
 func (b *Books) Each(from, to string, visit func(key string, value []byte)) {
 	const page = 512
 	for {
 		keys, values := b.Scan(from, to, page)
 		for i, key := range keys {
-			visit(key, values[i])
+			if ledgerrow.IsKey(key) {
+				visit(key, values[i])
+			}
 		}
 		if len(keys) < page {
 			return

@@ -32,9 +32,13 @@ func (b *Books) Head() (seq int64, hash string) {
 	number, rest, _ := bytes.Cut(bytes.Trim(row, `["]`), []byte(`","`))
 	seq, err := strconv.ParseInt(string(number), 10, 64)
 	if err != nil || len(rest) != hashLen {
-		b.err = fmt.Errorf("row %q is damaged", headKey)
+		b.failRow(headKey)
 	}
 	return seq, string(rest)
+}
+
+func headRow(seq int64, hash string) []byte {
+	return []byte(`["` + strconv.FormatInt(seq, 10) + `","` + hash + `"]`)
 }
 
 func opening(dst []byte, seq int64, prev string) []byte {
@@ -54,7 +58,7 @@ func (b *Books) Append(object []byte) {
 	sum := sha256.Sum256(link[start:])
 	hex.Encode(link[len(hashOpen):], sum[:])
 	b.putRaw(linkPrefix+Ordinal(seq), append(link, '}'))
-	b.putRaw(headKey, []byte(`["`+strconv.FormatInt(seq, 10)+`","`+string(link[len(hashOpen):][:hashLen])+`"]`))
+	b.putRaw(headKey, headRow(seq, string(link[len(hashOpen):][:hashLen])))
 	if b.Volatile && seq > VolatileLinks {
 		b.Delete(linkPrefix + Ordinal(seq-VolatileLinks))
 	}
@@ -121,6 +125,8 @@ func (b *Books) Verify(known string) (broken error) {
 	return nil
 }
 
+const quotaPrefix = "quota/"
+
 type quota struct {
 	Used    int64     `json:"used"`
 	At      time.Time `json:"at"`
@@ -134,7 +140,7 @@ func (b *Books) Admit(name string, size int, perDay int64) (admitted bool, dropp
 		return true, 0
 	}
 	var q quota
-	b.Get("quota/"+name, &q)
+	b.Get(quotaPrefix+name, &q)
 	if refill := int64(min(b.Now.Sub(q.At).Hours()/24, 1) * float64(perDay)); refill > 0 {
 		q.Used, q.At = max(0, q.Used-refill), b.Now
 	}
@@ -144,6 +150,6 @@ func (b *Books) Admit(name string, size int, perDay int64) (admitted bool, dropp
 	} else {
 		q.Dropped++
 	}
-	b.Put("quota/"+name, q)
+	b.Put(quotaPrefix+name, q)
 	return admitted, dropped
 }

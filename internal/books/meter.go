@@ -18,10 +18,16 @@ type window struct {
 // history is how long a durable store keeps amounts, so that a longer window can be set later.
 const history = 400 * 24 * time.Hour
 
-func secondKey(meter string, second int64) string { return "spent/" + meter + "/" + Ordinal(second) }
+const (
+	meterPrefix = "meter/"
+	spentPrefix = "spent/"
+	endOfTime   = 999_999_999_999 // the last second that a key can spell
+)
+
+func secondKey(meter string, second int64) string { return spentPrefix + meter + "/" + Ordinal(second) }
 
 func (b *Books) windows(meter string) (list []window) {
-	b.Get("meter/"+meter, &list)
+	b.Get(meterPrefix+meter, &list)
 	return slices.DeleteFunc(list, func(w window) bool { return w.Total == nil })
 }
 
@@ -31,7 +37,7 @@ func (b *Books) Used(meter string, span time.Duration) uint64 {
 	list, from := b.windows(meter), b.Now.Unix()-seconds
 	i := slices.IndexFunc(list, func(w window) bool { return w.Seconds == seconds })
 	if i < 0 {
-		i, list = len(list), append(list, window{seconds, 999_999_999_999, new(big.Int)})
+		i, list = len(list), append(list, window{seconds, endOfTime, new(big.Int)})
 	}
 	if w := &list[i]; w.From != from {
 		// The window moves back when it is new, or the clock was set back.
@@ -45,7 +51,7 @@ func (b *Books) Used(meter string, span time.Duration) uint64 {
 			apply(w.Total, n)
 		})
 		if w.From = from; !b.ReadOnly {
-			b.Put("meter/"+meter, list)
+			b.Put(meterPrefix+meter, list)
 		}
 	}
 	if !list[i].Total.IsUint64() {
@@ -83,6 +89,6 @@ func (b *Books) Charge(meter string, at time.Time, was, now uint64) {
 	}
 	if len(list) > 0 {
 		// A total that still holds a removed second is counted afresh when next asked for.
-		b.Put("meter/"+meter, slices.DeleteFunc(list, func(w window) bool { return len(old) > 0 && w.From < oldest }))
+		b.Put(meterPrefix+meter, slices.DeleteFunc(list, func(w window) bool { return len(old) > 0 && w.From < oldest }))
 	}
 }
