@@ -7,10 +7,12 @@ import (
 	"strings"
 
 	"github.com/signsafe/signsafe/configsafe"
+	"github.com/signsafe/signsafe/signguard/internal/witness"
 	"github.com/signsafe/signsafe/signguard/ledger"
 )
 
 // LedgerFile returns the path of the SQLite ledger, or "" for PostgreSQL, and whether opening it would create it.
+// A ledger that was in use and is now gone or empty is not absent: opening it reports the loss.
 func LedgerFile(config *configsafe.Config) (path string, absent bool, err error) {
 	switch path = config.Ledger.Reveal(); {
 	case strings.HasPrefix(path, "postgres://"), strings.HasPrefix(path, "postgresql://"):
@@ -19,6 +21,9 @@ func LedgerFile(config *configsafe.Config) (path string, absent bool, err error)
 		if path, err = ledger.DefaultPath(); err != nil {
 			return "", false, err
 		}
+	}
+	if witness.Vanished(path) != nil {
+		return path, false, nil
 	}
 	info, err := os.Stat(path) // opening reports any other error
 	return path, errors.Is(err, fs.ErrNotExist) || err == nil && info.Mode().IsRegular() && info.Size() == 0, nil

@@ -16,6 +16,7 @@ import (
 	codes "modernc.org/sqlite/lib"
 
 	"github.com/signsafe/signsafe/internal/safefile"
+	"github.com/signsafe/signsafe/signguard/internal/witness"
 	"github.com/signsafe/signsafe/signguard/ledger/internal/sqltx"
 )
 
@@ -26,13 +27,19 @@ const (
 	// fullfsync makes macOS flush the drive's cache, as other systems do.
 	writerOptions = "mode=rw&_txlock=immediate&_pragma=trusted_schema(0)&_pragma=synchronous(FULL)&_pragma=fullfsync(1)&_pragma=journal_size_limit(16777216)"
 	readerOptions = "mode=rw&_pragma=busy_timeout(5000)&_pragma=trusted_schema(0)&_pragma=query_only(1)"
-	gateOptions   = "mode=rw&_txlock=immediate&_pragma=journal_mode(OFF)"
+	// An immutable database is read without its journal, and leaves no trace.
+	// writable_schema tolerates a header that is ahead of a running checkpoint.
+	bareOptions = "mode=ro&immutable=1&_pragma=writable_schema(1)"
+	gateOptions = "mode=rw&_txlock=immediate&_pragma=journal_mode(OFF)"
 )
 
 var errForeign = errors.New("the file is not a signguard ledger, and was left as it is; name a ledger, or a file that does not exist yet")
 
 func (l *Ledger) open(ctx context.Context) error {
 	if err := os.MkdirAll(filepath.Dir(l.path), 0o700); err != nil {
+		return err
+	}
+	if err := witness.Vanished(l.path); err != nil {
 		return err
 	}
 	if err := create(l.path); err != nil {
@@ -42,6 +49,7 @@ func (l *Ledger) open(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	l.resolved = path
 	if l.file, err = os.Stat(path); err != nil {
 		return err
 	}
@@ -50,7 +58,11 @@ func (l *Ledger) open(ctx context.Context) error {
 	}
 	// Windows reads a file's identity only at the first comparison.
 	os.SameFile(l.file, l.file)
-	if err := l.inspect(ctx, path); err != nil {
+	note, err := witness.Read(path)
+	if err != nil {
+		return err
+	}
+	if err := l.inspect(ctx, path, note); err != nil {
 		return err
 	}
 	if err := create(path + gateSuffix); err != nil {
@@ -65,15 +77,31 @@ func (l *Ledger) open(ctx context.Context) error {
 	if l.reader.DB, err = connect(path, readerOptions, maxViews); err != nil {
 		return err
 	}
-	return whileBusy(ctx, func(time.Duration) error {
+	l.bare, err = connect(path, bareOptions, 1)
+	if err != nil {
+		return err
+	}
+	l.bare.SetMaxIdleConns(0)
+	err = whileBusy(ctx, func(time.Duration) error {
 		if err := initialize(l.writer.DB); err != nil {
 			return err
 		}
 		if err := l.writer.prepare(); err != nil {
 			return err
 		}
-		return l.reader.prepare()
+		if err := l.reader.prepare(); err != nil {
+			return err
+		}
+		// A read opens the log, if the switch to WAL has not.
+		if err := checkVersion(l.writer.version); err != nil {
+			return err
+		}
+		return l.checkLength(l.writer, note)
 	})
+	if err != nil {
+		return err
+	}
+	return l.rememberLog()
 }
 
 // Closing any descriptor of a file drops all of the process's POSIX locks on
@@ -93,32 +121,44 @@ func create(path string) error {
 }
 
 // inspect decides whether the file may be opened for writing, and changes nothing.
-func (l *Ledger) inspect(ctx context.Context, path string) error {
+func (l *Ledger) inspect(ctx context.Context, path string, note witness.Note) error {
+	// If the log is gone by now, every update that the note counts must be in the file.
+	logged := hasLog(path)
+	inFile := note.Commits
+	if logged {
+		inFile = note.InFile
+	}
 	if l.file.Size() > 0 {
-		// An immutable database is read without its journal, and leaves no trace.
-		// writable_schema tolerates a header that is ahead of a running checkpoint.
-		if err := probe(ctx, path, "mode=ro&immutable=1&_pragma=writable_schema(1)"); err != nil && code(err) != codes.SQLITE_CANTOPEN {
+		err := probe(ctx, path, bareOptions, inFile)
+		if err != nil && code(err) != codes.SQLITE_CANTOPEN {
 			return err
 		}
 	}
-	if err := safefile.CheckStore(path, path+"-wal", path+"-shm", path+"-journal", path+gateSuffix); err != nil {
+	beside := []string{path + "-wal", path + "-shm", path + "-journal", path + gateSuffix, path + witness.Suffix}
+	if err := safefile.CheckStore(path, beside...); err != nil {
 		return err
 	}
-	// A newer version may be only in the log so far. A connection that can write
-	// would copy the log into the file when it closes.
-	if log, err := os.Stat(path + "-wal"); err == nil && log.Size() > 0 && l.file.Size() > 0 {
-		return probe(ctx, path, "mode=ro")
+	// A newer version may be only in the log so far, and a damaged log may undo updates that the file holds.
+	// A connection that can write would copy the log into the file when it closes.
+	if logged && l.file.Size() > 0 {
+		return probe(ctx, path, "mode=ro", note.Commits)
 	}
 	return nil
 }
 
-func probe(ctx context.Context, path, options string) error {
+// probe checks that the file is a ledger, and holds at least so many updates.
+func probe(ctx context.Context, path, options string, commits int64) error {
 	db, err := connect(path, options, 1)
 	if err != nil {
 		return err
 	}
 	defer db.Close()
-	return whileBusy(ctx, func(time.Duration) error { return identify(db) })
+	return whileBusy(ctx, func(time.Duration) error {
+		if err := identify(db); err != nil {
+			return err
+		}
+		return checkCount(db, commits)
+	})
 }
 
 type rowQuerier interface {

@@ -21,6 +21,7 @@ import (
 
 	"github.com/signsafe/signsafe/internal/safefile"
 	"github.com/signsafe/signsafe/signguard"
+	"github.com/signsafe/signsafe/signguard/internal/witness"
 	"github.com/signsafe/signsafe/signguard/ledger/internal/sqltx"
 )
 
@@ -36,8 +37,12 @@ var errBusy = fmt.Errorf("another process has kept it locked for %s; look for on
 // A Ledger is a [signguard.Ledger] in a file. It is safe for concurrent use.
 type Ledger struct {
 	path           string
+	resolved       string // the path without links, beside which the other files are
 	file           fs.FileInfo
+	log            map[string]fs.FileInfo // by path
 	writer, reader pool
+	// bare reads the file as it is on disk: without its log, and on a new connection each time.
+	bare *sql.DB
 	// SQLite's write lock has no queue, so a busy process could take it again
 	// and again. A writer must first hold the gate, which is the write lock of
 	// an empty database, and gives that up once it has the real one.
@@ -55,6 +60,7 @@ type pool struct {
 // Open opens the ledger at path, which must be absolute or start with ~/. It
 // creates the file and its directories for the user alone. A file that others
 // can use, that is not a ledger or that has a newer schema is refused unchanged.
+// So is one that has lost updates, by the count in the file path+".witness".
 func Open(ctx context.Context, path string) (*Ledger, error) {
 	path, err := safefile.Abs(path)
 	if err != nil {
@@ -71,7 +77,7 @@ func Open(ctx context.Context, path string) (*Ledger, error) {
 func (l *Ledger) Close() error {
 	l.closed.Store(true)
 	var errs []error
-	for _, db := range []*sql.DB{l.gate, l.reader.DB, l.writer.DB} {
+	for _, db := range []*sql.DB{l.gate, l.bare, l.reader.DB, l.writer.DB} {
 		if db != nil {
 			errs = append(errs, db.Close())
 		}
@@ -106,6 +112,10 @@ func (l *Ledger) transact(ctx context.Context, p *pool, fn func(signguard.Ledger
 	if err := l.checkInPlace(); err != nil {
 		return l.fail(err)
 	}
+	note, err := witness.Read(l.resolved)
+	if err != nil {
+		return l.fail(err)
+	}
 	conn, err := p.Conn(ctx)
 	if err != nil {
 		return l.fail(err)
@@ -125,34 +135,52 @@ func (l *Ledger) transact(ctx context.Context, p *pool, fn func(signguard.Ledger
 	if err := checkVersion(tx.Stmt(p.version)); err != nil {
 		return l.fail(err)
 	}
+	if err := l.checkWhole(tx, note, writable); err != nil {
+		return l.fail(err)
+	}
+	wrote := false
 	var bound [len(sqltx.SQL)]*sql.Stmt
 	err = sqltx.Run(ctx, func(s sqltx.Statement, args ...any) ([]string, [][]byte, error) {
 		if bound[s] == nil {
 			bound[s] = tx.Stmt(p.statements[s])
 		}
+		wrote = wrote || s.Writes()
 		keys, values, err := query(bound[s], args)
 		return keys, values, l.fail(err)
 	}, writable, fn)
-	if err != nil || !writable {
+	if err != nil || !wrote {
+		return err
+	}
+	return l.fail(l.commit(conn, tx))
+}
+
+func (l *Ledger) commit(conn *sql.Conn, tx *sql.Tx) error {
+	commits, err := countCommit(tx)
+	if err != nil {
 		return err
 	}
 	if err := l.checkInPlace(); err != nil {
-		return l.fail(err)
+		return err
 	}
-	if err = tx.Commit(); err != nil {
+	if err := tx.Commit(); err != nil {
 		_, _ = conn.ExecContext(context.Background(), "ROLLBACK") // in case SQLite has not done so
+		return err
 	}
-	return l.fail(err)
+	return l.secure(conn, commits)
 }
 
 func rollback(tx *sql.Tx) { _ = tx.Rollback() }
 
 // checkInPlace keeps SQLite from writing to a deleted file, where nobody else would see it.
 func (l *Ledger) checkInPlace() error {
-	if now, err := os.Stat(l.path); err != nil || !os.SameFile(now, l.file) {
+	now, err := os.Stat(l.path)
+	if err != nil || !os.SameFile(now, l.file) {
 		return errors.New("the file was deleted, moved or replaced while in use; put it back, then restart the program")
 	}
-	return nil
+	if now.Size() == 0 {
+		return fmt.Errorf("the file was emptied while in use: %w", witness.ErrLost)
+	}
+	return l.checkLogInPlace()
 }
 
 // checkVersion also makes a view's first read, which fixes its moment.
@@ -236,8 +264,8 @@ func (l *Ledger) fail(err error) error {
 	switch code(err) {
 	case codes.SQLITE_FULL, codes.SQLITE_IOERR:
 		err = fmt.Errorf("%w; check that the disk has free space", err)
-	case codes.SQLITE_CORRUPT:
-		err = fmt.Errorf("%w; restore it from a backup", err)
+	case codes.SQLITE_CORRUPT, codes.SQLITE_NOTADB:
+		err = fmt.Errorf("%w; %s", err, restoreAdvice)
 	}
 	return fmt.Errorf("ledger %s: %w", l, err)
 }

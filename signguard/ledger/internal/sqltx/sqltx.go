@@ -38,6 +38,9 @@ const (
 	scan
 )
 
+// Writes reports whether the statement can change a row.
+func (s Statement) Writes() bool { return s == put || s == remove }
+
 // SQL is valid in SQLite and in PostgreSQL. Each statement uses the key's index.
 var SQL = [...]string{
 	get:    `SELECT key, value FROM signguard_ledger WHERE key = $1`,
