@@ -207,7 +207,8 @@ func (s *sealer) Scan(from, to string, limit int) ([]string, [][]byte, error) {
 		if len(keys) > 0 && len(keys) == limit {
 			to = keys[limit-1]
 		}
-		for _, m := range mismatches(s.raw, k, k.group(from), k.group(to)+End) {
+		first := k.group(strings.TrimSuffix(from, " ")) // A scan's next page starts at its last key and a space.
+		for _, m := range mismatches(s.raw, k, first, k.group(to)+End) {
 			s.raw.fail(damaged("%s", m))
 		}
 	}

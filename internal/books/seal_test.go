@@ -193,7 +193,7 @@ func TestAChargeReadsNoMoreOfALargerStore(t *testing.T) {
 		for second := range 2 {
 			c.rows = 0
 			err := books.Books{Now: start.Add(time.Duration(second) * time.Second)}.Run(c, func(b *books.Books) error {
-				b.Used("m", 5*time.Minute)
+				b.Used("m", 20*time.Minute) // It holds more amounts than one scan returns.
 				b.Charge("m", b.Now, 0, 1)
 				return nil
 			})
@@ -203,9 +203,9 @@ func TestAChargeReadsNoMoreOfALargerStore(t *testing.T) {
 		}
 		return c.rows
 	}
-	small := read(500)
+	small := read(1500)
 	large := read(5000)
 	if small != large || small == 0 {
-		t.Errorf("it reads %d rows of 500, and %d of 5000", small, large)
+		t.Errorf("it reads %d rows of 1500, and %d of 5000", small, large)
 	}
 }
