@@ -89,6 +89,7 @@ func (b *Books) Charge(meter string, at time.Time, was, now uint64) {
 	}
 	if len(list) > 0 {
 		// A total that still holds a removed second is counted afresh when next asked for.
-		b.Put(meterPrefix+meter, slices.DeleteFunc(list, func(w window) bool { return len(old) > 0 && w.From < oldest }))
+		list = slices.DeleteFunc(list, func(w window) bool { return len(old) > 0 && w.From < oldest })
+		b.Put(meterPrefix+meter, list)
 	}
 }

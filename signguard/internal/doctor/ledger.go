@@ -46,6 +46,9 @@ func (e *exam) ledger(ctx context.Context) {
 	}
 	defer store.Close()
 	admin := signguard.NewAdmin(store)
+	if !e.problem(admin.Check(ctx)) {
+		return
+	}
 	records, _, headErr := admin.Head(ctx)
 	freeze, err := admin.Frozen(ctx)
 	if !e.problem(errors.Join(headErr, err)) {
