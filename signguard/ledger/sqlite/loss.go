@@ -5,7 +5,6 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 
 	"github.com/signsafe/signsafe/signguard/internal/witness"
@@ -112,25 +111,26 @@ func (l *Ledger) secure(conn *sql.Conn, commits int64) error {
 	return witness.Advance(l.resolved, note)
 }
 
+var logSuffixes = [...]string{"-wal", "-shm"}
+
 // rememberLog notes which files hold the log and its index. SQLite keeps both while any connection is open.
 func (l *Ledger) rememberLog() error {
-	l.log = map[string]fs.FileInfo{}
-	for _, path := range []string{l.resolved + "-wal", l.resolved + "-shm"} {
-		file, err := os.Stat(path)
+	for i, suffix := range logSuffixes {
+		file, err := os.Stat(l.resolved + suffix)
 		if err != nil {
 			return err
 		}
 		os.SameFile(file, file) // Windows reads a file's identity only at the first comparison.
-		l.log[path] = file
+		l.log[i] = file
 	}
 	return nil
 }
 
 // checkLogInPlace keeps this process from using a log of its own, in which it would miss another's freeze.
 func (l *Ledger) checkLogInPlace() error {
-	for path, file := range l.log {
-		now, err := os.Stat(path)
-		if err != nil || !os.SameFile(now, file) {
+	for i, suffix := range logSuffixes {
+		now, err := os.Stat(l.resolved + suffix)
+		if err != nil || !os.SameFile(now, l.log[i]) {
 			return errors.New("its -wal or -shm file was deleted or replaced while in use; " +
 				"stop every program that uses it, then start them again")
 		}

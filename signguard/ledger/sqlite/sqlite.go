@@ -39,7 +39,7 @@ type Ledger struct {
 	path           string
 	resolved       string // the path without links, beside which the other files are
 	file           fs.FileInfo
-	log            map[string]fs.FileInfo // by path
+	log            [len(logSuffixes)]fs.FileInfo
 	writer, reader pool
 	// bare reads the file as it is on disk: without its log, and on a new connection each time.
 	bare *sql.DB
