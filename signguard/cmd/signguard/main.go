@@ -24,7 +24,7 @@ import (
 var commands = []command{
 	checkCommand, enforceCommand, checkMessageCommand, doctorCommand,
 	pendingCommand, approveCommand, denyCommand, budgetCommand, releaseCommand, freezeCommand, auditCommand, identityCommand,
-	canaryCommand, fingerprintCommand, versionCommand,
+	repairCommand, canaryCommand, fingerprintCommand, versionCommand,
 }
 
 type command struct {
