@@ -29,6 +29,7 @@ type kind struct {
 // kinds lists the rows whose damage or loss could let more be signed.
 var kinds = []kind{
 	{prefix: "bought/", shared: true},
+	{prefix: "cost/"},
 	{prefix: freezeKey, flag: true, shared: true},
 	{prefix: "halt/", flag: true},
 	{prefix: meterPrefix, shared: true},

@@ -84,6 +84,8 @@ var checks = []struct{ name, file, code, weakened, pkg, tests string }{
 	{"a sale's cost", "signguard/need.go", "j.mostSpent(legs), s.cost}", "j.mostSpent(legs)}", "signguard", "WhatItCost"},
 	{"floors change nothing", "signguard/floors.go", "!sameSteps(original.e, e), !moving && !sameResult(original.e, e)", "false", "signguard", "FloorsThatChange"},
 	{"floors still hold", "signguard/floors.go", "!p.holds(v)", "false", "signguard", "StopHolding"},
+	{"seals", "internal/books/seal.go", "if !trusted && ", "if false && !trusted && ", "signguard", "LostFreeze"},
+	{"lost updates", "signguard/ledger/sqlite/loss.go", "commits < least", "false", "signguard/ledger", "NoticesALoss"},
 	{"the halt", "signguard/settle.go", "p.haltAfter(a)", "", "signguard", "AnOverrun"},
 }
 

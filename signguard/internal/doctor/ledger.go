@@ -55,12 +55,22 @@ func (e *exam) ledger(ctx context.Context) {
 		return
 	}
 	e.fact("Ledger", "%s (audit records: %d)", store, records)
+	e.halts(ctx, admin)
 	if freeze == nil {
 		e.fact("Freeze", "none")
 		return
 	}
 	e.fact("Freeze", "frozen since %s by %s: %s", freeze.Since.UTC().Format(time.RFC3339), safetext.Escape(freeze.By, 64), safetext.Quote(freeze.Reason, 200))
 	e.warn("signing is frozen; lift that with: signguard freeze --lift")
+}
+
+func (e *exam) halts(ctx context.Context, admin *signguard.Admin) {
+	halts, err := admin.Halts(ctx)
+	e.problem(err)
+	for _, h := range halts {
+		e.warn("unattended signing is halted, since more left %s than was reserved in transaction %s; "+
+			"lift that with: signguard freeze --lift", safetext.Escape(h.Wallet, 100), h.Signature)
+	}
 }
 
 // readOnly makes the server itself refuse to create the tables.
