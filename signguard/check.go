@@ -94,6 +94,9 @@ func (j *job) examine(ctx context.Context, run simulation, txs []*wire.Tx, first
 		if e != nil {
 			last := first+i == len(j.txs)-1 && !slices.Contains(effects, nil)
 			v := j.judgeLeg(e, first+i, had, last, floored)
+			if shown := j.shown(first + i); shown != nil {
+				v.checkSameTransaction(shown)
+			}
 			had, legs, verdicts = v.left(), append(legs, &leg{verdict: v, index: first + i, tx: txs[i]}), append(verdicts, v)
 		}
 	}

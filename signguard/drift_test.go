@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/gagliardetto/solana-go"
+	computebudget "github.com/gagliardetto/solana-go/programs/compute-budget"
 
 	"github.com/signsafe/signsafe/signguard"
 	"github.com/signsafe/signsafe/signguard/guardtest"
@@ -72,6 +73,29 @@ func TestAnApprovedPaymentIsNotBurntInstead(t *testing.T) {
 	refused(t, second(x.Execute(t.Context(), p.ID, yes)), signguard.CodeRecipientNotAllowed)
 }
 
+func TestTheFeeOfFloorsIsNoDrift(t *testing.T) {
+	t.Parallel()
+	x := newDeal(t, guardtest.New(t), withFloors)
+	for range 8 { // their rent uses up the allowance
+		owner := guardtest.NewAddress()
+		x.do(x.token.CreateAccount(x.me, owner), x.token.Transfer(x.me, owner, 1))
+	}
+	x.do(computebudget.NewSetComputeUnitPriceInstruction(1000).Build())
+	intent := signguard.Intent{Spend: signguard.Amounts{signguard.SOL: sol / 10, x.token.Address: 8}}
+	receipt := x.run(signguard.Request{Transactions: []*solana.Transaction{x.tight()}, Intent: intent}, yes)
+	equal(t, "status", receipt.Status, signguard.StatusLanded)
+	equal(t, "floors", receipt.Outcomes[0].Floors, true)
+}
+
+// tight returns the deal's transaction with no compute unit to spare.
+func (x *deal) tight() *solana.Transaction {
+	limited := func(units uint64) *solana.Transaction {
+		return x.tx(append(x.instructions, computebudget.NewSetComputeUnitLimitInstruction(uint32(units)).Build())...)
+	}
+	request := simulate.Request{Transaction: limited(1_000_000), Wallet: x.me}
+	return limited(must(must(simulate.New(x.node.RPC(), "")).Simulate(x.t.Context(), request)).ComputeUnits)
+}
+
 func TestAnApprovalBindsThePowersThatItShowed(t *testing.T) {
 	t.Parallel()
 	delegate := guardtest.NewAddress()
@@ -122,6 +146,7 @@ func TestAnOperatorCannotBeShownOneThingAndApproveAnother(t *testing.T) {
 		"nothing leaves":    {func(terms object) { effects(terms)["changes"] = []any{} }, true},
 		"less leaves":       {func(terms object) { first(terms, "changes")["out"] = "1" }, true},
 		"another recipient": {func(terms object) { first(terms, "recipients")["owner"] = operator.PublicKey() }, true},
+		"a lower fee":       {func(terms object) { effects(terms)["fee"] = "1" }, true},
 		"another cluster":   {func(terms object) { effects(terms)["cluster"] = "testnet" }, true},
 		"a longer life":     {func(terms object) { terms["expires"] = time.Now().AddDate(1, 0, 0) }, true},
 		"an enforced bound": {func(terms object) {

@@ -103,6 +103,26 @@ var revocable = map[string]func(x *deal){
 		x.do(excessTo(x.token, account, x.me, x.other), x.payOther(9*sol))
 		x.then(excessTo(x.token, account, x.other, x.other))
 	},
+	"the excess of a planted account, swept and put back": func(x *deal) {
+		account := x.chain.NewTokenAccount(x.token, x.other, 0)
+		plant := []solana.Instruction{handOver(x.token, account, roleCloser, x.other, x.other), handOver(x.token, account, roleOwner, x.other, x.me)}
+		x.chain.Setup(plant...)
+		x.chain.Fund(account, 9*sol)
+		x.do(excessTo(x.token, account, x.me, x.me), guardtest.Transfer(x.me, account, 9*sol))
+		x.then(append([]solana.Instruction{closeTo(x.token, account, x.other, x.other),
+			allocateFor(x.chain, x.token, account, x.other, 0), initialize(x.token, account, x.other)}, plant...)...)
+	},
+	"the excess of a multisig, swept and put back": func(x *deal) {
+		multisig := guardtest.NewAddress()
+		x.chain.SetAccount(multisig, guardtest.Account{Lamports: x.chain.Rent(355), Owner: x.token.Program, Data: make([]byte, 355)})
+		x.chain.Setup(solana.NewInstruction(x.token.Program, solana.AccountMetaSlice{solana.Meta(multisig).WRITE(), solana.Meta(x.me), solana.Meta(x.other)}, []byte{19, 1}))
+		x.chain.Fund(multisig, 9*sol)
+		sweep := func(member solana.PublicKey) solana.Instruction {
+			return tokenCall(x.token, []byte{38}, multisig, member, multisig, member)
+		}
+		x.do(sweep(x.me), guardtest.Transfer(x.me, multisig, 9*sol))
+		x.then(sweep(x.other))
+	},
 	"an account handed over": func(x *deal) {
 		x.do(handOver(wrapped, x.fullAccount(), roleOwner, x.other, x.me), x.payOther(9*sol))
 	},
@@ -343,6 +363,46 @@ func TestAnAccountThatAnotherCanOpenAgainIsNotItsOwners(t *testing.T) {
 	x.then(closeTo(x.token, account, x.other, x.other), allocateFor(chain, x.token, account, x.other, 0), initialize(x.token, account, x.other))
 	x.landUnguarded()
 	equal(t, "what the other party got", chain.TokenBalance(x.token.Address, x.other), 10)
+}
+
+func TestWhatAnotherPartyCanTakeBackPaysNoRecipient(t *testing.T) {
+	t.Parallel()
+	chain := guardtest.New(t)
+	for name, feed := range map[string]func(x *deal, friend solana.PublicKey) solana.Instruction{
+		"closed to them": func(x *deal, friend solana.PublicKey) solana.Instruction {
+			return closeTo(wrapped, x.fullAccount(), friend, x.other)
+		},
+		"handed to them": func(x *deal, friend solana.PublicKey) solana.Instruction {
+			return handOver(wrapped, x.fullAccount(), roleOwner, x.other, friend)
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			x, friend := newDeal(t, chain), guardtest.NewAddress()
+			x.do(x.payOther(sol/10), guardtest.RelayIf(guardtest.NewAddress(), x.payOther(1)), feed(x, friend))
+			intent := signguard.Intent{Spend: lamports(sol / 10), To: []solana.PublicKey{friend}}
+			v := refused(t, second(x.Sign(t.Context(), x.tx(x.instructions...), intent)), signguard.CodeRecipientNotAllowed)
+			equal(t, "what may go astray", v.Actual, sol/10)
+			x.landUnguarded()
+			if got := chain.Balance(friend) + chain.TokenBalance(wrapped.Address, friend); got > sol/100 {
+				t.Errorf("the friend got %d", got)
+			}
+		})
+	}
+}
+
+func TestAnAllowanceThatOnlyASweepUsesUpIsAControlEffect(t *testing.T) {
+	t.Parallel()
+	x := newDeal(t, guardtest.New(t))
+	account := x.chain.MintTo(wrapped, x.me, 9*sol)
+	x.do(wrapped.Approve(x.me, x.other, 9*sol), unwrapAllTo(account, x.me, x.other))
+	v := refused(t, second(x.Sign(t.Context(), x.tx(x.instructions...), x.intent)), signguard.CodeControlChange)
+	equal(t, "the allowance", v.Actual, 9*sol)
+
+	x.then(unwrapAllTo(account, x.me, x.me)) // as another of the wallet's transactions might
+	x.landUnguarded()
+	x.chain.MintTo(wrapped, x.me, 9*sol)
+	x.chain.Setup(moveTokens(wrapped, account, x.chain.MintTo(wrapped, x.other, 0), x.other, 9*sol))
+	equal(t, "taken later", x.chain.TokenBalance(wrapped.Address, x.other), 9*sol)
 }
 
 // Whoever made an account for the wallet has its key, and so gets what is sent there after it is closed.

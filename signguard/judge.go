@@ -162,7 +162,7 @@ func (v *verdict) spentSOL(sol simulate.Change, gift uint64) uint64 {
 // isPaid reports whether owner receives value that the intent approves.
 func (v *verdict) isPaid(owner solana.PublicKey) bool {
 	return slices.ContainsFunc(v.e.Recipients, func(r simulate.Recipient) bool {
-		return r.Owner == owner && (v.intent.Spend[r.Asset] > 0 && v.e.Change(r.Asset).Out > 0 || v.minted(r.Asset) > 0)
+		return r.Owner == owner && sureGain(r) > 0 && (v.intent.Spend[r.Asset] > 0 && v.e.Change(r.Asset).Out > 0 || v.minted(r.Asset) > 0)
 	})
 }
 

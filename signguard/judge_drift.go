@@ -13,9 +13,10 @@ import (
 // come from the ledger, so this also catches one that was never true. Floors enforce only the intent, as the
 // preview said they would.
 func (v *verdict) checkDrift(shown *simulate.Effects) {
-	then := &verdict{court: v.court, e: shown, had: v.had, last: v.last, floored: v.floored}
+	withFee := *shown
+	withFee.Fee = v.e.Fee // only floors can have raised it, and they are the guard's own
+	then := &verdict{court: v.court, e: &withFee, had: v.had, last: v.last, floored: v.floored}
 	then.count()
-	v.checkSameTransaction(shown)
 	for _, asset := range then.arrived.assets() {
 		if v.intent.Receive[asset] == 0 {
 			v.demand(asset, then.arrived[asset], "the approved preview showed")
@@ -40,10 +41,11 @@ func samePower(a, b simulate.Control) bool {
 }
 
 // checkSameTransaction compares what the preview took from the bytes, and how it named and counted tokens.
+// It is for the transaction before any floors.
 func (v *verdict) checkSameTransaction(shown *simulate.Effects) {
 	e := v.e
 	same := e.Wallet == shown.Wallet && e.Cluster == shown.Cluster && e.DurableNonce == shown.DurableNonce &&
-		slices.Equal(e.Signers, shown.Signers) && slices.Equal(e.Programs, shown.Programs)
+		e.Fee == shown.Fee && slices.Equal(e.Signers, shown.Signers) && slices.Equal(e.Programs, shown.Programs)
 	for asset, was := range shown.Mints {
 		now, read := e.Mints[asset]
 		was.Multiplier = now.Multiplier // it grows with interest
@@ -109,13 +111,9 @@ func (v *verdict) gains(asset solana.PublicKey) Amounts {
 	rest := v.spent[asset]
 	for _, r := range v.e.Recipients {
 		if r.Asset == asset {
-			gains[r.Owner] = amount.Add(gains[r.Owner], r.Amount)
-			rest = amount.Sub(rest, amount.Add(r.Amount, r.Fee))
+			gains[r.Owner] = amount.Add(gains[r.Owner], sureGain(r))
+			rest = amount.Sub(rest, amount.Add(sureGain(r), r.Fee))
 		}
-	}
-	// The fee that floors add is the guard's own doing, and must fit the intent.
-	if asset == SOL {
-		rest = amount.Sub(rest, amount.Sub(v.e.Fee, v.had.overhead))
 	}
 	gains[solana.PublicKey{}] = amount.Add(gains[solana.PublicKey{}], rest)
 	return gains

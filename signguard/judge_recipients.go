@@ -38,11 +38,14 @@ func isListed(list []solana.PublicKey, r simulate.Recipient) bool {
 	return slices.Contains(list, r.Owner) || r.Asset == SOL && slices.Contains(list, r.Account)
 }
 
+// sureGain leaves out what another party can take back before it arrives.
+func sureGain(r simulate.Recipient) uint64 { return amount.Sub(r.Amount, r.Revocable) }
+
 // tipped returns the lamports of paid that reach the policy's tip accounts, other than those in list.
 func (v *verdict) tipped(paid []simulate.Recipient, list []solana.PublicKey) (total uint64) {
 	for _, r := range paid {
 		if r.Asset == SOL && !isListed(list, r) && slices.Contains(v.policy.TipAccounts, r.Account) {
-			total = amount.Add(total, r.Amount)
+			total = amount.Add(total, sureGain(r))
 		}
 	}
 	return total
@@ -60,6 +63,9 @@ func (v *verdict) strays(list payeeList) []Violation {
 		violation := Violation{Code: CodeRecipientNotAllowed, Asset: asset, Actual: stray, Account: suspect.Owner}
 		switch {
 		case stray == 0:
+		case slices.ContainsFunc(v.e.Recipients, func(r simulate.Recipient) bool { return r.Asset == asset && r.Revocable > 0 }):
+			found.add(violation, "%s is not sure to reach a recipient that %s lists: another party can take back what "+
+				"seems to, before the transaction lands; distrust whoever built it", v.spell(asset, stray), list.whose)
 		case suspect.Owner.IsZero():
 			found.add(violation, "%s would be burnt or go in fees, and reach none of the recipients that %s lists",
 				v.spell(asset, stray), list.whose)
@@ -89,7 +95,7 @@ func (v *verdict) simulatedStray(asset solana.PublicKey, list []solana.PublicKey
 	}
 	for _, r := range v.e.Recipients {
 		if r.Asset == asset && isListed(list, r) {
-			stray = stray.Sub(r.Amount).Sub(r.Fee)
+			stray = stray.Sub(sureGain(r)).Sub(r.Fee)
 		} else if r.Asset == asset && r.Amount > suspect.Amount {
 			suspect = r
 		}

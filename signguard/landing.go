@@ -24,7 +24,7 @@ func (a *attempt) landing(meta *node.Meta, wallet solana.PublicKey) (*landing, e
 		return nil, errors.New("RPC node: getTransaction: the reply is not this transaction's")
 	}
 	l := &landing{meta: meta}
-	l.net = netOf(meta, own, []solana.PublicKey{wallet})
+	l.net = netOf(meta, own, func(b node.TokenBalance) bool { return solana.PublicKey(b.Owner) == wallet })
 	for i, before := range meta.PreBalances {
 		if before == 0 && !slices.Contains(own, i) {
 			l.opened = amount.Add(l.opened, meta.PostBalances[i])
@@ -33,9 +33,9 @@ func (a *attempt) landing(meta *node.Meta, wallet solana.PublicKey) (*landing, e
 	return l, nil
 }
 
-// netOf adds up the changes in the token accounts of owners, and in the lamports of the accounts at indexes.
-// A node lists no token balances unless a token program is in the transaction, so such an account can be in either.
-func netOf(meta *node.Meta, indexes []int, owners []solana.PublicKey) map[solana.PublicKey]amount.Sum {
+// netOf adds up the changes in the token accounts that count, and in the lamports of the other accounts at indexes.
+// A node lists no token balances unless a token program is in the transaction, so a token account can be among either.
+func netOf(meta *node.Meta, indexes []int, counts func(node.TokenBalance) bool) map[solana.PublicKey]amount.Sum {
 	net := map[solana.PublicKey]amount.Sum{}
 	count := func(tokens []node.TokenBalance, lamports []uint64, apply func(amount.Sum, uint64) amount.Sum) {
 		for _, i := range indexes {
@@ -45,7 +45,7 @@ func netOf(meta *node.Meta, indexes []int, owners []solana.PublicKey) map[solana
 			}
 		}
 		for _, b := range tokens {
-			if !slices.Contains(owners, solana.PublicKey(b.Owner)) {
+			if !counts(b) {
 				continue
 			}
 			net[SOL] = apply(net[SOL], lamports[b.Index])

@@ -89,6 +89,11 @@ func unsureWarnings(e *simulate.Effects, bounds []Bound, intent Intent) (lines [
 			lines = append(lines, recipients(e, in.Asset, in.Payments)...)
 		}
 	}
+	for _, r := range e.Recipients {
+		if r.Revocable > 0 && e.Change(r.Asset).Out > 0 {
+			lines = append(lines, fmt.Sprintf("another party can take back %s of what seems to reach %s", spell(e, r.Asset, r.Revocable), r.Owner))
+		}
+	}
 	if len(e.Unchecked) > 0 {
 		lines = append(lines, "a third-party program is given the wallet, and what it holds for the wallet was not checked: "+
 			"a position, an NFT, a role or a vault could be given away")

@@ -7,6 +7,7 @@ import (
 	"github.com/gagliardetto/solana-go"
 
 	"github.com/signsafe/signsafe/internal/amount"
+	"github.com/signsafe/signsafe/internal/node"
 	"github.com/signsafe/signsafe/simulate"
 )
 
@@ -129,7 +130,9 @@ func (a *attempt) compare(l *landing, cluster simulate.Cluster) {
 
 func (a *attempt) comparePayees(l *landing, cluster simulate.Cluster) {
 	p := a.Promise
-	gained := netOf(l.meta, p.Payees, p.To)
+	gained := netOf(l.meta, p.Payees, func(b node.TokenBalance) bool {
+		return slices.Contains(p.To, solana.PublicKey(b.Owner)) || slices.Contains(p.Payees, b.Index)
+	})
 	for _, asset := range a.Left.assets() {
 		paid := a.Left[asset]
 		if asset == SOL {

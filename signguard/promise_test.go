@@ -102,6 +102,11 @@ func TestWhatALandingIsFlaggedFor(t *testing.T) {
 		"lamports put in an own token account": {func(x *deal, _ solana.PublicKey) []*solana.Transaction {
 			return []*solana.Transaction{x.pay(x.token.Account(x.me), 9*sol)}
 		}, "", false},
+		"a payment to a listed wrapped account": {func(x *deal, _ solana.PublicKey) []*solana.Transaction {
+			account := chain.MintTo(wrapped, x.other, 0)
+			x.intent = signguard.Intent{Spend: lamports(sol / 10), To: []solana.PublicKey{account}}
+			return []*solana.Transaction{x.tx(guardtest.Transfer(x.me, account, sol/10), tokenCall(wrapped, []byte{17}, account))}
+		}, "", false},
 		"rent that a program pays only later": {func(x *deal, trigger solana.PublicKey) []*solana.Transaction {
 			return []*solana.Transaction{x.tx(guardtest.RelayIf(trigger, wrapped.CreateAccount(x.me, x.other)))}
 		}, "", false},

@@ -60,6 +60,7 @@ func newTable(chain *guardtest.Chain, mints []guardtest.Mint, seed uint64) *tabl
 	m := choose(w.Rand, mints...)
 	planted := w.open(m, 0)
 	chain.Setup(handOver(m, planted, roleCloser, w.other, w.other), handOver(m, planted, roleOwner, w.other, w.me))
+	chain.Fund(planted, choose(w.Rand, 0, sol))
 	w.mine = append(w.mine, seat{m, planted})
 	w.blank = w.address()
 	chain.Setup(allocateFor(chain, wrapped, w.blank, w.other, sol))
@@ -113,6 +114,7 @@ func (w *table) bringing(m guardtest.Mint) solana.Instruction {
 		moveTokens(m, theirs, mine, authority, sol),
 		closeTo(m, theirs, to, authority),
 		sweep,
+		excessTo(m, mine, w.me, w.me),
 		handOver(m, theirs, roleOwner, w.other, w.me),
 		choose(w.Rand, initialize(wrapped, w.blank, w.me), closeTo(m, mine, w.me, w.me), tokenCall(wrapped, []byte{17}, w.seatOf(wrapped, w.theirs))))
 }
@@ -144,7 +146,11 @@ func (w *table) meddle() {
 			reopen(s)
 		}
 	}
-	reopen(w.mine[len(w.mine)-1])
+	planted := w.mine[len(w.mine)-1]
+	reopen(planted)
+	if w.IntN(2) == 0 {
+		try(handOver(planted.Mint, planted.account, roleCloser, w.other, w.other), handOver(planted.Mint, planted.account, roleOwner, w.other, w.me))
+	}
 	try(initialize(wrapped, w.blank, w.other), closeTo(wrapped, w.blank, w.other, w.other), allocateFor(w.chain, wrapped, w.blank, w.other, 0))
 }
 

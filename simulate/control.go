@@ -60,6 +60,9 @@ func (m *meter) tokenControl(i int) {
 	if m.Signs(was.Owner) && now.Owner != was.Owner && now.Owner != m.Wallet {
 		note(ControlOwner, now.Owner, "", 0)
 	}
+	if approval := m.sweptApproval(key); owner && approval != nil {
+		note(ControlDelegate, approval.To, "", approval.Amount)
+	}
 	if owner && m.other(now.Delegate) && now.Allowance > 0 && m.granted(key, was, now) {
 		note(ControlDelegate, now.Delegate, "", now.Allowance)
 	}
@@ -83,6 +86,24 @@ func (m *meter) tokenControl(i int) {
 func (m *meter) granted(account solana.PublicKey, was, now *layout.Token) bool {
 	return now.Delegate != was.Delegate || now.Allowance > was.Allowance ||
 		m.Used(account, func(c *observe.Call) bool { return c.MayApprove(account) })
+}
+
+// sweptApproval returns the last approval on an account that is also swept, or nil. A sweep states no amount, so an
+// allowance that it uses up in the simulation stays whole if the account is empty by the time that it lands.
+func (m *meter) sweptApproval(account solana.PublicKey) *observe.Call {
+	var approval *observe.Call
+	swept := false
+	for i := range m.Calls {
+		c := &m.Calls[i]
+		swept = swept || c.Kind == observe.Sweep && c.From == account
+		if c.Amount > 0 && m.other(c.To) && c.MayApprove(account) && (approval == nil || c.Parent >= approval.Parent) {
+			approval = c
+		}
+	}
+	if !swept {
+		return nil
+	}
+	return approval
 }
 
 // freezeTakes tells a freeze that takes something from one that is part of setting up: a new

@@ -116,6 +116,8 @@ type Recipient struct {
 	Amount  uint64           `json:"amount,string"`
 	// Fee is what the mint's transfer fee took on the way.
 	Fee uint64 `json:"fee,omitzero,string"`
+	// Revocable is the part of Amount that another party can take away before the transaction lands.
+	Revocable uint64 `json:"revocable,omitzero,string"`
 }
 
 // Rent is the part of a new account's rent-exempt minimum that the wallet pays.

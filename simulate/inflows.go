@@ -24,6 +24,9 @@ func (m *meter) inflows() {
 			r.compare(i)
 		}
 	}
+	for i := range m.e.Recipients {
+		m.e.Recipients[i].Revocable = r.revocableGain(m.e.Recipients[i])
+	}
 	for _, asset := range sortedAssets(r.flows) {
 		in := r.inflow(asset)
 		if in.Revocable > 0 || in.Swept || in.Payout > 0 && in.Outflow > 0 {
@@ -50,6 +53,7 @@ func (r *replay) compare(i int) {
 		f := r.flow(asset)
 		f.change = f.change.Add(n)
 	})
+	r.compareRefill(&r.accounts[i])
 	if r.accounts[i].side != own || r.Keys[i] == r.Wallet {
 		return
 	}
@@ -63,6 +67,50 @@ func (r *replay) compare(i int) {
 			f.parted = amount.Add(f.parted, n)
 		})
 	}
+}
+
+// compareRefill books lamports that are swept out of an account and put back in. They add up to nothing only if the
+// other party who can empty that account hasn't. If they have, the refill is theirs too.
+func (r *replay) compareRefill(account *replayed) {
+	hidden := min(account.spared, account.refilled)
+	if hidden == 0 {
+		return
+	}
+	sol := r.flow(SOL)
+	switch {
+	case account.side == own:
+		sol.parted = amount.Add(sol.parted, hidden)
+	case !account.asset.IsZero(): // what goes into a controlled token account is never counted on
+		return
+	}
+	sol.found.revocable = amount.Add(sol.found.revocable, hidden)
+}
+
+// revocableGain returns how much of a recipient's gain another party can take back. It may stand in for a payment
+// that really goes to that party.
+func (r *replay) revocableGain(gain Recipient) uint64 {
+	account := r.at(gain.Account)
+	switch {
+	case account.side == own:
+		return 0
+	case account.handed && r.changesOwner(gain.Account):
+		return gain.Amount
+	case !account.doubtful && (r.listedRan || account.side == controlled):
+		return 0
+	}
+	sure := *account.stated(gain.Asset)
+	for _, rent := range r.e.Rent {
+		if gain.Asset == SOL && rent.Account == gain.Account {
+			sure = sure.Sub(rent.Lamports)
+		}
+	}
+	return amount.Sub(gain.Amount, sure.Gain())
+}
+
+// changesOwner reports whether a token account that was there before ends with another owner.
+func (r *replay) changesOwner(account solana.PublicKey) bool {
+	before, after := r.Before[r.Index(account)].Token, r.After[r.Index(account)].Token
+	return before != nil && after != nil && before.Owner != after.Owner
 }
 
 // takeOver books an account that becomes the wallet's. Its former owner chooses what it holds by then, and can

@@ -36,6 +36,18 @@ type replayed struct {
 	lamports     uint64 // at most, on the wallet's side
 	passing      funds  // the lamports that this transaction has put in an outside account
 	handed       bool   // a top-level instruction sets one of its authorities
+	// spared is what sweeps take while another party can empty it first, and refilled is what calls put in.
+	spared, refilled uint64
+	// statedLamports and statedTokens are what the calls leave it, as far as their amounts can be counted on.
+	statedLamports, statedTokens amount.Sum
+	doubtful                     bool // a stock instruction brings it an amount that it doesn't state
+}
+
+func (a *replayed) stated(asset solana.PublicKey) *amount.Sum {
+	if asset == SOL {
+		return &a.statedLamports
+	}
+	return &a.statedTokens
 }
 
 // funds are an amount, by how far it can be counted on.
@@ -64,7 +76,7 @@ type flow struct {
 	rearranged uint64      // what is stated to arrive in controlled accounts that no other party can drain
 	toShared   uint64      // what moves into own accounts that someone else has a power over
 	doubtful   bool        // a stock instruction brings an amount that it doesn't state
-	swept      bool        // that comes from a controlled token account
+	swept      bool        // lamports are swept out of a controlled account that others can empty
 
 	change amount.Sum
 	held   uint64 // at the start
@@ -145,6 +157,7 @@ func (r *replay) follow(c *observe.Call) {
 		account := r.at(c.From)
 		account.asset = c.Mint
 		account.owner = c.To
+		account.doubtful = account.doubtful || r.isFunded(c.From)
 		if layout.IsNativeMint(c.Mint) {
 			account.asset = SOL
 		}
@@ -157,21 +170,38 @@ func (r *replay) follow(c *observe.Call) {
 	case observe.Send:
 		r.transfer(c, cmp.Or(r.at(c.To).asset, r.at(c.From).asset))
 	case observe.MintTo:
-		r.credit(c, c.From, r.stated(c, c.Amount))
+		r.credit(c, c.From, r.grade(c, c.Amount))
+		r.state(c.To, c.From, amount.Of(c.Amount))
 	case observe.Burn:
 		r.debit(c, c.To, c.Amount)
+		r.state(c.From, c.To, amount.Of(c.Amount).Neg())
 	case observe.Close, observe.Sweep:
 		r.sweep(c)
 	case observe.Collect:
-		if !c.Inner && r.at(c.To).side != outside {
-			r.flow(c.From).doubtful = true
+		if !c.Inner {
+			r.doubt(c.To, c.From)
 		}
 	}
 }
 
-// stated grades the amount of a call. Of a stock program's inner calls, only the rent of an account is sure to be
+// isFunded reports whether an address holds lamports before the transaction makes it a token account.
+func (r *replay) isFunded(account solana.PublicKey) bool {
+	i := r.Index(account)
+	return i >= 0 && r.Before[i].Token == nil && r.Before[i].Exists()
+}
+
+// doubt notes that another party decides how much of an asset a call brings to an account.
+func (r *replay) doubt(account, asset solana.PublicKey) {
+	to := r.at(account)
+	to.doubtful = true
+	if to.side != outside {
+		r.flow(asset).doubtful = true
+	}
+}
+
+// grade sorts the amount of a call. Of a stock program's inner calls, only the rent of an account is sure to be
 // there in the end. The others move whatever they find, as when a nested associated account is recovered.
-func (r *replay) stated(c *observe.Call, n uint64) funds {
+func (r *replay) grade(c *observe.Call, n uint64) funds {
 	switch {
 	case r.byListed(c):
 		return funds{payout: n}
@@ -193,7 +223,7 @@ func (r *replay) transfer(c *observe.Call, asset solana.PublicKey) {
 	if mint := r.Mint(asset); mint != nil {
 		fee = mint.Mint.NextFee(c.Amount)
 	}
-	r.move(c, asset, r.stated(c, c.Amount-fee), fee)
+	r.move(c, asset, r.grade(c, c.Amount-fee), fee)
 }
 
 // sweep follows a call that moves lamports and states no amount.
@@ -202,16 +232,20 @@ func (r *replay) sweep(c *observe.Call) {
 	var moved funds
 	switch {
 	case from.side != outside && c.Kind == observe.Close:
-		moved = r.stated(c, from.lamports)
+		moved = r.grade(c, from.lamports)
 	case from.side != outside:
-		moved = r.stated(c, amount.Sub(from.lamports, r.keptBack(c.From)))
+		moved = r.grade(c, amount.Sub(from.lamports, r.keptBack(c.From)))
+		if r.othersCanEmpty(c.From) {
+			from.spared = amount.Add(from.spared, moved.total())
+		}
 	case c.Kind == observe.Close: // whatever else it holds by then, what this transaction put in comes out
 		moved = from.passing
 	}
-	if r.at(c.To).side != outside && r.anotherChooses(c) {
-		sol := r.flow(SOL)
-		sol.doubtful = true
-		sol.swept = sol.swept || from.side == controlled
+	if r.anotherChooses(c) {
+		r.doubt(c.To, SOL)
+	}
+	if from.side == controlled && r.at(c.To).side != outside && r.othersCanEmpty(c.From) {
+		r.flow(SOL).swept = true
 	}
 	from.passing = funds{}
 	if c.Kind == observe.Close {
@@ -227,6 +261,16 @@ func (r *replay) keptBack(account solana.PublicKey) uint64 {
 		return t.Reserve
 	}
 	return r.rentExempt(before)
+}
+
+// othersCanEmpty reports whether another party may have a way to take the lamports of an account on the wallet's side.
+// Anyone can make a token account, a mint or a multisig that gives the wallet a power and keeps one for themselves.
+func (r *replay) othersCanEmpty(account solana.PublicKey) bool {
+	before := &r.Before[r.Index(account)]
+	if t := r.owned(before); t != nil {
+		return r.other(t.Delegate) || r.other(t.CloseAuthority)
+	}
+	return r.at(account).side == controlled && layout.IsTokenProgram(before.Program)
 }
 
 // anotherChooses reports whether a party other than a listed program decides how much a sweep brings.
@@ -246,6 +290,13 @@ func (r *replay) move(c *observe.Call, asset solana.PublicKey, arriving funds, f
 	from, to := r.at(c.From), r.at(c.To)
 	if asset == SOL {
 		to.lamports = amount.Add(to.lamports, arriving.total())
+		to.refilled = amount.Add(to.refilled, arriving.total())
+	}
+	sent := amount.Of(arriving.total()).Add(fee)
+	r.state(c.From, asset, sent.Neg())
+	r.state(c.To, asset, sent.Sub(arriving.revocable))
+	if arriving.revocable > 0 {
+		r.doubt(c.To, asset)
 	}
 	if from.side == outside || to.side != own {
 		r.debit(c, asset, amount.Add(arriving.total(), fee))
@@ -257,6 +308,11 @@ func (r *replay) move(c *observe.Call, asset solana.PublicKey, arriving funds, f
 		f := r.flow(asset)
 		f.toShared = amount.Add(f.toShared, arriving.total())
 	}
+}
+
+func (r *replay) state(account, asset solana.PublicKey, change amount.Sum) {
+	total := r.at(account).stated(asset)
+	*total = total.Plus(change)
 }
 
 func (r *replay) debit(c *observe.Call, asset solana.PublicKey, n uint64) {
@@ -290,7 +346,6 @@ func (r *replay) credit(c *observe.Call, asset solana.PublicKey, arriving funds)
 		return
 	}
 	f := r.flow(asset)
-	f.doubtful = f.doubtful || arriving.revocable > 0
 	switch {
 	case to.side == own:
 		f.in = f.in.plus(arriving)

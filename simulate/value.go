@@ -260,7 +260,9 @@ func (m *meter) total() error {
 		holder := claim{asset: mv.asset, holder: mv.holder}
 		offset := min(mv.delta.Gain(), fallen[holder]) // a holder who only shuffles gains nothing
 		if fallen[holder] -= offset; mv.delta.Gain() > offset {
-			m.e.Recipients = append(m.e.Recipients, Recipient{mv.asset, mv.holder, mv.account, mv.delta.Gain() - offset, mv.fee})
+			m.e.Recipients = append(m.e.Recipients, Recipient{
+				Asset: mv.asset, Owner: mv.holder, Account: mv.account, Amount: mv.delta.Gain() - offset, Fee: mv.fee,
+			})
 		}
 	}
 	for _, asset := range sortedAssets(m.assets) {

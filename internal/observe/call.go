@@ -17,7 +17,7 @@ type Kind int
 // The kinds. Other is the rest, and all of a third-party program's calls.
 const (
 	Other    Kind = iota
-	Inert         // it moves no value; a token program's acts on From
+	Inert         // it moves no value; a token program's acts on From, and an approval allows To an Amount
 	Pay           // Amount lamports, From → To
 	Send          // Amount tokens, From → To
 	MintTo        // Amount tokens of the mint From → To

@@ -192,6 +192,10 @@ func (c *Call) decodeToken() {
 		if len(c.Data) >= 33 {
 			c.opens(c.account(0), c.account(1), solana.PublicKey(c.Data[1:33]))
 		}
+	case tokenApprove:
+		c.moves(Inert, 0, 1, 1)
+	case tokenApproveChecked:
+		c.moves(Inert, 0, 2, 1)
 	case tokenReallocate:
 		c.From = c.account(0)
 		c.RentPayer = c.account(1)
@@ -207,7 +211,7 @@ func (c *Call) decodeToken() {
 func inertToken(tag byte) bool {
 	switch tag {
 	case tokenInitializeMint, tokenInitializeMint2, tokenAccountSize, tokenImmutableOwner,
-		tokenApprove, tokenApproveChecked, tokenRevoke, tokenSetAuthority, tokenFreeze, tokenThaw:
+		tokenRevoke, tokenSetAuthority, tokenFreeze, tokenThaw:
 		return true
 	}
 	return false

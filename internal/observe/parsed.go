@@ -67,8 +67,8 @@ func tagOf(program solana.PublicKey, name string) []byte {
 
 // parsedInfo is the members of a node's descriptions that are read here.
 type parsedInfo struct {
-	Source, Destination, NewAccount, Account, NonceAccount, StakeAccount, Mint, Owner node.Key
-	Base, SourceBase, AuthorityBase, AuthorityBaseKey                                 node.Key
+	Source, Destination, NewAccount, Account, NonceAccount, StakeAccount, Mint, Owner, Delegate node.Key
+	Base, SourceBase, AuthorityBase, AuthorityBaseKey                                           node.Key
 
 	Lamports    uint64
 	Amount      uint64 `json:",string"`
@@ -146,6 +146,8 @@ func (c *Call) readToken(info *parsedInfo) {
 		c.read(MintTo, info.Mint, info.Account, units)
 	case tokenBurn, tokenBurnChecked:
 		c.read(Burn, info.Account, info.Mint, units)
+	case tokenApprove, tokenApproveChecked:
+		c.read(Inert, info.Source, info.Delegate, units)
 	case tokenClose:
 		c.read(Close, info.Account, info.Destination, 0)
 	case tokenWithdrawExcess, tokenUnwrap:

@@ -43,7 +43,7 @@ func repairRows(ctx context.Context, config *configsafe.Config, by string) (stri
 		return "", nil, err
 	}
 	defer d.Close()
-	findings, err := d.Admin.Repair(ctx, by)
+	findings, err := d.Repair(ctx, by)
 	return d.Where, findings, err
 }
 

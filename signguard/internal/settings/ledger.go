@@ -22,9 +22,7 @@ func LedgerFile(config *configsafe.Config) (path string, absent bool, err error)
 			return "", false, err
 		}
 	}
-	if witness.Vanished(path) != nil {
-		return path, false, nil
-	}
 	info, err := os.Stat(path) // opening reports any other error
-	return path, errors.Is(err, fs.ErrNotExist) || err == nil && info.Mode().IsRegular() && info.Size() == 0, nil
+	empty := errors.Is(err, fs.ErrNotExist) || err == nil && info.Mode().IsRegular() && info.Size() == 0
+	return path, empty && witness.Vanished(path) == nil, nil
 }
