@@ -75,7 +75,7 @@ var checks = []struct{ name, file, code, weakened, pkg, tests string }{
 	{"the caller's identity", "signguard/request.go", "cmp.Or(r.Identity, c.Identity)", "cmp.Or(r.Identity)", "signguard/mcpguard", "PlainTool"},
 	{"revocable inflows", "simulate/inflows.go", "f.doubtful || !r.listedRan", "false", "signguard", "RandomDeals"},
 	{"risk against caps", "signguard/judge.go", "v.checkRisk()\n", "", "signguard", "WithoutAPayout"},
-	{"a renewed allowance", "simulate/control.go", "c.MayApprove(account)", "false", "signguard", "ChangesNothing"},
+	{"a renewed allowance", "simulate/control.go", "return c.MayApprove(account)", "return false", "signguard", "ChangesNothing"},
 	{"the status cache's reach", "signguard/expiry.go", "absentAt < a.Simulated+statusCacheSlots", "true", "signguard", "AHole"},
 	{"linked blocks", "signguard/expiry.go", "block.Parent > searched", "false", "signguard", "AHole"},
 	{"approved amounts", "signguard/judge_drift.go", "v.checkPayees(then, asset)", "", "signguard", "BindsHowMuch"},
