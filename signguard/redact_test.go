@@ -17,6 +17,7 @@ import (
 	"github.com/gagliardetto/solana-go/rpc/jsonrpc"
 
 	"github.com/signsafe/signsafe/configsafe"
+	"github.com/signsafe/signsafe/internal/caller"
 	"github.com/signsafe/signsafe/signguard"
 	"github.com/signsafe/signsafe/signguard/guardtest"
 )
@@ -86,6 +87,7 @@ func TestEveryExitIsRedacted(t *testing.T) {
 		second(d.SignMessage(ctx, []byte(planted), signguard.SignIn{Domain: planted + ".example"})),
 		second(d.SignMessage(ctx, []byte(loginText+planted), signguard.Template{Text: loginText + "{nonce}", Nonce: "other"})),
 	)
+	fails(second(d.SignMessage(caller.With(ctx, caller.Caller{Identity: planted}), []byte(loginText), loginTemplate)))
 	noError(t, d.Note(ctx, signguard.Note{Identity: planted, Tool: planted, Arguments: planted, Proposal: planted, Probe: planted, Status: planted, Detail: planted}))
 
 	// From the chain, while a transaction is followed.
@@ -125,6 +127,28 @@ func TestEveryExitIsRedacted(t *testing.T) {
 	all := string(must(json.Marshal(append(out, d.records())))) + string(d.row("proposal/"+p.ID)) + log.String()
 	if before, _, found := strings.Cut(all, planted); found {
 		t.Fatalf("the secret follows %s", before[max(0, len(before)-300):])
+	}
+}
+
+func TestTheRecordsOfAReleaseAndARepairAreMasked(t *testing.T) {
+	t.Parallel()
+	const url = "https://user:" + planted + "@host.example"
+	ctx := t.Context()
+	d := newDesk(t, guardtest.New(t), onLedger(t, newSQLite(t)))
+	request, life := d.leaveUnknown(false, longExpired)
+	d.node.SetFaults(guardtest.Faults{Hole: life})
+	d.wantOutcome(request, signguard.StatusUnknown, sol+fee)
+	noError(t, d.admin.Release(ctx, must(d.admin.Unproven(ctx))[0].ID, url, url))
+	d.setRow("halt/"+url, []byte("not JSON"))
+	noError(t, second(d.admin.Repair(ctx, url)))
+
+	records := d.records()
+	for _, r := range records[len(records)-2:] {
+		for _, text := range []string{r.Approver, r.Detail} {
+			if strings.Contains(text, planted) || !strings.Contains(text, "host.example") {
+				t.Errorf("the record of the event %q has %q", r.Event, text)
+			}
+		}
 	}
 }
 

@@ -73,7 +73,7 @@ var checks = []struct{ name, file, code, weakened, pkg, tests string }{
 	{"the command's redaction", "signguard/cmd/signguard/main.go", "text = c.redact(text)", "", "signguard/cmd/signguard", "HoldsASecret"},
 	{"the gate", "signguard/request.go", "r.AskBecause = c.Gate(ctx)", "", "signguard/mcpguard", "Gate|PlainTool"},
 	{"the caller's identity", "signguard/request.go", "cmp.Or(r.Identity, c.Identity)", "cmp.Or(r.Identity)", "signguard/mcpguard", "PlainTool"},
-	{"revocable inflows", "simulate/inflows.go", "f.doubtful || !r.listedRan", "false", "signguard", "RandomDeals"},
+	{"revocable inflows", "simulate/inflows.go", "f.doubtful || !r.listedRan", "false", "signguard", "TakeBack"},
 	{"risk against caps", "signguard/judge.go", "v.checkRisk()\n", "", "signguard", "WithoutAPayout"},
 	{"a renewed allowance", "simulate/control.go", "return c.MayApprove(account)", "return false", "signguard", "ChangesNothing"},
 	{"the status cache's reach", "signguard/expiry.go", "absentAt < a.Simulated+statusCacheSlots", "true", "signguard", "AHole"},
