@@ -3,6 +3,7 @@ package mcpguard
 import (
 	"context"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -69,6 +70,22 @@ func TestAPlainToolSignsAsItsCaller(t *testing.T) {
 		}
 		r.connect(r.pipes(""), sessionless, nil).want("landed", tool, object{"cents": 9})
 		r.wantPaid(10)
+	}
+}
+
+// The guard records the name that the client called, and a resource's name is the client's to choose.
+func TestATokenInTheNameOfACallIsMasked(t *testing.T) {
+	r := newRig(t)
+	token := r.issue("bob", 0)
+	mcp.AddTool(r.server, &mcp.Tool{Name: token}, func(ctx context.Context, _ *mcp.CallToolRequest, _ struct{}) (*mcp.CallToolResult, any, error) {
+		_, err := r.guard.Propose(ctx, signguard.Request{Action: "rotate the log"})
+		return executed(&signguard.Receipt{Status: signguard.StatusLanded}).forSDK(), nil, err
+	})
+	r.connect(r.pipes(""), sessionless, nil).want("landed", token, object{})
+	records := r.records()
+	i := slices.IndexFunc(records, func(record signguard.Record) bool { return record.Event == signguard.EventProposed })
+	if i < 0 || records[i].Tool == "" || strings.Contains(records[i].Tool, token[:40]) {
+		t.Errorf("%+v", records)
 	}
 }
 
