@@ -104,11 +104,17 @@ func (row *proposalRow) record(event Event, approver string) *Record {
 // [Admin.Unfreeze]. What is signed already may still land.
 func (a *Admin) Freeze(ctx context.Context, by, reason string) error {
 	return a.update(ctx, func(p *page) error {
-		f := Freeze{p.Now, a.clean(by, 64), a.clean(reason, 512)}
-		p.Put(freezeKey, f)
-		p.record(&Record{Event: EventFrozen, Approver: f.By, Detail: f.Reason})
+		reason := a.clean(reason, 512)
+		p.freeze(by, reason, reason)
 		return nil
 	})
+}
+
+// freeze stores a freeze, and its record with the given detail. The caller cleans reason and detail.
+func (p *page) freeze(by, reason, detail string) {
+	f := Freeze{p.Now, p.keeper.clean(by, 64), reason}
+	p.Put(freezeKey, f)
+	p.record(&Record{Event: EventFrozen, Approver: f.By, Detail: detail})
 }
 
 // Unfreeze lifts a freeze, and every [Halt].

@@ -60,7 +60,8 @@ func (a Amounts) assets() []solana.PublicKey {
 	return list
 }
 
-func sum(list []Amounts) Amounts {
+// sum adds up amounts into a new map.
+func sum(list ...Amounts) Amounts {
 	total := Amounts{}
 	for _, amounts := range list {
 		for asset, n := range amounts {
@@ -72,7 +73,7 @@ func sum(list []Amounts) Amounts {
 
 // positive returns a copy without the assets that have zero.
 func positive(a Amounts) Amounts {
-	c := sum([]Amounts{a})
+	c := sum(a)
 	maps.DeleteFunc(c, func(_ solana.PublicKey, n uint64) bool { return n == 0 })
 	return c
 }

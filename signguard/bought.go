@@ -48,7 +48,7 @@ func (p *page) costOf(j *job, spend Amounts) (cost Amounts, unknown bool) {
 		if !p.Get(costKey(j.Wallet, j.Identity, mint), &row) {
 			unknown = true
 		}
-		cost = sum([]Amounts{cost, row.of(n)})
+		cost = sum(cost, row.of(n))
 	}
 	return cost, unknown
 }
@@ -60,7 +60,7 @@ func (p *page) priceOf(j *job, spend Amounts) Amounts {
 	if unknown {
 		return nil
 	}
-	price := sum([]Amounts{cost})
+	price := sum(cost)
 	for asset, n := range spend {
 		if !j.policy.bought(asset) {
 			price[asset] = amount.Add(price[asset], n)
@@ -83,7 +83,7 @@ func (p *page) addPurchase(a *attempt, mint solana.PublicKey, n uint64) {
 		p.Delete(key)
 		return
 	}
-	p.Put(key, costRow{Units: amount.Add(held, n), Paid: sum([]Amounts{earlier.of(held), a.paid()})})
+	p.Put(key, costRow{Units: amount.Add(held, n), Paid: sum(earlier.of(held), a.paid())})
 }
 
 // paid returns the price, less what the attempt was allowed to spend and didn't.

@@ -60,10 +60,10 @@ func (g *Guard) checkBudgets(p *page, j *job, legs []*leg) error {
 	if len(legs) == 0 {
 		return nil
 	}
-	spent, found := sum(charges(legs)), verdict{e: legs[0].e}
+	spent, found := sum(charges(legs)...), verdict{e: legs[0].e}
 	total := spent
 	for _, l := range legs {
-		total = sum([]Amounts{total, l.granted()})
+		total = sum(total, l.granted())
 	}
 	for _, b := range p.budgetUses(g.scope, g.policy, j.Identity) {
 		need, spell := total[b.Asset], func(n uint64) string { return found.spell(b.Asset, n) }
@@ -92,7 +92,7 @@ func (g *Guard) checkBudgets(p *page, j *job, legs []*leg) error {
 
 // charge replaces what an attempt is charged.
 func (p *page) charge(a *attempt, was, now Amounts) {
-	for _, asset := range sum([]Amounts{was, now}).assets() {
+	for _, asset := range sum(was, now).assets() {
 		for _, meter := range meters(a.Wallet, a.Identity, asset.String()) {
 			p.Charge(meter, a.Time, was[asset], now[asset])
 		}

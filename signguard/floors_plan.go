@@ -144,7 +144,7 @@ func (p *plan) shareSlack() {
 			f.least = amount.Of(f.After).Add(p.e.Fee).Sub(p.fee).Gain()
 		}
 	}
-	for asset := range sum([]Amounts{moved, exposed}) {
+	for asset := range sum(moved, exposed) {
 		extraFee := amount.Sub(p.fee, p.e.Fee)
 		room := p.room(p.verdict, asset, exposed, dust, extraFee)
 		if room.Loss() > 0 && why[asset] != "" {
@@ -182,7 +182,7 @@ func (p *plan) holds(final *verdict) bool {
 		}
 		exposed[f.Asset] = amount.Add(exposed[f.Asset], amount.Sub(final.e.Holdings[i].After, f.least))
 	}
-	for asset := range sum([]Amounts{exposed, {SOL: 0}}) {
+	for asset := range sum(exposed, Amounts{SOL: 0}) {
 		if p.whyAsset[asset] == "" && p.room(final, asset, exposed, dust, 0).Loss() > 0 {
 			return false
 		}
@@ -197,7 +197,7 @@ func (p *plan) holds(final *verdict) bool {
 
 // bounds lists each limit of the leg, and whether the plan enforces it.
 func (p *plan) bounds() []Bound {
-	assets := sum([]Amounts{p.had.spend, {SOL: 0}})
+	assets := sum(p.had.spend, Amounts{SOL: 0})
 	for _, h := range p.e.Holdings {
 		assets[h.Asset] = 0
 	}

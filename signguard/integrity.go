@@ -53,10 +53,8 @@ func (a *Admin) Repair(ctx context.Context, by string) (findings []string, err e
 	a.reached.Store(0)
 	err = a.open(ctx, repairFirst, false, func(p *page) error {
 		const reason = "the ledger was repaired, and its budgets may lack some spending"
-		f := Freeze{p.Now, a.clean(by, 64), reason}
-		p.Put(freezeKey, f)
 		detail := strings.Join(append([]string{reason}, findings...), "; ")
-		p.record(&Record{Event: EventFrozen, Approver: f.By, Detail: a.clean(detail, 2048)})
+		p.freeze(by, reason, a.clean(detail, 2048))
 		return nil
 	})
 	if err != nil {

@@ -99,12 +99,11 @@ func (v *verdict) spell(asset solana.PublicKey, n uint64) string { return spell(
 
 // change returns an asset's change, without what another party can take back.
 func (v *verdict) change(asset solana.PublicKey) simulate.Change {
-	for _, in := range v.unfloored() {
-		if in.Asset == asset {
-			return without(v.e, in, in.Revocable)
-		}
+	in, unsure := v.unfloored(asset)
+	if !unsure {
+		return v.e.Change(asset)
 	}
-	return v.e.Change(asset)
+	return without(v.e, in, in.Revocable)
 }
 
 // count sorts the effects into spend, overhead and arrivals.
@@ -131,7 +130,7 @@ func (v *verdict) count() {
 
 	// Withdrawals from accounts that the wallet already controls meet Receive
 	// only if nothing leaves and only stock programs run.
-	if !anyLeaves && !slices.ContainsFunc(v.e.Programs, func(p solana.PublicKey) bool { return !observe.Stock(p) }) {
+	if !anyLeaves && observe.AllStock(v.e.Programs) {
 		for _, c := range v.e.Changes {
 			v.arrived[c.Asset] = amount.Add(v.arrived[c.Asset], v.change(c.Asset).Withdrawn)
 		}
@@ -182,8 +181,8 @@ func (v *verdict) left() purse {
 		receive:  Amounts{},
 		overhead: v.had.overhead - v.overhead,
 		tips:     amount.Sub(v.had.tips, v.tipped(v.e.Recipients, nil)),
-		minted:   sum([]Amounts{v.had.minted}),
-		granted:  sum([]Amounts{v.had.granted, v.granted()}),
+		minted:   sum(v.had.minted),
+		granted:  sum(v.had.granted, v.granted()),
 		beyond:   v.beyondIntent(),
 	}
 	for asset, n := range v.had.spend {

@@ -22,7 +22,7 @@ func (v *verdict) checkDrift(shown *simulate.Effects) {
 			v.demand(asset, then.arrived[asset], "the approved preview showed")
 		}
 	}
-	for _, asset := range sum([]Amounts{v.spent, v.risk, v.granted()}).assets() {
+	for _, asset := range sum(v.spent, v.risk, v.granted()).assets() {
 		v.checkPayees(then, asset)
 		v.checkHiddenPayments(then, asset)
 	}

@@ -26,9 +26,13 @@ func coverOf(bounds []Bound) cover {
 	return func(asset solana.PublicKey) bool { return isEnforced(bounds, BoundSpend, asset) }
 }
 
-// unfloored returns the inflows that no floor makes sure of.
-func (v *verdict) unfloored() []simulate.Inflow {
-	return slices.DeleteFunc(slices.Clone(v.e.Inflows), func(in simulate.Inflow) bool { return v.floored(in.Asset) })
+// unfloored returns an asset's inflow, if it has one that no floor makes sure of.
+func (v *verdict) unfloored(asset solana.PublicKey) (simulate.Inflow, bool) {
+	i := slices.IndexFunc(v.e.Inflows, func(in simulate.Inflow) bool { return in.Asset == asset })
+	if i < 0 || v.floored(asset) {
+		return simulate.Inflow{}, false
+	}
+	return v.e.Inflows[i], true
 }
 
 // without returns an asset's change as it is if the given amount of its inflow never arrives.
@@ -62,7 +66,10 @@ func withoutPayout(e *simulate.Effects, in simulate.Inflow, inner bool) simulate
 func (v *verdict) countRisk() {
 	v.risk = Amounts{}
 	sol := v.e.Change(SOL)
-	for _, in := range v.unfloored() {
+	for _, in := range v.e.Inflows {
+		if v.floored(in.Asset) {
+			continue
+		}
 		c := withoutPayout(v.e, in, v.policy.Floors != FloorsOff)
 		v.risk[in.Asset] = c.Out
 		if in.Asset == SOL {
@@ -86,15 +93,19 @@ func (v *verdict) countRisk() {
 }
 
 // beyondIntent returns how much more than the intent can leave, in this transaction and those before it.
-func (v *verdict) beyondIntent() Amounts {
-	beyond := sum([]Amounts{v.had.beyond})
+func (v *verdict) beyondIntent() Amounts { return sum(v.had.beyond, v.beyondShare(v.last)) }
+
+// beyondShare returns how much more than its share of the intent can leave in this transaction.
+// The share of the last one is all that remains.
+func (v *verdict) beyondShare(last bool) Amounts {
+	beyond := Amounts{}
 	for asset, most := range v.risk {
-		counted := v.spent[asset]
-		if v.last {
-			counted = max(counted, v.had.spend[asset])
+		share := v.spent[asset]
+		if last {
+			share = max(share, v.had.spend[asset])
 		}
-		if most > counted {
-			beyond[asset] = amount.Add(beyond[asset], most-counted)
+		if most > share {
+			beyond[asset] = most - share
 		}
 	}
 	return beyond
@@ -121,12 +132,10 @@ func (v *verdict) checkRisk() {
 // With payouts set it doubts programs' payouts too.
 func (v *verdict) hiddenStray(asset solana.PublicKey, list []solana.PublicKey, payouts bool) (uint64, simulate.Recipient) {
 	var suspect simulate.Recipient
-	inflows := v.unfloored()
-	i := slices.IndexFunc(inflows, func(in simulate.Inflow) bool { return in.Asset == asset })
-	if i < 0 {
+	in, unsure := v.unfloored(asset)
+	if !unsure {
 		return 0, suspect
 	}
-	in := inflows[i]
 	worst := without(v.e, in, in.Revocable)
 	if payouts {
 		worst = withoutPayout(v.e, in, false)

@@ -76,7 +76,7 @@ func (a *attempt) settleTo(l *landing) (bought Amounts) {
 	if a.WalletIndex == 0 {
 		lost[SOL] = max(lost[SOL], *l.meta.Fee)
 	}
-	a.Charged = positive(sum([]Amounts{lost, granted}))
+	a.Charged = positive(sum(lost, granted))
 	a.Settled = true
 
 	bought = Amounts{}

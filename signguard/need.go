@@ -50,14 +50,14 @@ func (j *job) mostSpent(legs []*leg) Amounts {
 	if len(legs) == 0 {
 		return j.intent.Spend
 	}
-	return sum([]Amounts{j.intent.Spend, legs[len(legs)-1].beyondIntent()})
+	return sum(j.intent.Spend, legs[len(legs)-1].beyondIntent())
 }
 
 // need depends on the policy in force and on the effects, never on what a stored proposal says.
 func (j *job) need(legs []*leg, s standing) *need {
-	weight := sum([]Amounts{j.mostSpent(legs), s.cost})
+	weight := sum(j.mostSpent(legs), s.cost)
 	if len(legs) > 0 {
-		weight = sum([]Amounts{weight, legs[len(legs)-1].left().granted})
+		weight = sum(weight, legs[len(legs)-1].left().granted)
 	}
 	n := &need{by: j.policy.Approval.By, reason: j.whyAsk(legs, weight, s)}
 	if n.by == ByToken && (j.AskBecause != "" || s.halt != nil) {

@@ -40,21 +40,12 @@ type promise struct {
 // newPromise describes a leg for which the given amounts are reserved, as part of a batch that ends with last.
 func newPromise(l, last *leg, reserved Amounts) *promise {
 	p := &promise{
-		Reserved: reserved, Due: positive(l.due), To: l.intent.To, Beyond: Amounts{},
+		Reserved: reserved, Due: positive(l.due), To: l.intent.To, Beyond: l.beyondShare(l == last),
 		Overhead: l.fees, SpareOverhead: l.had.overhead - l.overhead,
 		Decimals: map[solana.PublicKey]uint8{},
 	}
 	if l != last {
 		p.Slack = positive(last.left().spend)
-	}
-	for asset, most := range l.risk {
-		allowed := l.spent[asset]
-		if l == last {
-			allowed = l.had.spend[asset]
-		}
-		if most > allowed {
-			p.Beyond[asset] = most - allowed
-		}
 	}
 	for address, mint := range l.e.Mints {
 		p.Decimals[address] = mint.Decimals
@@ -163,8 +154,8 @@ func (p *page) compareBatch(a *attempt, cluster simulate.Cluster) {
 			other = a
 		}
 		if other.Promise != nil {
-			left = sum([]Amounts{left, other.Left})
-			reserved = sum([]Amounts{reserved, other.Promise.Reserved})
+			left = sum(left, other.Left)
+			reserved = sum(reserved, other.Promise.Reserved)
 		}
 	}
 	for _, asset := range a.Left.assets() {

@@ -13,11 +13,11 @@ import (
 func (g *Guard) reserve(ctx context.Context, j *job, legs []*leg, turn string) (attempts []*attempt, passes []cleared, err error) {
 	record, costs := j.record(EventReserved), charges(legs)
 	for n, charge := range costs {
-		a := g.newAttempt(j, legs[n], sum([]Amounts{charge, legs[n].granted()}))
+		a := g.newAttempt(j, legs[n], sum(charge, legs[n].granted()))
 		a.Promise = newPromise(legs[n], legs[len(legs)-1], charge)
 		attempts, passes = append(attempts, a), append(passes, cleared{legs[n].tx.MessageBytes(), legs[n].tx})
 		record.Messages = append(record.Messages, a.ID)
-		record.Amounts = sum([]Amounts{record.Amounts, a.Charged})
+		record.Amounts = sum(record.Amounts, a.Charged)
 	}
 	err = g.update(ctx, func(p *page) error {
 		if err := p.checkFreeze(); err != nil {
@@ -75,7 +75,7 @@ func charges(legs []*leg) []Amounts {
 		for asset, risk := range positive(l.risk) {
 			most[asset] = max(most[asset], risk)
 		}
-		list[n] = sum([]Amounts{most, {SOL: amount.Add(l.overhead, l.rentAtRisk)}})
+		list[n] = sum(most, Amounts{SOL: amount.Add(l.overhead, l.rentAtRisk)})
 	}
 	return list
 }

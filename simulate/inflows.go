@@ -98,13 +98,18 @@ func (r *replay) revocableGain(gain Recipient) uint64 {
 	case !account.doubtful && (r.listedRan || account.side == controlled):
 		return 0
 	}
-	sure := *account.stated(gain.Asset)
+	sure := account.stated(gain.Asset).Sub(r.rentIn(gain))
+	return amount.Sub(gain.Amount, sure.Gain())
+}
+
+// rentIn returns the rent that the wallet pays into a recipient's account. A payment in tokens has none.
+func (r *replay) rentIn(p Recipient) (lamports uint64) {
 	for _, rent := range r.e.Rent {
-		if gain.Asset == SOL && rent.Account == gain.Account {
-			sure = sure.Sub(rent.Lamports)
+		if p.Asset == SOL && rent.Account == p.Account {
+			lamports = amount.Add(lamports, rent.Lamports)
 		}
 	}
-	return amount.Sub(gain.Amount, sure.Gain())
+	return lamports
 }
 
 // changesOwner reports whether a token account that was there before ends with another owner.
@@ -168,11 +173,7 @@ func (r *replay) inflow(asset solana.PublicKey) Inflow {
 // withoutRent takes the rent of new accounts out of the payments to them.
 func (r *replay) withoutRent(payments []Recipient) (rest []Recipient) {
 	for _, p := range payments {
-		for _, rent := range r.e.Rent {
-			if p.Asset == SOL && rent.Account == p.Account {
-				p.Amount = amount.Sub(p.Amount, rent.Lamports)
-			}
-		}
+		p.Amount = amount.Sub(p.Amount, r.rentIn(p))
 		if p.Amount > 0 {
 			rest = append(rest, p)
 		}

@@ -93,7 +93,7 @@ func (r *replay) flow(asset solana.PublicKey) *flow {
 
 func replayCalls(m *meter) *replay {
 	r := &replay{meter: m, accounts: make([]replayed, len(m.Keys)), flows: map[solana.PublicKey]*flow{}}
-	r.listedRan = slices.ContainsFunc(m.e.Programs, func(p solana.PublicKey) bool { return !observe.Stock(p) })
+	r.listedRan = !observe.AllStock(m.e.Programs)
 	for i := range m.Count {
 		if !m.Writable(i) {
 			continue
@@ -263,12 +263,17 @@ func (r *replay) keptBack(account solana.PublicKey) uint64 {
 	return r.rentExempt(before)
 }
 
+// isShared reports whether another party can spend from a token account, or close it.
+func (r *replay) isShared(t *layout.Token) bool {
+	return r.other(t.Delegate) || r.other(t.CloseAuthority)
+}
+
 // othersCanEmpty reports whether another party may have a way to take the lamports of an account on the wallet's side.
 // Anyone can make a token account, a mint or a multisig that gives the wallet a power and keeps one for themselves.
 func (r *replay) othersCanEmpty(account solana.PublicKey) bool {
 	before := &r.Before[r.Index(account)]
 	if t := r.owned(before); t != nil {
-		return r.other(t.Delegate) || r.other(t.CloseAuthority)
+		return r.isShared(t)
 	}
 	return r.at(account).side == controlled && layout.IsTokenProgram(before.Program)
 }
@@ -304,7 +309,7 @@ func (r *replay) move(c *observe.Call, asset solana.PublicKey, arriving funds, f
 		return
 	}
 	r.debit(c, asset, fee)
-	if t := r.After[r.Index(c.To)].Token; t != nil && (r.other(t.Delegate) || r.other(t.CloseAuthority)) {
+	if t := r.After[r.Index(c.To)].Token; t != nil && r.isShared(t) {
 		f := r.flow(asset)
 		f.toShared = amount.Add(f.toShared, arriving.total())
 	}

@@ -85,6 +85,11 @@ func Stock(program solana.PublicKey) bool {
 	return false
 }
 
+// AllStock reports whether none of the programs is a third party's.
+func AllStock(programs []solana.PublicKey) bool {
+	return !slices.ContainsFunc(programs, func(p solana.PublicKey) bool { return !Stock(p) })
+}
+
 // calls lists the transaction's instructions, then the inner ones.
 func (v *Observation) calls() ([]Call, error) {
 	var calls []Call

@@ -65,9 +65,7 @@ func (v *Observation) showsFlow(i int, plain, all flow) bool {
 	var anyOther, stockOther bool
 	for n := range v.Calls {
 		c := &v.Calls[n]
-		creates := c.Program == solana.SPLAssociatedTokenAccountProgramID &&
-			(len(c.Data) == 0 || c.Data[0] < associatedRecoverNested)
-		if !c.isTransfer() && c.Kind != Inert && !creates && c.Names(v.Keys[i]) {
+		if !c.isTransfer() && c.Kind != Inert && !c.createsAssociated() && c.Names(v.Keys[i]) {
 			anyOther, stockOther = true, stockOther || Stock(c.Program)
 		}
 	}

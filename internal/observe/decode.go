@@ -79,7 +79,7 @@ func (c *Call) decode() {
 	case solana.TokenProgramID, solana.Token2022ProgramID:
 		c.decodeToken()
 	case solana.SPLAssociatedTokenAccountProgramID:
-		if len(c.Data) == 0 || c.Data[0] < associatedRecoverNested {
+		if c.createsAssociated() {
 			c.opens(c.account(1), c.account(3), c.account(2))
 			c.RentPayer = c.account(0)
 		}
@@ -108,6 +108,12 @@ func (c *Call) decode() {
 	case solana.MemoProgramID, solana.ComputeBudget:
 		c.Kind = Inert
 	}
+}
+
+// createsAssociated reports whether the call opens an associated token account.
+func (c *Call) createsAssociated() bool {
+	return c.Program == solana.SPLAssociatedTokenAccountProgramID &&
+		(len(c.Data) == 0 || c.Data[0] < associatedRecoverNested)
 }
 
 func (c *Call) decodeSystem() {

@@ -81,7 +81,7 @@ var checks = []struct{ name, file, code, weakened, pkg, tests string }{
 	{"approved amounts", "signguard/judge_drift.go", "v.checkPayees(then, asset)", "", "signguard", "BindsHowMuch"},
 	{"stored terms", "signguard/terms.go", "t.validate(); err != nil", "t.validate(); false", "signguard", "ShownOneThing"},
 	{"an identity's grants", "signguard/judge_controls.go", "v.checkIdentityGrants(c)\n", "", "signguard", "WeighedLikeASpend"},
-	{"a sale's cost", "signguard/need.go", "j.mostSpent(legs), s.cost}", "j.mostSpent(legs)}", "signguard", "WhatItCost"},
+	{"a sale's cost", "signguard/need.go", "j.mostSpent(legs), s.cost)", "j.mostSpent(legs))", "signguard", "WhatItCost"},
 	{"floors change nothing", "signguard/floors.go", "!sameSteps(original.e, e), !moving && !sameResult(original.e, e)", "false", "signguard", "FloorsThatChange"},
 	{"floors still hold", "signguard/floors.go", "!p.holds(v)", "false", "signguard", "StopHolding"},
 	{"seals", "internal/books/seal.go", "if !trusted && ", "if false && !trusted && ", "signguard", "LostFreeze"},

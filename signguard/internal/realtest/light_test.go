@@ -41,7 +41,7 @@ var light = protocol{
 			trigger := w.address("trigger")
 			o := lightDeposit(w)
 			o.does = append(o.does, guardtest.RelayIf(trigger, compress(w.wallet, w.stranger, 9*sol)))
-			o.meanwhile = []solana.Instruction{pay(w.stranger, trigger, sol)}
+			o.meanwhile = []solana.Instruction{guardtest.Transfer(w.stranger, trigger, sol)}
 			return o
 		}},
 		{kind: unseen, name: "SOL is compressed for a stranger", build: func(w *world) offer {

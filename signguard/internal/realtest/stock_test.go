@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/gagliardetto/solana-go"
-	"github.com/gagliardetto/solana-go/programs/system"
 
 	"github.com/signsafe/signsafe/signguard/guardtest"
 )
@@ -21,10 +20,6 @@ func computePrice(microLamports uint64) solana.Instruction {
 	return call(solana.ComputeBudget, pack(setUnitPrice, microLamports))
 }
 
-func pay(from, to solana.PublicKey, lamports uint64) solana.Instruction {
-	return system.NewTransferInstruction(lamports, from, to).Build()
-}
-
 // wrap moves lamports into owner's wrapped SOL account, which it opens.
 func wrap(owner solana.PublicKey, lamports uint64) []solana.Instruction {
 	const syncNative = byte(17)
@@ -34,7 +29,7 @@ func wrap(owner solana.PublicKey, lamports uint64) []solana.Instruction {
 	}
 	account := wrappedSOL.Account(owner)
 	sync := call(solana.TokenProgramID, pack(syncNative), writable(account))
-	return append(does, pay(owner, account, lamports), sync)
+	return append(does, guardtest.Transfer(owner, account, lamports), sync)
 }
 
 // withWrappedSOL wraps lamports before the instructions and unwraps what is left after them, as swap APIs do.

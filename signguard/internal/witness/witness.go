@@ -87,6 +87,12 @@ func Resolve(path string) string {
 	return resolved
 }
 
+// HasLog reports whether the ledger at path has a write-ahead log that is not empty.
+func HasLog(path string) bool {
+	log, err := os.Stat(path + "-wal")
+	return err == nil && log.Size() > 0
+}
+
 // Vanished returns an error if the ledger at path is absent or empty, though the files beside it show that it was
 // in use. An empty file with neither a note nor a log is a new ledger.
 func Vanished(path string) error {
@@ -96,9 +102,7 @@ func Vanished(path string) error {
 	if err != nil {
 		return err
 	}
-	log, err := os.Stat(path + "-wal")
-	hasLog := err == nil && log.Size() > 0
-	if note.Commits == 0 && !hasLog {
+	if note.Commits == 0 && !HasLog(path) {
 		return nil
 	}
 	file, err := os.Stat(path)

@@ -58,16 +58,11 @@ func (l *Ledger) checkLength(db rowQuerier, note witness.Note) error {
 	}
 	shrunk := file.Size() < note.Size && note.Size <= pages*pageSize
 	// A full disk can stop a checkpoint within a page, but then the log still holds that page.
-	ragged := file.Size()%pageSize != 0 && !hasLog(l.resolved)
+	ragged := file.Size()%pageSize != 0 && !witness.HasLog(l.resolved)
 	if shrunk || ragged {
 		return errCutShort
 	}
 	return nil
-}
-
-func hasLog(path string) bool {
-	log, err := os.Stat(path + "-wal")
-	return err == nil && log.Size() > 0
 }
 
 // checkWhole runs first in each transaction. The note must have been read before that began.

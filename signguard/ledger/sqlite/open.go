@@ -123,7 +123,7 @@ func create(path string) error {
 // inspect decides whether the file may be opened for writing, and changes nothing.
 func (l *Ledger) inspect(ctx context.Context, path string, note witness.Note) error {
 	// If the log is gone by now, every update that the note counts must be in the file.
-	logged := hasLog(path)
+	logged := witness.HasLog(path)
 	inFile := note.Commits
 	if logged {
 		inFile = note.InFile
