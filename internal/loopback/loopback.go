@@ -1,0 +1,18 @@
+// Package loopback tells which host names stay on this machine.
+package loopback
+
+import (
+	"net/netip"
+	"strings"
+)
+
+// IsHost reports whether host, which has no port or brackets, is localhost or a loopback address.
+// It resolves no name.
+func IsHost(host string) bool {
+	address, err := netip.ParseAddr(host)
+	if err == nil {
+		return address.IsLoopback()
+	}
+	// Equal lengths rule out the Unicode letters that fold to ASCII ones.
+	return len(host) == len("localhost") && strings.EqualFold(host, "localhost")
+}
