@@ -1,0 +1,17 @@
+package main
+
+// outerChecks are in the simulation, the ledger drivers and the ways in.
+var outerChecks = []check{
+	{"cluster", "simulate/simulator.go", "hash != s.cluster.Genesis()", "false", "simulate", "Clusters"},
+	{"shared accounts", "simulate/value.go", "m.share(i)\n", "", "signguard", harmful},
+	{"the wallet's other powers", "simulate/value.go", "controlled: m.Concerns(i, state)", "controlled: false", "signguard", harmful},
+	{"plain instructions", "internal/observe/observe.go", "v.crossCheck()", "nil", "simulate", "CannotHide"},
+	{"one moment", "internal/observe/balances.go", "b.Lamports = lamports\n", "", "simulate", "ReadThatIsOlder"},
+	{"one moment, older node", "internal/observe/bracket.go", "v.Concerns(i, b) || v.Concerns(i, later)", "false", "simulate", "Deposits"},
+	{"the form's answer", "signguard/mcpguard/approval.go", `answer.Content["approve"] == true`, "true", "signguard/mcpguard", "OnlyATrue"},
+	{"the form's state", "signguard/mcpguard/approval.go", "q.identity != identity", "q.identity != identity && false", "signguard/mcpguard", "OnlyATrue"},
+	{"the command's redaction", "signguard/cmd/signguard/main.go", "text = c.redact(text)", "", "signguard/cmd/signguard", "HoldsASecret"},
+	{"revocable inflows", "simulate/inflows.go", "f.doubtful || !r.listedRan", "false", "signguard", "TakeBack"},
+	{"a renewed allowance", "simulate/control.go", "return c.MayApprove(account)", "return false", "signguard", "ChangesNothing"},
+	{"lost updates", "signguard/ledger/sqlite/loss.go", "commits < least", "false", "signguard/ledger", "NoticesALoss"},
+}
