@@ -1,0 +1,85 @@
+// This file uses what has been exported since the first release.
+
+package released
+
+import (
+	"context"
+	"testing"
+	"time"
+
+	"github.com/gagliardetto/solana-go"
+
+	"github.com/signsafe/signsafe/signguard"
+	"github.com/signsafe/signsafe/signguard/ledger/sqlite"
+)
+
+// Methods keep their signatures, and a method of a value stays one.
+
+var _ interface {
+	Check(context.Context) error
+	Halts(context.Context) ([]signguard.Halt, error)
+	Release(context.Context, string, string, string) error
+	Repair(context.Context, string) ([]string, error)
+	Unproven(context.Context) ([]signguard.Unproven, error)
+} = new(signguard.Admin)
+
+var _ interface {
+	Check(context.Context) error
+} = new(sqlite.Ledger)
+
+// Structs keep their fields' names, types, order and tags, so unkeyed literals, conversions and JSON still work.
+
+var _ signguard.Halt = struct {
+	Wallet    string           `json:"wallet"`
+	Since     time.Time        `json:"since"`
+	Signature solana.Signature `json:"signature"`
+}{}
+
+var _ signguard.Outcome = struct {
+	Status       signguard.Status      `json:"status"`
+	Signature    solana.Signature      `json:"signature,omitzero"`
+	Slot         uint64                `json:"slot,omitempty"`
+	Error        string                `json:"error,omitempty"`
+	Spent        signguard.Amounts     `json:"spent,omitempty"`
+	NewBlockhash bool                  `json:"new_blockhash,omitempty"`
+	Floors       bool                  `json:"floors,omitempty"`
+	Bounds       []signguard.Bound     `json:"bounds,omitempty"`
+	Violations   []signguard.Violation `json:"violations,omitempty"`
+	Transaction  *solana.Transaction   `json:"-"`
+}{}
+
+var _ signguard.Unproven = struct {
+	ID        string            `json:"id"`
+	Wallet    string            `json:"wallet"`
+	Identity  string            `json:"identity,omitempty"`
+	Time      time.Time         `json:"time"`
+	Signature solana.Signature  `json:"signature,omitzero"`
+	Reserved  signguard.Amounts `json:"reserved"`
+	Why       string            `json:"why"`
+}{}
+
+// Comparable structs stay comparable.
+var (
+	_ map[signguard.Halt]bool
+)
+
+// Types stay distinct: a switch with one type in two cases doesn't compile.
+func _(value any) {
+	switch value.(type) {
+	case *signguard.Halt:
+	case *signguard.Unproven:
+	}
+}
+
+// Constants stay constant.
+const (
+	_ signguard.Event = signguard.EventHalted
+	_ signguard.Event = signguard.EventReleased
+)
+
+func TestAddedConstantsKeepTheirValues(t *testing.T) {
+	checkConstants(t, []constant{
+		{signguard.EventHalted, signguard.Event("halted")},
+		{signguard.EventReleased, signguard.Event("released")},
+	})
+}
