@@ -1,9 +1,10 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"os"
-	"slices"
+	"path/filepath"
 	"strings"
 )
 
@@ -16,19 +17,43 @@ const (
 // what replaces it, and the package and tests that should notice.
 type check struct{ name, file, code, weakened, pkg, tests string }
 
-func checkMutants() (mutants []mutant, err error) {
-	for _, c := range slices.Concat(guardChecks, outerChecks) {
-		source, err := os.ReadFile(c.file)
+// checkMutants fails, and names them all, if any checks no longer apply to the source.
+func checkMutants(checks []check) ([]mutant, error) {
+	var mutants []mutant
+	var problems []error
+	for _, c := range checks {
+		m, err := c.mutant()
 		if err != nil {
-			return nil, fmt.Errorf("%w; run this in the module's root", err)
+			problems = append(problems, fmt.Errorf("check %q: %w", c.name, err))
+			continue
 		}
-		if n := strings.Count(string(source), c.code); n != 1 {
-			return nil, fmt.Errorf("check %q: its code is in %s %d times, not once", c.name, c.file, n)
-		}
-		mutants = append(mutants, mutant{
-			name: "check " + c.name, file: c.file, source: strings.Replace(string(source), c.code, c.weakened, 1),
-			suites: [][]string{{"./" + c.pkg, "-run", c.tests}},
-		})
+		mutants = append(mutants, m)
 	}
-	return mutants, nil
+	return mutants, errors.Join(problems...)
+}
+
+func (c check) mutant() (mutant, error) {
+	path, err := filepath.Abs(c.file)
+	if err != nil {
+		return mutant{}, err
+	}
+	content, err := os.ReadFile(path)
+	if err != nil {
+		return mutant{}, fmt.Errorf("%w; run this in the module's root", err)
+	}
+	source := string(content)
+	matches := strings.Count(source, c.code)
+	if matches != 1 {
+		return mutant{}, fmt.Errorf("its code is in %s %d times, not once", c.file, matches)
+	}
+	start := strings.Index(source, c.code)
+	return mutant{
+		name:   "check " + c.name,
+		file:   path,
+		source: source,
+		start:  start,
+		end:    start + len(c.code),
+		text:   c.weakened,
+		suites: []suite{{"./" + c.pkg, c.tests}},
+	}, nil
 }

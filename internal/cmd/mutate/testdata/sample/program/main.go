@@ -1,0 +1,5 @@
+package main
+
+import "sample"
+
+func main() { print(sample.Hide("secret")) }
