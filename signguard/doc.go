@@ -14,4 +14,7 @@
 //
 // An intent that a model or a quoting API supplied is only a claim. The policy,
 // or a person who reads the [Preview], is what makes it safe.
+//
+// To verify that nothing is signed unchecked, start at pipeline.go. The rules
+// themselves are a table in package policy.
 package signguard

@@ -2,28 +2,16 @@ package signguard
 
 import (
 	"context"
-	"crypto/subtle"
 	"errors"
 	"time"
 
-	"github.com/signsafe/signsafe/internal/amount"
 	"github.com/signsafe/signsafe/internal/caller"
 	"github.com/signsafe/signsafe/internal/safetext"
+	"github.com/signsafe/signsafe/signguard/internal/journal"
+	"github.com/signsafe/signsafe/signguard/internal/journal/rows"
+	"github.com/signsafe/signsafe/signguard/internal/refuse"
+	"github.com/signsafe/signsafe/signguard/internal/stage"
 )
-
-// lookup returns the caller's own proposal.
-func (g *Guard) lookup(p *page, id string, o options) (*proposalRow, error) {
-	row := p.proposal(id)
-	if row == nil || row.terms.Wallet != g.scope || row.terms.Identity != o.identity {
-		return nil, errNoProposal()
-	}
-	if o.call != nil {
-		if call, err := callDigest(*o.call); err != nil || call != row.terms.Call {
-			return nil, refuse(CodeProposalInvalid, "the proposal was made for other arguments; propose these ones")
-		}
-	}
-	return row, nil
-}
 
 // Execute gets a proposal's approval, simulates and judges it again, signs it,
 // and unless it is sign-only sends it until it lands or expires, for up to 90 seconds.
@@ -33,199 +21,114 @@ func (g *Guard) lookup(p *page, id string, o options) (*proposalRow, error) {
 // if that is [StatusUnknown], ask [Guard.Status] later, and don't pay again.
 func (g *Guard) Execute(ctx context.Context, id string, opts ...Option) (*Receipt, error) {
 	o := g.options(ctx, opts)
-	j := &job{id: g.clean(id, 64), terms: terms{Wallet: g.scope, Identity: g.clean(o.identity, 64)}}
-	var (
-		row    *proposalRow
-		frozen error
-	)
-	err := g.view(ctx, func(p *page) (err error) {
-		frozen = p.checkFreeze()
-		if _, err = g.lookup(p, id, o); err == nil {
-			row, err = p.pending(id)
-		}
-		return err
-	})
+	row, frozen, err := g.journal.Load(ctx, id, o.asker)
 	if err != nil {
-		return nil, g.failed(ctx, j.record(""), err, nil)
+		failure := &Record{Wallet: g.scope, Identity: g.journal.Clean(o.asker.Identity, 64)}
+		failure.Proposal = g.journal.Clean(id, 64)
+		return nil, g.recordFailure(ctx, failure, err)
 	}
-	j.terms = row.terms
+	c := &call{failure: row.Terms.Record("", id)}
 	var receipt *Receipt
 	err = frozen // nobody is asked in vain
 	if err == nil {
-		receipt, err = g.execute(ctx, j, row.Endorsements, o)
+		receipt, err = g.execute(ctx, c, row, o)
 	}
-	if err == nil {
-		g.held.drop(id)
-		receipt.Secrets = j.bound
-		return receipt, nil
-	}
-
-	refusal, refused := errors.AsType[*Refusal](err)
-	if !refused || refusal.Has(CodeApprovalRequired) {
-		return nil, g.failed(ctx, j.record(""), err, nil)
+	refusal := refuse.In(err)
+	if err != nil && (refusal == nil || refusal.Has(CodeApprovalRequired)) {
+		return nil, g.recordFailure(ctx, c.failure, err)
 	}
 	g.held.drop(id)
-	var overtaken error
-	err = g.failed(ctx, j.record(""), refusal, func(p *page) {
-		if row, overtaken = p.pending(id); refusal.Has(CodeApprovalDenied) && row != nil {
-			p.end(row, StatusDenied)
-		} else if row != nil {
-			p.end(row, StatusRefused)
-		}
-	})
-	if overtaken != nil { // as by another caller, whose payment may be why this one failed
-		return nil, overtaken
+	if refusal != nil {
+		return nil, g.journal.Void(ctx, id, g.policy, c.failure, refusal)
 	}
-	return nil, err
+	receipt.Secrets = c.secrets
+	return receipt, nil
 }
 
-func (g *Guard) execute(ctx context.Context, j *job, endorsements []endorsement, o options) (*Receipt, error) {
-	if err := g.revive(j); err != nil {
+func (g *Guard) execute(ctx context.Context, c *call, row *rows.Proposal, o options) (*Receipt, error) {
+	order, err := g.orderFromTerms(ctx, c, row.ID, row.Terms)
+	if err != nil {
 		return nil, err
 	}
-	c := caller.Of(ctx)
-	if c.Probe {
+	if caller.Of(ctx).Probe {
 		return nil, errProbe()
 	}
-	if j.AskBecause == "" && j.Action == "" {
-		j.AskBecause = c.Gate(ctx)
+	order, err = c.approve(ctx, order, stage.Answers{Endorsements: row.Endorsements, Token: o.token}, o.approver)
+	if err != nil {
+		return nil, err
 	}
-	switch operator := j.endorser(endorsements); {
-	case operator != "":
-		j.approve(ByOperators, operator)
-	case j.Approval == ByNobody: // checkApproval doesn't take the proposal's word for that
-	case j.method() == ByToken && subtle.ConstantTimeCompare([]byte(digest([]byte(o.token))), []byte(j.TokenDigest)) == 1:
-		j.approve(ByToken, string(ByToken))
-	default:
-		if err := g.askHost(ctx, j, o.approver); err != nil {
-			return nil, err
-		}
+	if row.Terms.Action != "" {
+		return journal.NewReceipt(row.ID, order.Approver(), 0, nil, ""), g.journal.UseApproval(ctx, order)
 	}
-	receipt, err := g.perform(ctx, j, o)
-	if lacking, ok := errors.AsType[*need](err); ok {
-		return nil, refuse(CodeProposalInvalid, "the proposal needs more approval than when it was made, since %s; propose it again", lacking.reason)
+	signed, err := g.sign(ctx, c, order)
+	if unapproved, ok := errors.AsType[*stage.Unapproved](err); ok {
+		return nil, errVoid("the proposal needs more approval than when it was made, since " + unapproved.Reason)
 	}
-	return receipt, err
+	if err != nil {
+		return nil, err
+	}
+	attempts, stopped := g.follow(ctx, c, signed, o.progress)
+	if stopped != "" {
+		g.journal.StopSequence(ctx, row.ID, stopped)
+	}
+	return journal.NewReceipt(row.ID, order.Approver(), len(row.Terms.Transactions), attempts, stopped), nil
 }
 
-// revive makes a job of stored terms.
-func (g *Guard) revive(j *job) error {
-	secrets, held := g.held.get(j.id)
-	switch {
-	case j.Policy != g.digest:
-		return refuse(CodeProposalInvalid, "the policy has changed since the proposal was made; propose it again")
-	case j.Holds && !held:
-		return refuse(CodeProposalInvalid, "the secrets that the proposal is bound to are gone, as after a restart, so its approval is void; propose it again")
-	case j.Expires.Sub(g.now()) > g.policy.Approval.Lifetime+clockSkew:
-		return refuse(CodeProposalInvalid, "the proposal lasts longer than policy allows, so it was altered or a clock is wrong; propose it again")
-	}
-	j.coSigners, j.bound = secrets.coSigners, secrets.bound
-	return g.admit(j, j.Identity)
-}
+// stepCostTimeout is longer than the usual wait for a transaction's cost, since a sequence's next step depends on it.
+const stepCostTimeout = 10 * time.Second
 
-// clockSkew is how far apart the clocks of replicas may be.
-const clockSkew = 5 * time.Minute
-
-func (g *Guard) perform(ctx context.Context, j *job, o options) (*Receipt, error) {
-	if len(j.txs) == 0 {
-		return g.release(ctx, j)
+// follow sends what is signed, and signs each further step of a sequence once the one before has landed.
+// A signature exists by now, so a failure is no error: stopped says why the sequence ended early.
+func (g *Guard) follow(
+	ctx context.Context, c *call, signed journal.Signed, progress func(Outcome),
+) (attempts []*rows.Attempt, stopped string) {
+	terms := signed.Consent().Given().Order().Terms()
+	if terms.SignOnly {
+		return signed.Attempts(), ""
 	}
-	var (
-		done    []*attempt
-		stopped string
-		minSlot uint64
-		had     = j.whole()
-		size    = len(j.txs)
-	)
-	if j.Sequential {
-		size = 1
-	}
-	for len(done) < len(j.txs) && stopped == "" {
-		attempts, legs, err := g.step(ctx, j, len(done), len(done)+size, had, minSlot)
-		if err != nil && done == nil {
-			return nil, err
+	for {
+		attempts = append(attempts, g.settler.Deliver(ctx, signed, progress)...)
+		if len(attempts) == len(terms.Transactions) {
+			return attempts, ""
 		}
+		latest := attempts[len(attempts)-1]
+		if latest.Status != StatusLanded {
+			return attempts, "an earlier transaction didn't land"
+		}
+		g.settler.AwaitCost(ctx, latest, stepCostTimeout)
+		next, err := g.sign(ctx, c, signed.Consent().Rest(latest))
 		if err != nil {
-			stopped = safetext.Escape(g.failed(ctx, j.record(""), err, nil).Error(), 1024)
-			break
+			return attempts, safetext.Escape(g.recordFailure(ctx, c.failure, err).Error(), 1024)
 		}
-		if done = append(done, attempts...); !j.SignOnly {
-			g.deliver(ctx, attempts, o.progress)
-		}
-		if a := attempts[0]; j.Sequential && a.Status != StatusLanded {
-			stopped = "an earlier transaction didn't land"
-		} else if j.Sequential && len(done) < len(j.txs) {
-			g.awaitCost(ctx, a, stepCostTimeout)
-			had, minSlot = legs[0].leftAfter(a), a.Slot
-		}
+		signed = next
 	}
-	if len(done) < len(j.txs) {
-		g.stop(ctx, j.id, stopped)
-	}
-	return newReceipt(j.id, j.approver, len(j.txs), done, stopped), nil
-}
-
-// leftAfter is left, less whatever more really left than the simulation showed.
-func (l *leg) leftAfter(a *attempt) purse {
-	p := l.left()
-	for asset, n := range a.Charged {
-		n = amount.Sub(n, a.Granted[asset])
-		if asset == SOL {
-			n = amount.Sub(n, l.overhead)
-		}
-		p.spend[asset] = min(p.spend[asset], amount.Sub(l.had.spend[asset], n))
-	}
-	return p
-}
-
-// stop notes why a sequence ended early.
-func (g *Guard) stop(ctx context.Context, id, why string) {
-	ctx, cancel := afterwards(ctx)
-	defer cancel()
-	g.warn(ctx, "record the end of a sequence", g.update(ctx, func(p *page) error {
-		if row := p.proposal(id); row != nil {
-			row.Stopped, row.BusyUntil = why, time.Time{}
-			p.Put(proposalKey(id), row)
-		}
-		return nil
-	}))
-}
-
-// release uses up the approval of an action.
-func (g *Guard) release(ctx context.Context, j *job) (*Receipt, error) {
-	if j.approver == "" {
-		return nil, errNoProposal()
-	}
-	err := g.update(ctx, func(p *page) error {
-		p.record(j.record(EventApproved))
-		if err := p.checkFreeze(); err != nil {
-			return err
-		}
-		_, err := p.claim(j, 0, nil)
-		return err
-	})
-	return newReceipt(j.id, j.approver, 0, nil, ""), err
 }
 
 // Status returns a proposal as it stands, with its receipt if it was executed.
 // It asks the chain about transactions whose outcome is not yet known.
-func (g *Guard) Status(ctx context.Context, id string, opts ...Option) (proposal *Proposal, err error) {
-	var open []*attempt
-	read := func(p *page) error {
-		row, err := g.lookup(p, id, g.options(ctx, opts))
-		if err == nil {
-			proposal, open = p.describe(row), p.attempts(row)
-		}
-		return err
-	}
-	if err = g.view(ctx, read); err == nil && g.node != nil {
-		changed, lookErr := g.lookAtAll(ctx, open)
-		if g.warn(ctx, "settle a proposal", lookErr); changed > 0 {
-			err = g.view(ctx, read)
+func (g *Guard) Status(ctx context.Context, id string, opts ...Option) (*Proposal, error) {
+	asker := g.options(ctx, opts).asker
+	proposal, attempts, err := g.journal.Status(ctx, id, asker)
+	if err == nil && g.settler != nil {
+		changed, problem := g.settler.LookAtAll(ctx, attempts)
+		g.journal.Warn(ctx, "settle a proposal", problem)
+		if changed {
+			proposal, _, err = g.journal.Status(ctx, id, asker)
 		}
 	}
 	if err != nil {
 		return nil, g.redactor.Error(err)
 	}
 	return proposal, nil
+}
+
+// Settle asks the chain about every signed transaction whose cost is not yet known,
+// and brings the budgets in line. A reservation is released only on proof that its
+// transaction can't land. Call it at start, and every ten seconds or so. Soon after a transaction
+// expires one reply proves that; later it takes a request for each of some 150 blocks.
+func (g *Guard) Settle(ctx context.Context) error {
+	if g.settler == nil {
+		return errNoRPC
+	}
+	return g.redactor.Error(g.settler.All(ctx))
 }

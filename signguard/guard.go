@@ -1,115 +1,116 @@
 package signguard
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"slices"
-	"sync/atomic"
-	"time"
 
 	"github.com/gagliardetto/solana-go"
 	"github.com/gagliardetto/solana-go/rpc"
 
 	"github.com/signsafe/signsafe/configsafe"
+	"github.com/signsafe/signsafe/internal/deep"
 	"github.com/signsafe/signsafe/internal/node"
+	"github.com/signsafe/signsafe/signguard/internal/door"
+	"github.com/signsafe/signsafe/signguard/internal/journal"
+	"github.com/signsafe/signsafe/signguard/internal/journal/rows"
+	"github.com/signsafe/signsafe/signguard/internal/settle"
+	"github.com/signsafe/signsafe/signguard/policy"
 	"github.com/signsafe/signsafe/simulate"
 )
-
-// Config is what a [Guard] is made of. Only Signer is required.
-type Config struct {
-	// Signer is a solana.PrivateKey, a *configsafe.Key, any ed25519 crypto.Signer, or a [RemoteSigner].
-	Signer any
-	// RPC is the node; see [simulate.NewClient]. Without one the guard signs only messages.
-	RPC *rpc.Client
-	// SecondRPC is an independent node, for [Policy.SecondNode].
-	SecondRPC *rpc.Client
-	// Cluster is where the nodes must be. Zero is devnet.
-	Cluster simulate.Cluster
-	Policy  Policy
-	// Ledger keeps budgets, proposals and records. Nil keeps them in memory, where a restart resets them.
-	Ledger Ledger
-	// Approver is asked when policy wants the host's approval.
-	Approver Approver
-	Rules    []Rule
-	// Redactor masks secrets in errors, logs and records. The guard adds its key.
-	Redactor *configsafe.Redactor
-	// Logger gets a line for each audit record. Nil logs nothing.
-	Logger *slog.Logger
-}
-
-// A Rule is a check of the host's own. It sees each transaction that the guard's
-// rules have passed, when it is proposed and again before it is signed.
-// Any error refuses; nothing that it does can allow.
-type Rule func(ctx context.Context, r Review) error
-
-// A Review is a copy of what a [Rule] may judge.
-type Review struct {
-	Identity, Tool string
-	Intent         Intent
-	Effects        *simulate.Effects
-}
 
 // A Guard holds a key, and signs only what its policy allows. It is safe for
 // concurrent use, and prints as its address alone.
 type Guard struct {
-	*keeper
-	signer   *signer
+	key      *door.Key
 	cluster  simulate.Cluster
-	scope    string // of its rows in the ledger
-	policy   *Policy
-	digest   string
+	scope    string  // of its rows in the ledger
+	policy   *Policy // a snapshot, which never changes
+	digest   string  // the policy's
 	approver Approver
 	rules    []Rule
+	redactor *configsafe.Redactor
+	journal  *journal.Journal
+	held     held
 
+	// These are nil if it has no node.
 	simulator    *simulate.Simulator
+	settler      *settle.Settler
 	node, second *node.Client
-	held         held
-	lastSettled  atomic.Int64
 }
 
 var errNoRPC = errors.New("the guard has no RPC client, so it can't check transactions")
 
 // New checks the configuration, and that the nodes are on the cluster. It keeps a copy of the policy.
-func New(ctx context.Context, c Config) (_ *Guard, err error) {
-	g := &Guard{keeper: newKeeper(c.Ledger, c.Redactor, c.Logger), approver: c.Approver, rules: slices.Clone(c.Rules)}
-	defer func() { err = g.redactor.Error(err) }()
-	if g.signer, err = newSigner(c.Signer, g.redactor); err != nil {
-		return nil, err
+func New(ctx context.Context, c Config) (*Guard, error) {
+	if c.Ledger == nil {
+		c.Ledger = NewMemoryLedger()
 	}
-	if g.cluster, err = simulate.ParseCluster(string(c.Cluster)); err != nil {
-		return nil, err
+	g := &Guard{approver: c.Approver, rules: slices.Clone(c.Rules)}
+	g.redactor = cmp.Or(c.Redactor, new(configsafe.Redactor))
+	g.journal = journal.New(c.Ledger, g.redactor, c.Logger)
+	err := g.configure(c)
+	if err == nil {
+		err = g.connect(ctx, c.RPC, c.SecondRPC)
 	}
-	policy, err := c.Policy.checked()
 	if err != nil {
-		return nil, err
-	}
-	g.policy, g.digest, g.scope = &policy, policy.Digest(), scopeOf(g.cluster, g.Wallet())
-	for name, key := range policy.Approval.Operators {
-		if key == g.Wallet() {
-			return nil, fmt.Errorf("policy: operator %s has the wallet's own key; give each operator another", name)
-		}
-	}
-	if policy.SecondNode != (c.SecondRPC != nil) {
-		return nil, errors.New("a second node needs both the policy's SecondNode and a second RPC client")
-	}
-	if c.RPC != nil {
-		if g.simulator, err = connect(ctx, c.RPC, g.cluster); err != nil {
-			return nil, err
-		}
-		g.node = node.New(c.RPC)
-	}
-	if c.SecondRPC != nil {
-		if _, err = connect(ctx, c.SecondRPC, g.cluster); err != nil {
-			return nil, fmt.Errorf("second node: %w", err)
-		}
-		g.second = node.New(c.SecondRPC)
+		return nil, g.redactor.Error(err)
 	}
 	return g, nil
 }
 
-func connect(ctx context.Context, client *rpc.Client, cluster simulate.Cluster) (*simulate.Simulator, error) {
+func (g *Guard) configure(c Config) (err error) {
+	g.key, err = door.New(c.Signer, g.redactor)
+	if err != nil {
+		return err
+	}
+	g.cluster, err = simulate.ParseCluster(string(c.Cluster))
+	if err != nil {
+		return err
+	}
+	g.policy, err = policy.Snapshot(c.Policy)
+	if err != nil {
+		return err
+	}
+	g.digest = g.policy.Digest()
+	g.scope = rows.Scope(g.cluster, g.Wallet())
+	for name, key := range g.policy.Approval.Operators {
+		if key == g.Wallet() {
+			return fmt.Errorf("policy: operator %s has the wallet's own key; give each operator another", name)
+		}
+	}
+	if g.policy.SecondNode != (c.SecondRPC != nil) {
+		return errors.New("a second node needs both the policy's SecondNode and a second RPC client")
+	}
+	return nil
+}
+
+// connect requires each node that there is to be on the guard's cluster.
+func (g *Guard) connect(ctx context.Context, first, second *rpc.Client) (err error) {
+	if first != nil {
+		g.simulator, err = checkedSimulator(ctx, first, g.cluster)
+		if err != nil {
+			return err
+		}
+		g.node = node.New(first)
+	}
+	nodes := []*node.Client{g.node}
+	if second != nil {
+		if _, err := checkedSimulator(ctx, second, g.cluster); err != nil {
+			return fmt.Errorf("second node: %w", err)
+		}
+		g.second = node.New(second)
+		nodes = append(nodes, g.second)
+	}
+	if first != nil {
+		g.settler = settle.New(g.journal, g.cluster, g.Wallet(), nodes)
+	}
+	return nil
+}
+
+func checkedSimulator(ctx context.Context, client *rpc.Client, cluster simulate.Cluster) (*simulate.Simulator, error) {
 	simulator, err := simulate.New(client, cluster)
 	if err != nil {
 		return nil, err
@@ -118,13 +119,13 @@ func connect(ctx context.Context, client *rpc.Client, cluster simulate.Cluster) 
 }
 
 // Wallet returns the address that the guard signs for.
-func (g *Guard) Wallet() solana.PublicKey { return g.signer.address }
+func (g *Guard) Wallet() solana.PublicKey { return g.key.Address() }
 
 // Cluster returns the cluster that the guard is pinned to.
 func (g *Guard) Cluster() simulate.Cluster { return g.cluster }
 
 // Policy returns a copy of the policy in force, with its defaults filled in.
-func (g *Guard) Policy() Policy { return copyOf(*g.policy) }
+func (g *Guard) Policy() Policy { return deep.Copy(*g.policy) }
 
 // Redactor returns the redactor that knows the guard's secrets.
 func (g *Guard) Redactor() *configsafe.Redactor { return g.redactor }
@@ -138,7 +139,18 @@ func (g *Guard) Format(f fmt.State, _ rune) { _, _ = f.Write([]byte(g.String()))
 // MarshalText returns String. JSON and slog use it too.
 func (g *Guard) MarshalText() ([]byte, error) { return []byte(g.String()), nil }
 
-// afterwards returns a context for bookkeeping that must be tried even if the caller has given up.
-func afterwards(ctx context.Context) (context.Context, context.CancelFunc) {
-	return context.WithTimeout(context.WithoutCancel(ctx), 15*time.Second)
+// Budgets returns what is left of the wallet's budgets, and of one identity's.
+func (g *Guard) Budgets(ctx context.Context, identity string) ([]BudgetUse, error) {
+	list, err := g.journal.Budgets(ctx, g.scope, g.policy, identity)
+	return list, g.redactor.Error(err)
+}
+
+// Note records n, redacted and cut short. Past its quota a note is only counted.
+func (g *Guard) Note(ctx context.Context, n Note) error {
+	return g.redactor.Error(g.journal.Note(ctx, g.scope, g.policy, n))
+}
+
+// recordFailure makes r the audit record of err, and returns err, redacted.
+func (g *Guard) recordFailure(ctx context.Context, r *Record, err error) error {
+	return g.journal.RecordFailure(ctx, g.policy, r, err)
 }

@@ -2,10 +2,12 @@ package signguard
 
 import (
 	"fmt"
+	"maps"
 	"sync"
 	"time"
 
 	"github.com/signsafe/signsafe/configsafe"
+	"github.com/signsafe/signsafe/signguard/internal/door"
 )
 
 // held is the secrets of pending proposals. They never reach the ledger.
@@ -15,28 +17,25 @@ type held struct {
 }
 
 type heldSecrets struct {
-	coSigners []*signer
+	coSigners []*door.Key
 	bound     map[string]configsafe.Secret
 	expires   time.Time
 }
 
 const maxHeld = 4096
 
-func (h *held) put(j *job, now time.Time) error {
+// put also forgets the secrets of proposals that have expired.
+func (h *held) put(id string, secrets heldSecrets, now time.Time) error {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	for id, s := range h.entries {
-		if now.After(s.expires) {
-			delete(h.entries, id)
-		}
-	}
+	maps.DeleteFunc(h.entries, func(_ string, s heldSecrets) bool { return now.After(s.expires) })
 	if len(h.entries) >= maxHeld {
 		return fmt.Errorf("%d pending proposals hold secrets already", maxHeld)
 	}
 	if h.entries == nil {
 		h.entries = map[string]heldSecrets{}
 	}
-	h.entries[j.id] = heldSecrets{j.coSigners, j.bound, j.Expires}
+	h.entries[id] = secrets
 	return nil
 }
 

@@ -6,22 +6,23 @@ import (
 	"encoding/json"
 
 	"github.com/signsafe/signsafe/internal/caller"
+	"github.com/signsafe/signsafe/internal/digest"
+	"github.com/signsafe/signsafe/signguard/internal/journal"
 )
 
 // An Option adjusts [Guard.Execute] or [Guard.Status].
 type Option func(*options)
 
 type options struct {
-	identity string
+	asker    journal.Asker
 	approver Approver
 	token    string
-	call     *Request
 	progress func(Outcome)
 }
 
 // As names the caller's identity, which must be the proposal's. To any other, the proposal doesn't exist.
 // In the context of a handler that package mcpguard serves, the default is whoever called that.
-func As(identity string) Option { return func(o *options) { o.identity = identity } }
+func As(identity string) Option { return func(o *options) { o.asker.Identity = identity } }
 
 // ApprovedBy replaces [Config.Approver] for one call. Nil asks nobody.
 func ApprovedBy(approver Approver) Option { return func(o *options) { o.approver = approver } }
@@ -31,17 +32,21 @@ func WithToken(token string) Option { return func(o *options) { o.token = token 
 
 // ForCall requires the proposal to have been made for this tool and these arguments.
 func ForCall(tool string, arguments json.RawMessage) Option {
-	return func(o *options) { o.call = &Request{Tool: tool, Arguments: arguments} }
+	isCall := func(stored string) bool {
+		call, err := digest.OfCall(tool, arguments)
+		return err == nil && call == stored
+	}
+	return func(o *options) { o.asker.IsCall = isCall }
 }
 
 // OnProgress calls f each time a transaction is broadcast, perhaps from several goroutines.
 func OnProgress(f func(Outcome)) Option { return func(o *options) { o.progress = f } }
 
 func (g *Guard) options(ctx context.Context, list []Option) options {
-	o := options{approver: g.approver, progress: func(Outcome) {}}
+	o := options{asker: journal.Asker{Wallet: g.scope}, approver: g.approver, progress: func(Outcome) {}}
 	for _, apply := range list {
 		apply(&o)
 	}
-	o.identity = cmp.Or(o.identity, caller.Of(ctx).Identity)
+	o.asker.Identity = cmp.Or(o.asker.Identity, caller.Of(ctx).Identity)
 	return o
 }

@@ -1,16 +1,20 @@
 package signguard
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
-	"slices"
-	"time"
 
 	"github.com/gagliardetto/solana-go"
 
-	"github.com/signsafe/signsafe/internal/node"
-	"github.com/signsafe/signsafe/internal/wire"
+	"github.com/signsafe/signsafe/configsafe"
+	"github.com/signsafe/signsafe/internal/caller"
+	"github.com/signsafe/signsafe/internal/digest"
+	"github.com/signsafe/signsafe/signguard/internal/door"
+	"github.com/signsafe/signsafe/signguard/internal/journal"
+	"github.com/signsafe/signsafe/signguard/internal/stage"
+	"github.com/signsafe/signsafe/signguard/login"
 )
 
 // Sign returns a signed copy of tx if its simulated effects are within intent
@@ -22,183 +26,89 @@ import (
 // wants an operator's or a token, use [Guard.Propose].
 //
 // In the context of a handler that package mcpguard serves, Sign signs as whoever called that, and obeys the gate.
-func (g *Guard) Sign(ctx context.Context, tx *solana.Transaction, intent Intent, coSigners ...solana.PrivateKey) (*solana.Transaction, error) {
-	r := fromCaller(ctx, Request{Transactions: []*solana.Transaction{tx}, Intent: intent, CoSigners: coSigners, SignOnly: true})
-	j, err := g.newJob(ctx, r)
-	if err == nil && r.DryRun {
-		err = errProbe()
-	}
-	var signed []*attempt
-	if err == nil {
-		signed, _, err = g.step(ctx, j, 0, 1, j.whole(), 0)
-	}
-	if wanted, ok := errors.AsType[*need](err); ok {
-		j.Preview, j.Approval, j.Reason = *j.seen, wanted.by, wanted.reason
-		if err = g.askHost(ctx, j, g.approver); err == nil {
-			signed, _, err = g.step(ctx, j, 0, 1, j.whole(), 0)
-		}
-	}
+func (g *Guard) Sign(
+	ctx context.Context, tx *solana.Transaction, intent Intent, coSigners ...solana.PrivateKey,
+) (*solana.Transaction, error) {
+	r := Request{Transactions: []*solana.Transaction{tx}, Intent: intent, CoSigners: coSigners, SignOnly: true}
+	c := new(call)
+	signed, err := g.signRequest(ctx, c, fromCaller(ctx, r))
 	if err != nil {
-		return nil, g.failed(ctx, j.record(""), err, nil)
+		return nil, g.recordFailure(ctx, c.failure, err)
 	}
-	return signed[0].tx.Copy(), nil
+	return signed.Transactions()[0].Copy(), nil
 }
 
-// step takes the job's transactions from first up to end through every check to
-// their signatures, all or none. It tries again where the obstacle may have passed.
-func (g *Guard) step(ctx context.Context, j *job, first, end int, had purse, minSlot uint64) ([]*attempt, []*leg, error) {
-	const maxTries = 6
-	for try, settled := 1, false; ; try++ {
-		attempts, legs, err := g.tryStep(ctx, j, first, end, had, minSlot)
-		refusal, _ := errors.AsType[*Refusal](err)
-		pair, _ := errors.AsType[*entangled](err)
-		switch {
-		case try == maxTries:
-		case pair != nil:
-			_, lookErr := g.lookAtAll(ctx, pair.others)
-			g.warn(ctx, "settle", lookErr)
-			if over, slot := pair.over(); over {
-				minSlot = max(minSlot, slot)
-				continue
-			}
-		case errors.Is(err, errTurnLost):
-			continue
-		case errors.Is(err, errNodesDisagree), refusal.Has(CodeDuplicate) && j.refreshes():
-			if node.Sleep(ctx, 250*time.Millisecond) == nil { // until the next block
-				continue
-			}
-		case refusal.Has(CodeBudgetExceeded) && !settled:
-			if settled = true; g.settleSome(ctx) {
-				continue
-			}
-		}
-		return attempts, legs, err
-	}
-}
-
-func (g *Guard) tryStep(ctx context.Context, j *job, first, end int, had purse, minSlot uint64) (attempts []*attempt, legs []*leg, err error) {
-	var turn string
-	if j.whyNoFloors() == "" {
-		var after uint64
-		if turn, after, err = g.takeTurn(ctx); err != nil {
-			return nil, nil, err
-		}
-		minSlot = max(minSlot, after)
-		defer func() {
-			if attempts == nil || !legs[0].floored {
-				g.dropTurn(ctx, turn)
-			}
-		}()
-	}
-	txs, lastValid, err := g.refresh(ctx, j, j.txs[first:end], minSlot)
+// signRequest asks the approver only once all else has passed, and then checks it all again.
+func (g *Guard) signRequest(ctx context.Context, c *call, r Request) (journal.Signed, error) {
+	order, err := g.orderFromRequest(ctx, c, r)
 	if err != nil {
-		return nil, nil, err
+		return journal.Signed{}, err
 	}
-	run := g.simulation(j, minSlot, false)
-	if legs, err = j.examine(ctx, run, txs, first, had, false); err != nil {
-		return nil, nil, err
+	if r.DryRun {
+		return journal.Signed{}, errProbe()
 	}
-	if err = j.planFloors(legs); err != nil {
-		return nil, nil, err
+	signed, err := g.sign(ctx, c, order)
+	unapproved, mustAsk := errors.AsType[*stage.Unapproved](err)
+	if !mustAsk {
+		return signed, err
 	}
-	if turn != "" {
-		if legs[0], err = j.addFloors(ctx, run, legs[0]); err != nil {
-			return nil, nil, err
-		}
-	}
-	for _, l := range legs {
-		l.lastValid, l.refreshed = lastValid, txs[l.index-first] != j.txs[l.index]
-		if err = g.askSecondNode(ctx, l); err != nil {
-			return nil, nil, err
-		}
-	}
-	if err = g.applyRules(ctx, j, legs); err != nil {
-		return nil, nil, err
-	}
-	reserved, passes, err := g.reserve(ctx, j, legs, turn)
+	order, err = c.approve(ctx, unapproved.Order, stage.Answers{}, g.approver)
 	if err != nil {
-		return nil, nil, err
+		return journal.Signed{}, err
 	}
-	if err = g.signAll(ctx, j, reserved, passes); err != nil {
-		return nil, nil, err
-	}
-	return reserved, legs, nil
+	return g.sign(ctx, c, order)
 }
 
-// refresh puts transactions on the latest blockhash, if the job allows that.
-func (g *Guard) refresh(ctx context.Context, j *job, txs []*wire.Tx, minSlot uint64) (_ []*wire.Tx, lastValid uint64, err error) {
-	if !j.refreshes() {
-		return txs, 0, nil
-	}
-	hash, lastValid, err := g.node.Blockhash(ctx, minSlot)
-	txs = slices.Clone(txs)
-	for i := 0; i < len(txs) && err == nil; i++ {
-		if txs[i].Message.RecentBlockhash != hash {
-			txs[i], err = txs[i].WithBlockhash(hash)
-		}
-	}
-	return txs, lastValid, err
+// SignMessage signs text as it is, with no header, if it is no transaction, is
+// printable and is what form describes (see [MessageCheck]). Otherwise the error
+// is a [*Refusal], or says what is wrong with form. Either way the attempt is audited.
+func (g *Guard) SignMessage(ctx context.Context, text []byte, form Form) (solana.Signature, error) {
+	return g.signMessage(ctx, text, form, login.Domain(form))
 }
 
-// signAll signs, and records the signatures. None leaves the process before that record is durable.
-func (g *Guard) signAll(ctx context.Context, j *job, attempts []*attempt, passes []cleared) error {
-	record := j.record(EventSigned)
-	record.Preview, record.Arguments = nil, ""
-	signed := make([]*wire.Tx, len(passes))
-	for n, c := range passes {
-		tx, err := g.signOne(ctx, j, c)
+// signMessage is the only path to the wallet's signature of a text: text → passed → ticket → signature.
+func (g *Guard) signMessage(ctx context.Context, text []byte, form Form, domain string) (_ solana.Signature, err error) {
+	text = bytes.Clone(text) // so that the record is of what is checked
+	r := &Record{
+		Event:    EventLogin,
+		Wallet:   g.scope,
+		Identity: g.journal.Clean(caller.Of(ctx).Identity, 64),
+		Tool:     g.journal.Clean(domain, 128),
+		Messages: []string{digest.Of(text)},
+	}
+	defer func() {
 		if err != nil {
-			return g.signerFailed(ctx, attempts, err)
+			err = g.recordFailure(ctx, r, err)
 		}
-		signed[n] = tx
-		record.Messages = append(record.Messages, attempts[n].ID)
-		record.Signatures = append(record.Signatures, tx.Signatures[attempts[n].WalletIndex])
+	}()
+	check := MessageCheck{Form: form, Wallet: g.Wallet(), Genesis: g.cluster.Genesis(), Now: g.journal.Now()}
+	passed, err := login.Pass(check, text)
+	if err != nil {
+		return solana.Signature{}, err
 	}
-	ctx, cancel := afterwards(ctx)
-	defer cancel()
-	return g.update(ctx, func(p *page) error {
-		for n, a := range attempts {
-			var stored attempt
-			if !p.Get(attemptKey(a.ID), &stored) || stored.Settled {
-				return errors.New("the signer took so long that the transaction has expired; nothing was sent")
-			}
-			a.signedAs(signed[n], j.id != "" && j.SignOnly)
-			p.Put(attemptKey(a.ID), a)
-		}
-		p.record(record)
-		return nil
-	})
+	ticket, err := g.journal.LoginTicket(ctx, passed, r)
+	if err != nil {
+		return solana.Signature{}, err
+	}
+	return door.SignText(ctx, ticket, g.key)
 }
 
-func (g *Guard) signOne(ctx context.Context, j *job, c cleared) (*wire.Tx, error) {
-	signatures := slices.Clone(c.tx.Signatures)
-	for i, address := range c.tx.Signers() {
-		key := g.keyOf(j, address)
-		if key == nil {
-			continue
-		}
-		signature, err := key.sign(ctx, c)
-		if err != nil {
-			return nil, err
-		}
-		signatures[i] = signature
+// Login gets a challenge from the pinned endpoint, signs it under the rules of
+// [Guard.SignMessage], and returns the credential that the endpoint gives for the
+// signature. The guard's redactor learns the credential.
+func (g *Guard) Login(ctx context.Context, l Login) (configsafe.Secret, error) {
+	sign := func(text []byte, form Form) (solana.Signature, error) {
+		return g.signMessage(ctx, text, form, l.Endpoint.Host())
 	}
-	return c.tx.WithSignatures(signatures)
-}
-
-// signerFailed undoes a reservation whose signature never came, and returns the error to report. A custody service
-// that was given the whole transaction may have signed and sent it, so then the reservation stays.
-func (g *Guard) signerFailed(ctx context.Context, attempts []*attempt, cause error) error {
-	ctx, cancel := afterwards(ctx)
-	defer cancel()
-	g.warn(ctx, "record that the signer failed", g.update(ctx, func(p *page) error {
-		for _, a := range slices.Backward(attempts) {
-			p.unsigned(a.ID)
-		}
-		return nil
-	}))
-	if g.signer.local {
-		return fmt.Errorf("%w; nothing was signed, so it is safe to try again", cause)
+	failed := func(err error) (configsafe.Secret, error) {
+		return configsafe.Secret{}, g.redactor.Error(fmt.Errorf("log in to %s: %w", l.Endpoint, err))
 	}
-	return fmt.Errorf("%w; %s", cause, custodyFailed)
+	credential, err := login.Run(ctx, l, g.Wallet(), g.journal.Now, sign)
+	if err != nil {
+		return failed(err)
+	}
+	if err := g.redactor.Learn(credential); err != nil {
+		return failed(fmt.Errorf("the credential can't be kept out of logs: %w", err))
+	}
+	return credential, nil
 }

@@ -2,7 +2,15 @@
 // name is never used: anyone can call theirs USDC.
 package assets
 
-import "github.com/gagliardetto/solana-go"
+import (
+	"bytes"
+	"maps"
+	"slices"
+
+	"github.com/gagliardetto/solana-go"
+
+	"github.com/signsafe/signsafe/internal/layout"
+)
 
 // A Token is a well-known mint.
 type Token struct {
@@ -31,4 +39,26 @@ func Lookup(cluster string, mint solana.PublicKey) (Token, bool) {
 		}
 	}
 	return Token{}, false
+}
+
+// Canonical turns SOL's other names into the wrapped SOL mint, which stands for it everywhere.
+func Canonical(asset solana.PublicKey) solana.PublicKey {
+	if asset == solana.SolMint || layout.IsNativeMint(asset) {
+		return solana.WrappedSol
+	}
+	return asset
+}
+
+// Sorted returns the keys of amounts in a fixed order, SOL first.
+func Sorted(amounts map[solana.PublicKey]uint64) []solana.PublicKey {
+	list := slices.SortedFunc(maps.Keys(amounts), func(x, y solana.PublicKey) int { return bytes.Compare(x[:], y[:]) })
+	if slices.Contains(list, solana.WrappedSol) {
+		return append([]solana.PublicKey{solana.WrappedSol}, WithoutSOL(list)...)
+	}
+	return list
+}
+
+// WithoutSOL returns the mints among the assets.
+func WithoutSOL(list []solana.PublicKey) []solana.PublicKey {
+	return slices.DeleteFunc(slices.Clone(list), func(asset solana.PublicKey) bool { return asset == solana.WrappedSol })
 }

@@ -1,0 +1,157 @@
+package floor
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/gagliardetto/solana-go"
+
+	"github.com/signsafe/signsafe/internal/amount"
+	"github.com/signsafe/signsafe/signguard/policy"
+	"github.com/signsafe/signsafe/simulate"
+)
+
+// slack is how much worse than simulated an asset may end, within the verdict. If 2 may leave and 1.5 do, that is
+// 0.5. If 100 must arrive and 103 do, it is 3.
+func slack(v *policy.Verdict, asset solana.PublicKey) amount.Sum {
+	unspent := amount.Of(v.Remaining.Spend[asset]).Sub(v.Spent[asset])
+	if !v.Last && len(v.Intent.Receive) > 0 {
+		unspent = amount.Sum{} // what is due of this step pays only for what it was seen to spend
+	}
+	if change := v.Effects.Change(asset); change.Out == 0 {
+		unspent = unspent.Add(min(change.In, v.Arrived[asset]))
+	}
+	surplus := amount.Of(v.Arrived[asset]).Sub(v.Due[asset])
+	if v.Due[asset] > 0 && unspent.Plus(surplus.Neg()).Positive() {
+		return surplus
+	}
+	return unspent
+}
+
+// An exposure is what the wallet's accounts could lose without a floor noticing.
+type exposure struct {
+	amounts policy.Amounts
+	dust    uint64 // lamports that no token amount counts
+	// whyAsset and whyControl are the first reason for each.
+	whyAsset   map[solana.PublicKey]string
+	whyControl string
+}
+
+// room is an asset's slack less what its accounts could lose unnoticed.
+// Dust and a higher fee are first set against what is unused of the overhead allowance.
+func (x exposure) room(v *policy.Verdict, asset solana.PublicKey, extraFee uint64) amount.Sum {
+	room := slack(v, asset).Sub(x.amounts[asset])
+	if asset == simulate.SOL {
+		room = room.Sub(amount.Sub(amount.Add(x.dust, extraFee), v.SpareOverhead))
+	}
+	return room
+}
+
+// exposure goes through the accounts of a simulation, and notes what the plan's floors leave open in each.
+func (p *Plan) exposure(e *simulate.Effects) exposure {
+	x := exposure{amounts: policy.Amounts{}, whyAsset: map[solana.PublicKey]string{}}
+	for _, h := range e.Holdings {
+		if h.Gone && !h.Closed {
+			x.loseControl(fmt.Sprintf("account %s might be kept, or given to someone else", h.Account))
+		}
+		risky := atRisk(e, h)
+		if risky && h.Confidential {
+			x.amounts[h.Asset] = math.MaxUint64
+			x.whyAsset[h.Asset] = fmt.Sprintf("account %s has a confidential balance", h.Account)
+		}
+		hasFloor := slices.ContainsFunc(p.floors, func(f floor) bool { return f.Account == h.Account && !f.amountOnly })
+		if risky && !hasFloor {
+			x.addUnguarded(h, cmp.Or(whyUnguardable(e, h), p.whyLeftOut[h.Account], "it was not there before"))
+			continue
+		}
+		if risky && keepsDelegate(e, h) {
+			x.loseControl(fmt.Sprintf("the delegate of account %s could be replaced", h.Account))
+		}
+		// Lamports that are meant for an account with no token program at hand may never get there.
+		if risky || h.Filled {
+			x.addDust(h.Excess, fmt.Sprintf("account %s holds lamports above its rent", h.Account))
+		}
+	}
+	return x
+}
+
+// addUnguarded notes an account that can lose all that it holds.
+func (x *exposure) addUnguarded(h simulate.Holding, why string) {
+	reason := fmt.Sprintf("account %s has no floor, as %s", h.Account, why)
+	x.loseControl(reason)
+	x.amounts[h.Asset] = amount.Add(x.amounts[h.Asset], h.After)
+	if h.After > 0 {
+		x.whyAsset[h.Asset] = cmp.Or(x.whyAsset[h.Asset], reason)
+	}
+	x.addDust(h.Spare, reason)
+}
+
+func (x *exposure) addDust(lamports uint64, reason string) {
+	x.dust = amount.Add(x.dust, lamports)
+	if lamports > 0 {
+		x.whyAsset[simulate.SOL] = cmp.Or(x.whyAsset[simulate.SOL], reason)
+	}
+}
+
+func (x *exposure) loseControl(reason string) { x.whyControl = cmp.Or(x.whyControl, reason) }
+
+// shareSlack lowers the floors from the simulated balances. The accounts of one
+// asset share its slack by how far they move, so together they allow it once.
+func (p *Plan) shareSlack() {
+	x := p.exposure(p.effects)
+	p.whyControl = x.whyControl
+	moved := policy.Amounts{simulate.SOL: 0}
+	for i, f := range p.floors {
+		moved[f.Asset] = amount.Add(moved[f.Asset], f.movement())
+		if f.Mint.IsZero() {
+			p.floors[i].least = amount.Of(f.After).Add(p.effects.Fee).Sub(p.fee).Gain()
+		}
+	}
+	extraFee := amount.Sub(p.fee, p.effects.Fee)
+	for asset := range amount.Total(moved, x.amounts) {
+		room := x.room(p.verdict, asset, extraFee)
+		if room.Loss() > 0 && x.whyAsset[asset] != "" {
+			// The bound can't be claimed, but the floors that there are still hold their own accounts to it.
+			p.whyAsset[asset] = x.whyAsset[asset]
+			room = exposure{}.room(p.verdict, asset, extraFee)
+		}
+		for i, f := range p.floors {
+			if f.Asset == asset {
+				lowered := amount.Sub(f.least, amount.Share(room.Gain(), f.movement(), moved[asset]))
+				p.floors[i].least = max(lowered, min(f.least, 1)) // a floor of 1 still proves who controls the account
+			}
+		}
+	}
+}
+
+func (f floor) movement() uint64 { return max(f.After, f.Before) - min(f.After, f.Before) }
+
+// Holds reports whether the floors enforce all that the plan claims. final is the verdict
+// on the transaction with its floors, whose simulation may have seen newer balances.
+func (p *Plan) Holds(final *policy.Verdict) bool {
+	holdings := final.Effects.Holdings
+	x := p.exposure(final.Effects)
+	for _, f := range p.floors {
+		if f.amountOnly {
+			continue
+		}
+		i := slices.IndexFunc(holdings, func(h simulate.Holding) bool { return h.Account == f.Account && !h.Gone })
+		if i < 0 {
+			return false
+		}
+		x.amounts[f.Asset] = amount.Add(x.amounts[f.Asset], amount.Sub(holdings[i].After, f.least))
+	}
+	for asset := range amount.Total(x.amounts, policy.Amounts{simulate.SOL: 0}) {
+		if p.whyAsset[asset] == "" && x.room(final, asset, 0).Loss() > 0 {
+			return false
+		}
+	}
+	for asset := range final.Effects.Reach {
+		if p.whyAsset[asset] == "" {
+			return false
+		}
+	}
+	return p.whyControl != "" || x.whyControl == ""
+}

@@ -1,0 +1,99 @@
+package journal
+
+import (
+	"context"
+	"time"
+
+	"github.com/gagliardetto/solana-go"
+
+	"github.com/signsafe/signsafe/signguard/internal/journal/rows"
+	"github.com/signsafe/signsafe/signguard/internal/refuse"
+	"github.com/signsafe/signsafe/signguard/internal/stage"
+	"github.com/signsafe/signsafe/signguard/policy"
+	"github.com/signsafe/signsafe/signguard/record"
+)
+
+// Freeze stops all signing by every guard that shares the ledger.
+func (j *Journal) Freeze(ctx context.Context, by, reason string) error {
+	reason = j.Clean(reason, 512)
+	return j.update(ctx, func(tx *journalTx) error {
+		tx.freeze(by, reason, reason)
+		return nil
+	})
+}
+
+// freeze stores a freeze, and its record with the given detail. The caller cleans reason and detail.
+func (tx *journalTx) freeze(by, reason, detail string) {
+	f := record.Freeze{Since: tx.Now, By: tx.journal.Clean(by, 64), Reason: reason}
+	tx.Put(rows.FreezeKey, f)
+	tx.record(&record.Record{Event: record.EventFrozen, Approver: f.By, Detail: detail})
+}
+
+// Unfreeze lifts a freeze, and every halt.
+func (j *Journal) Unfreeze(ctx context.Context, by string) error {
+	return j.update(ctx, func(tx *journalTx) error {
+		tx.Delete(rows.FreezeKey)
+		for _, h := range tx.halts() {
+			tx.Delete(rows.HaltPrefix + h.Wallet)
+		}
+		tx.record(&record.Record{Event: record.EventUnfrozen, Approver: j.Clean(by, 64)})
+		return nil
+	})
+}
+
+// Frozen returns the freeze in force, or nil.
+func (j *Journal) Frozen(ctx context.Context) (*record.Freeze, error) {
+	return read(ctx, j, func(tx *journalTx) (f *record.Freeze) {
+		tx.Get(rows.FreezeKey, &f)
+		return f
+	})
+}
+
+// checkFreeze refuses if the freeze's row is there, whatever it says.
+func (tx *journalTx) checkFreeze() error {
+	var f record.Freeze
+	if tx.Get(rows.FreezeKey, &f) {
+		return refuse.Because(policy.CodeFrozen,
+			"an operator stopped all signing at %s; only an operator can lift that", f.Since.Format(time.RFC3339))
+	}
+	return nil
+}
+
+// Halts lists the wallets whose unattended signing has stopped.
+func (j *Journal) Halts(ctx context.Context) ([]record.Halt, error) {
+	return read(ctx, j, (*journalTx).halts)
+}
+
+func (tx *journalTx) halts() (list []record.Halt) {
+	tx.Each(rows.HaltPrefix, rows.HaltPrefix+rows.End, func(key string, value []byte) {
+		var h record.Halt
+		if tx.Decode(key, value, &h) {
+			list = append(list, h)
+		}
+	})
+	return list
+}
+
+// halt returns the wallet's halt, or nil.
+func (tx *journalTx) halt(scope string) (h *record.Halt) {
+	tx.Get(rows.HaltPrefix+scope, &h)
+	return h
+}
+
+// haltAfter halts the attempt's wallet. An earlier halt stays as it is.
+func (tx *journalTx) haltAfter(a *rows.Attempt) {
+	if tx.halt(a.Wallet) == nil {
+		tx.Put(rows.HaltPrefix+a.Wallet, record.Halt{Wallet: a.Wallet, Since: tx.Now, Signature: a.Signature})
+	}
+	tx.record(&record.Record{
+		Event: record.EventHalted, Wallet: a.Wallet, Proposal: a.Proposal, Signatures: []solana.Signature{a.Signature},
+		Detail: "more left than was reserved, so nothing is signed unattended until an operator lifts this",
+	})
+}
+
+// standing reads what bears on the approval of an order that can spend the given amounts.
+func (tx *journalTx) standing(order stage.Order, mostSpent policy.Amounts) stage.Standing {
+	s := stage.Standing{Halt: tx.halt(order.Terms().Wallet)}
+	s.Cost, s.CostUnknown = tx.costOf(order, mostSpent)
+	return s
+}

@@ -1,0 +1,159 @@
+package journal
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+	"time"
+
+	"github.com/signsafe/signsafe/signguard/internal/journal/rows"
+	"github.com/signsafe/signsafe/signguard/internal/refuse"
+	"github.com/signsafe/signsafe/signguard/internal/stage"
+	"github.com/signsafe/signsafe/signguard/policy"
+	"github.com/signsafe/signsafe/signguard/record"
+)
+
+// An Idempotency is a request's idempotency key. The zero value stands for none.
+type Idempotency struct {
+	// RowKey comes from [rows.RetryKey]. Fingerprint is equal for a request and its retry.
+	RowKey, Fingerprint string
+	// CanExecute reports whether this guard could still execute a pending proposal.
+	CanExecute func(*rows.Proposal) bool
+}
+
+// Terms returns the terms to propose, with who must approve them as the ledger now stands.
+func (j *Journal) Terms(ctx context.Context, passed stage.Passed) (rows.Terms, error) {
+	return read(ctx, j, func(tx *journalTx) rows.Terms {
+		return passed.Terms(tx.standing(passed.Order(), passed.MostSpent()))
+	})
+}
+
+// NewProposal makes the row for complete terms, which gives them their id.
+func (j *Journal) NewProposal(terms rows.Terms, key Idempotency) (*rows.Proposal, error) {
+	encoded, err := json.Marshal(terms)
+	if err != nil {
+		return nil, err
+	}
+	until := terms.Expires.Add(j.retention(key.RowKey != ""))
+	row := &rows.Proposal{Encoded: encoded, Until: until, RetryKey: key.RowKey}
+	return row, row.Parse()
+}
+
+// DryRun makes the ledger's checks of a proposal, and stores only a note.
+func (j *Journal) DryRun(ctx context.Context, passed stage.Passed) error {
+	return j.update(ctx, func(tx *journalTx) error {
+		r := passed.Record(record.EventNote)
+		r.Detail = "a dry run"
+		tx.recordLimited(passed.Order().Limits().Policy, r)
+		return tx.checkRoom(passed)
+	})
+}
+
+// checkRoom refuses early what a person would be asked about in vain. It reserves nothing.
+func (tx *journalTx) checkRoom(passed stage.Passed) error {
+	if err := tx.checkFreeze(); err != nil {
+		return err
+	}
+	return tx.checkBudgets(passed.Order(), passed.Txs())
+}
+
+// Propose stores a proposal and returns it. If a racing retry came first, it returns that one instead.
+func (j *Journal) Propose(
+	ctx context.Context, passed stage.Passed, row *rows.Proposal, key Idempotency,
+) (proposal *record.Proposal, err error) {
+	snapshot := passed.Order().Limits().Policy
+	err = j.update(ctx, func(tx *journalTx) error {
+		earlier, usable, err := tx.earlier(key)
+		if err != nil {
+			return err
+		}
+		if usable {
+			proposal = tx.describe(earlier)
+			return nil
+		}
+		if earlier != nil && tx.status(earlier) == record.StatusPending {
+			tx.end(earlier, record.StatusRefused)
+		}
+		if err := tx.checkRoom(passed); err != nil {
+			return err
+		}
+		limit := snapshot.Approval.MaxPending
+		if tx.countPending(rows.PendingOf(row.Terms.Wallet, row.Terms.Identity)) >= limit {
+			return refuse.Because(policy.CodeTooManyPending,
+				"%d proposals are waiting already; execute them, or let them expire", limit)
+		}
+		tx.tieKey(key, row)
+		tx.Keep(rows.ProposalKey(row.ID), row, row.Until)
+		tx.Keep(row.PendingKey(), row.Terms.Expires, row.Terms.Expires)
+		r := passed.Record(record.EventProposed)
+		r.Proposal = row.ID
+		tx.recordLimited(snapshot, r)
+		proposal = tx.describe(row)
+		return nil
+	})
+	return proposal, err
+}
+
+// countPending counts the proposals that are listed under a prefix, and ends those that have expired.
+func (tx *journalTx) countPending(prefix string) (count int) {
+	tx.Each(prefix, prefix+rows.End, func(key string, value []byte) {
+		var expires time.Time
+		if tx.Decode(key, value, &expires) && !tx.Now.After(expires) {
+			count++
+		} else if abandoned := tx.proposal(rows.LastPart(key)); abandoned != nil {
+			tx.end(abandoned, record.StatusExpired)
+		}
+	})
+	return count
+}
+
+// tieKey makes an idempotency key lead to row, for as long as that is kept.
+func (tx *journalTx) tieKey(key Idempotency, row *rows.Proposal) {
+	if key.RowKey == "" {
+		return
+	}
+	var old rows.Retry
+	if tx.Get(key.RowKey, &old) {
+		tx.Forget(key.RowKey, old.Until)
+	}
+	tx.Keep(key.RowKey, rows.Retry{Proposal: row.ID, Fingerprint: key.Fingerprint, Until: row.Until}, row.Until)
+}
+
+// Recall returns the id of the pending or executed proposal under an idempotency key, or "".
+func (j *Journal) Recall(ctx context.Context, key Idempotency) (id string, err error) {
+	err = j.view(ctx, func(tx *journalTx) error {
+		row, usable, err := tx.earlier(key)
+		if usable {
+			id = row.ID
+		}
+		return err
+	})
+	return id, err
+}
+
+// earlier finds the proposal under a key. It is usable if it was executed or still can be.
+// One that ended with nothing signed frees its key for a retry.
+func (tx *journalTx) earlier(key Idempotency) (row *rows.Proposal, usable bool, err error) {
+	var tie rows.Retry
+	if key.RowKey == "" || !tx.Get(key.RowKey, &tie) {
+		return nil, false, nil
+	}
+	if tie.Fingerprint != key.Fingerprint {
+		return nil, false, refuse.Because(policy.CodeIdempotencyConflict,
+			"this idempotency key was used for another request; use a new key for a new payment")
+	}
+	row = tx.proposal(tie.Proposal)
+	switch {
+	case row == nil:
+		return nil, false, nil
+	case row.Executed:
+		return row, !tx.neverSigned(row), nil
+	}
+	return row, tx.status(row) == record.StatusPending && key.CanExecute(row), nil
+}
+
+// neverSigned reports whether an executed proposal has ended with no signature, as when its process died in between.
+func (tx *journalTx) neverSigned(row *rows.Proposal) bool {
+	mayExist := func(a *rows.Attempt) bool { return a.Signed || a.Status != record.StatusFailed }
+	return len(row.Attempts) > 0 && !slices.ContainsFunc(tx.attempts(row), mayExist)
+}

@@ -1,0 +1,138 @@
+package rows
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/gagliardetto/solana-go"
+
+	"github.com/signsafe/signsafe/internal/digest"
+	"github.com/signsafe/signsafe/signguard/policy"
+	"github.com/signsafe/signsafe/signguard/record"
+)
+
+// MaxParts is how many transactions, co-signers or secrets one request may have.
+const MaxParts = 16
+
+// ErrTooManyParts is the error for a request that has more.
+var ErrTooManyParts = fmt.Errorf("a request may have at most %d transactions, co-signers and bound secrets", MaxParts)
+
+// Terms are all that a proposal binds. Their digest is its id. Their texts are redacted and escaped.
+type Terms struct {
+	Nonce        string         `json:"nonce"`
+	Wallet       string         `json:"wallet"` // a scope
+	Policy       string         `json:"policy"` // its digest
+	Identity     string         `json:"identity"`
+	Tool         string         `json:"tool"`
+	Arguments    string         `json:"arguments"`
+	Call         string         `json:"call"` // the digest of the tool and its arguments, as they came
+	Transactions [][]byte       `json:"transactions"`
+	Preview      record.Preview `json:"preview"`
+	SignOnly     bool           `json:"sign_only"`
+	Sequential   bool           `json:"sequential"`
+	Action       string         `json:"action"`
+	Labels       []string       `json:"labels"`
+	// NeedsHeldSecrets is set if it can be executed only with secrets that are in one process's memory.
+	NeedsHeldSecrets bool                  `json:"holds"`
+	AskBecause       string                `json:"ask_because"`
+	Approval         policy.ApprovalMethod `json:"approval"`
+	Reason           string                `json:"reason"`
+	TokenDigest      string                `json:"token_digest"`
+	Expires          time.Time             `json:"expires"`
+}
+
+// Validate holds terms to the shapes that a request can have. Whoever can write the ledger can store any others,
+// under their true digest, and a form would show them as less than they are.
+func (t *Terms) Validate() error {
+	switch {
+	case (len(t.Transactions) == 0) == (t.Action == ""):
+		return errors.New("a request needs either transactions or an action")
+	case len(t.Transactions) > MaxParts, len(t.Labels) > MaxParts:
+		return ErrTooManyParts
+	case t.SignOnly && t.Sequential:
+		return errors.New("a sequence is sent as it is signed, so it can't be sign-only")
+	case len(t.Labels) > 0 && !t.NeedsHeldSecrets:
+		return errors.New("the terms name secrets, and hold none")
+	}
+	return nil
+}
+
+// Proposal returns the terms as they are shown, while they are pending.
+func (t *Terms) Proposal(id string) *record.Proposal {
+	return &record.Proposal{
+		ID: id, Identity: t.Identity, Tool: t.Tool, Arguments: t.Arguments, Action: t.Action, SecretLabels: t.Labels,
+		Preview: t.Preview, SignOnly: t.SignOnly, Expires: t.Expires,
+		Approval: t.Approval, Reason: t.Reason, Status: record.StatusPending,
+	}
+}
+
+// Record starts an audit record about the terms. id is empty unless they are stored.
+func (t *Terms) Record(event record.Event, id string) *record.Record {
+	return &record.Record{
+		Event: event, Wallet: t.Wallet, Identity: t.Identity, Tool: t.Tool, Arguments: t.Arguments,
+		Proposal: id, Policy: t.Policy, Detail: t.Action,
+	}
+}
+
+// A Proposal is stored terms, and what became of them. It is pending until it is Executed, has Ended or expires.
+type Proposal struct {
+	Encoded      json.RawMessage `json:"terms"`
+	Until        time.Time       `json:"until"`         // when the row goes
+	RetryKey     string          `json:"key,omitempty"` // of the row that ties an idempotency key to it
+	Endorsements []Endorsement   `json:"endorsements,omitempty"`
+	Ended        record.Status   `json:"ended,omitempty"` // with nothing signed
+
+	Executed bool     `json:"executed,omitempty"`
+	Approver string   `json:"approver,omitempty"` // for the receipt; no stored name is ever taken as an approval
+	Attempts []string `json:"attempts,omitempty"`
+	// BusyUntil is how long its executor may go on to the next step of a sequence, and Stopped is why it didn't.
+	BusyUntil time.Time `json:"busy_until,omitzero"`
+	Stopped   string    `json:"stopped,omitempty"`
+
+	// ID and Terms are set by Parse.
+	ID    string `json:"-"`
+	Terms Terms  `json:"-"`
+}
+
+// Parse reads the encoded terms. Every proposal is made through it, a new one too,
+// so each that is shown, approved or executed is valid and has a preview of all that it would sign.
+func (p *Proposal) Parse() error {
+	p.ID = digest.Of(p.Encoded)
+	t := &p.Terms
+	if err := json.Unmarshal(p.Encoded, t); err != nil {
+		return err
+	}
+	if err := t.Validate(); err != nil {
+		return err
+	}
+	if len(t.Preview.Effects) != len(t.Transactions) {
+		return errors.New("the preview is not of the proposal's transactions")
+	}
+	for i, e := range t.Preview.Effects {
+		if e == nil && (i == 0 || !t.Sequential) {
+			return errors.New("the preview leaves out a transaction")
+		}
+	}
+	return nil
+}
+
+// PendingKey lists the proposal among its identity's pending ones.
+func (p *Proposal) PendingKey() string { return PendingOf(p.Terms.Wallet, p.Terms.Identity) + p.ID }
+
+// An Endorsement is an operator's signature on a proposal's [ApprovalText].
+type Endorsement struct {
+	Key       solana.PublicKey `json:"key"`
+	Signature solana.Signature `json:"signature"`
+}
+
+// ApprovalText is what an operator signs. It is neither a transaction nor any login's form.
+func ApprovalText(id string) []byte { return []byte("\xffsignsafe approval v1\n" + id) }
+
+// A Retry ties an idempotency key to its proposal. Fingerprint tells a retry from another request under that key.
+type Retry struct {
+	Proposal    string    `json:"proposal"`
+	Fingerprint string    `json:"fingerprint"`
+	Until       time.Time `json:"until"`
+}

@@ -1,0 +1,73 @@
+package stage
+
+import (
+	"github.com/signsafe/signsafe/internal/amount"
+	"github.com/signsafe/signsafe/signguard/internal/journal/rows"
+	"github.com/signsafe/signsafe/signguard/policy"
+	"github.com/signsafe/signsafe/simulate"
+)
+
+// Consent is floored transactions to which someone has agreed who may, or to which nobody needs to.
+// A reservation books only what a Consent holds.
+type Consent struct{ given Floored }
+
+// Consent decides whether the order's approval is enough for these effects. If not, the error is an [*Unapproved].
+// The standing must come from the same update of the ledger as the reservation.
+func (f Floored) Consent(s Standing) (Consent, error) {
+	n := f.need(s)
+	if n.reason != "" && strength(f.order.approval.by) < strength(n.by) {
+		// The preview is the one from before the floors, as a proposal's is: the next check compares it at that stage.
+		return Consent{}, &Unapproved{Order: f.passed.awaiting(n), Reason: n.reason, refusal: n.refusal()}
+	}
+	return Consent{given: f}, nil
+}
+
+// Given returns what the consent is given for.
+func (c Consent) Given() Floored { return c.given }
+
+// Rest returns the order for the next step of a sequence, once this one has landed. It is left what
+// this step's simulation left of the intent, or less if the step cost more than that showed.
+func (c Consent) Rest(landed *rows.Attempt) Order {
+	step := c.given.txs[0]
+	o := c.given.order.NotBefore(landed.Slot)
+	o.next++
+	o.remaining = step.Next()
+	for asset, charged := range landed.Charged {
+		spent := amount.Sub(charged, landed.Granted[asset])
+		if asset == simulate.SOL {
+			spent = amount.Sub(spent, step.Overhead)
+		}
+		o.remaining.Spend[asset] = min(o.remaining.Spend[asset], amount.Sub(step.Remaining.Spend[asset], spent))
+	}
+	return o
+}
+
+// Unapproved stops transactions that pass every check, and lack the approval that they need.
+type Unapproved struct {
+	// Order has the preview to show, and says who is to be asked.
+	Order   Order
+	Reason  string
+	refusal error
+}
+
+func (u *Unapproved) Error() string { return u.refusal.Error() }
+
+func (u *Unapproved) Unwrap() error { return u.refusal }
+
+// Terms returns the order's terms as a proposal stores them: with the preview, and with who must approve it.
+func (p Passed) Terms(s Standing) rows.Terms { return p.awaiting(p.need(s)).terms }
+
+// awaiting returns the order with this preview. Any approval was for another preview, so it has none.
+func (p Passed) awaiting(n need) Order {
+	o := p.order
+	o.approval = approval{}
+	if p.preview != nil {
+		o.terms.Preview = *p.preview
+	}
+	o.terms.Approval = n.by
+	o.terms.Reason = n.reason
+	if n.reason == "" {
+		o.terms.Approval = policy.ByNobody
+	}
+	return o
+}

@@ -1,0 +1,132 @@
+package stage
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/gagliardetto/solana-go"
+
+	"github.com/signsafe/signsafe/internal/amount"
+	"github.com/signsafe/signsafe/internal/assets"
+	"github.com/signsafe/signsafe/signguard/internal/refuse"
+	"github.com/signsafe/signsafe/signguard/internal/spell"
+	"github.com/signsafe/signsafe/signguard/policy"
+	"github.com/signsafe/signsafe/signguard/record"
+	"github.com/signsafe/signsafe/simulate"
+)
+
+// A Standing is what the ledger knows that bears on an approval.
+type Standing struct {
+	Halt *record.Halt
+	// Cost is what was paid for the bought tokens that the order sells, unless some of that is not on record.
+	Cost        policy.Amounts
+	CostUnknown bool
+}
+
+// A need is who must approve an order, and why. With no reason, nobody must.
+type need struct {
+	by     policy.ApprovalMethod
+	reason string
+}
+
+func (n need) refusal() error {
+	how := map[policy.ApprovalMethod]string{
+		policy.ByHost:      "a person must approve it",
+		policy.ByOperators: "an operator must approve its proposal, with signguard approve",
+		policy.ByToken:     "its proposal must be confirmed with its token",
+	}
+	return refuse.Because(policy.CodeApprovalRequired, "%s, so %s", n.reason, how[n.by])
+}
+
+// strength orders the methods. An approval is good wherever a weaker one would do.
+func strength(method policy.ApprovalMethod) int {
+	return slices.Index([]policy.ApprovalMethod{policy.ByToken, policy.ByHost, policy.ByOperators}, method)
+}
+
+// afterAll returns the allowance that the transactions leave, which also adds up what they grant and risk.
+func (c checked) afterAll() policy.Allowance {
+	if len(c.txs) == 0 {
+		return policy.Allowance{}
+	}
+	return c.txs[len(c.txs)-1].Next()
+}
+
+// MostSpent returns the most that the order can spend: its intent, and what no floor keeps from going beyond it.
+func (c checked) MostSpent() policy.Amounts {
+	return amount.Total(c.order.limits.Intent.Spend, c.afterAll().Beyond)
+}
+
+// need depends on the policy in force and on the effects, never on what a stored proposal says.
+func (c checked) need(s Standing) need {
+	rules := c.order.limits.Policy.Approval
+	weight := amount.Total(c.MostSpent(), s.Cost, c.afterAll().Granted)
+	n := need{by: rules.By, reason: c.whyAsk(weight, s)}
+	if n.by == policy.ByToken && (c.order.terms.AskBecause != "" || s.Halt != nil) {
+		n.by = policy.ByHost // the requester holds the token, so with it nobody attends
+	}
+	isUnbounded := s.CostUnknown || c.grantsWithoutAmount()
+	for asset, limit := range rules.OperatorsAbove {
+		if weight[asset] > limit || isUnbounded && limit < math.MaxUint64 {
+			n.by = policy.ByOperators
+		}
+	}
+	return n
+}
+
+// grantsWithoutAmount reports a control effect that no amount bounds. It is above every threshold.
+func (c checked) grantsWithoutAmount() bool {
+	for _, tx := range c.txs {
+		for _, control := range tx.Effects.Controls {
+			if control.Kind != simulate.ControlDelegate && control.Kind != simulate.ControlMint {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// whyAsk returns why the order needs an approval, or "" if it may go unattended.
+func (c checked) whyAsk(weight policy.Amounts, s Standing) string {
+	limits := c.order.limits
+	rules := limits.Policy.Approval
+	switch {
+	case c.order.terms.Action != "":
+		return "the host asks for approval of this action"
+	case s.Halt != nil:
+		return fmt.Sprintf("an earlier transaction took more than was reserved for it (%s), "+
+			"and no operator has let unattended signing go on since", s.Halt.Signature)
+	case len(rules.Unattended) == 0:
+		return "policy allows nothing unattended"
+	case len(limits.Intent.Controls) > 0:
+		return "it may hand over a power"
+	case s.CostUnknown:
+		return "it sells a token whose cost is not on record"
+	}
+	for _, asset := range assets.Sorted(weight) {
+		n := weight[asset]
+		threshold, hasThreshold := rules.OperatorsAbove[asset]
+		if n > rules.Unattended[asset] && !limits.OnlyIfBought(asset) || hasThreshold && n > threshold {
+			return c.whyTooMuch(asset, n, s)
+		}
+	}
+	payees := slices.Concat(rules.To, limits.Policy.Recipients)
+	for _, tx := range c.txs {
+		if !rules.Anyone && !tx.PaysOnly(payees) {
+			return "it pays someone whom policy doesn't list for unattended payments"
+		}
+	}
+	return c.order.terms.AskBecause
+}
+
+// whyTooMuch names the part of an asset's weight that the intent doesn't show. Only effects can add such a part.
+func (c checked) whyTooMuch(asset solana.PublicKey, weight uint64, s Standing) string {
+	const tooMuch = "more than policy allows unattended"
+	switch {
+	case s.Cost[asset] > 0:
+		return "what it sells cost " + spell.Amount(c.txs[0].Effects, asset, s.Cost[asset]) + ", which is " + tooMuch
+	case weight > c.order.limits.Intent.Spend[asset]:
+		return "up to " + spell.Amount(c.txs[0].Effects, asset, weight) + " can leave, which is " + tooMuch
+	}
+	return "it spends " + tooMuch
+}

@@ -1,0 +1,173 @@
+// Package stage holds the stages that a request passes on its way to a reservation:
+//
+//	terms → [Order] → [Simulated] → [Passed] → [Floored] → [Consent]
+//
+// Each is an immutable value with unexported fields, made only by a method of the one before. So whoever is handed
+// a stage knows that all earlier checks have passed, on exactly the bytes that it holds. A zero stage holds no
+// transaction. Nothing here holds a key or writes to a ledger.
+package stage
+
+import (
+	"context"
+	"slices"
+
+	"github.com/gagliardetto/solana-go"
+
+	"github.com/signsafe/signsafe/internal/node"
+	"github.com/signsafe/signsafe/internal/wire"
+	"github.com/signsafe/signsafe/signguard/internal/journal/rows"
+	"github.com/signsafe/signsafe/signguard/internal/refuse"
+	"github.com/signsafe/signsafe/signguard/policy"
+	"github.com/signsafe/signsafe/signguard/record"
+)
+
+// An Order is valid terms under one snapshot of the policy. Every key that its transactions need is accounted for.
+type Order struct {
+	id       string // of its proposal, if it is stored
+	terms    rows.Terms
+	limits   policy.Limits
+	wallet   solana.PublicKey
+	txs      []*wire.Tx
+	onlyOurs bool // the guard holds every key that the transactions need
+	approval approval
+
+	// A sequence is signed one transaction at a time. next is its first unsigned one.
+	next      int
+	remaining policy.Allowance
+	minSlot   uint64
+	ahead     bool // see [Order.Ahead]
+
+	blockhash solana.Hash // see [Order.Refresh]
+	lastValid uint64
+}
+
+// NewOrder is the one way from terms, fresh or stored, to something that can be checked.
+// keys are the addresses that the guard can sign for, the wallet first.
+func NewOrder(id string, terms rows.Terms, snapshot *policy.Policy, keys []solana.PublicKey) (Order, error) {
+	o, err := admit(terms, snapshot, keys)
+	if err != nil {
+		return Order{}, err
+	}
+	if err := o.checkSigners(keys); err != nil {
+		return Order{}, err
+	}
+	o.id = id
+	return o, nil
+}
+
+// NewKeylessOrder is for a caller that wants a transaction judged, and will get it signed by itself.
+func NewKeylessOrder(tx []byte, intent policy.Intent, snapshot *policy.Policy, keys []solana.PublicKey) (Order, error) {
+	return admit(rows.Terms{Transactions: [][]byte{tx}, Preview: record.Preview{Intent: intent}}, snapshot, keys)
+}
+
+func admit(terms rows.Terms, snapshot *policy.Policy, keys []solana.PublicKey) (Order, error) {
+	if err := terms.Validate(); err != nil {
+		return Order{}, err
+	}
+	limits, err := policy.NewLimits(snapshot, terms.Preview.Intent, terms.Identity)
+	if err != nil {
+		return Order{}, err
+	}
+	terms.Preview.Intent = limits.Intent
+	o := Order{terms: terms, limits: limits, wallet: keys[0], onlyOurs: true, remaining: limits.Whole()}
+	for _, encoded := range terms.Transactions {
+		tx, err := wire.Decode(encoded)
+		if err != nil {
+			return Order{}, err
+		}
+		o.txs = append(o.txs, tx)
+		for _, signer := range tx.Signers() {
+			o.onlyOurs = o.onlyOurs && slices.Contains(keys, signer)
+		}
+	}
+	return o, nil
+}
+
+// checkSigners requires every key that must sign to be the guard's, or to have signed, or to sign later.
+func (o Order) checkSigners(keys []solana.PublicKey) error {
+	for _, coSigner := range keys[1:] {
+		needs := func(tx *wire.Tx) bool { return slices.Contains(tx.Signers(), coSigner) }
+		if coSigner == o.wallet || !slices.ContainsFunc(o.txs, needs) {
+			return refuse.Because(policy.CodeSigners,
+				"co-signer %s is the wallet itself, or is not needed; leave it out", coSigner)
+		}
+	}
+	for _, tx := range o.txs {
+		for i, key := range tx.Signers() {
+			signature := tx.Signatures[i]
+			switch {
+			case slices.Contains(keys, key):
+			case signature.IsZero() && !o.terms.SignOnly:
+				return refuse.Because(policy.CodeSigners,
+					"%s must sign too, and has not; get its signature first, or only sign and let it send", key)
+			case !signature.IsZero() && !key.Verify(tx.MessageBytes(), signature):
+				return refuse.Because(policy.CodeSigners,
+					"the signature of %s doesn't match the transaction; ask for it again", key)
+			}
+		}
+	}
+	return nil
+}
+
+// ID returns the id of the order's proposal, which is empty if it is not stored.
+func (o Order) ID() string { return o.id }
+
+// Terms returns what was asked for.
+func (o Order) Terms() rows.Terms { return o.terms }
+
+// Limits returns what the order is held to.
+func (o Order) Limits() policy.Limits { return o.limits }
+
+// Next returns how many of the order's transactions were signed before.
+func (o Order) Next() int { return o.next }
+
+// Record starts an audit record about the order.
+func (o Order) Record(event record.Event) *record.Record {
+	r := o.terms.Record(event, o.id)
+	r.Approver = o.approval.who
+	return r
+}
+
+// NotBefore returns an order that reads no state older than slot.
+func (o Order) NotBefore(slot uint64) Order {
+	o.minSlot = max(o.minSlot, slot)
+	return o
+}
+
+// Ahead returns an order that looks at all its transactions at once, for a preview. It never gets past [Passed].
+func (o Order) Ahead() Order {
+	o.ahead = true
+	return o
+}
+
+func (o Order) usesNonce() bool { return slices.ContainsFunc(o.txs, (*wire.Tx).UsesNonce) }
+
+// Refreshes reports whether the transactions get a new blockhash. Only those that we alone sign and send do.
+func (o Order) Refreshes() bool { return o.onlyOurs && !o.terms.SignOnly && !o.usesNonce() }
+
+// Refresh returns an order whose transactions are checked and signed on the latest blockhash, if they may be.
+func (o Order) Refresh(ctx context.Context, n *node.Client) (_ Order, err error) {
+	if o.Refreshes() {
+		o.blockhash, o.lastValid, err = n.Blockhash(ctx, o.minSlot)
+	}
+	return o, err
+}
+
+// MayGetFloors reports whether floors are appended to the order's transactions, as far as they fit.
+func (o Order) MayGetFloors() bool { return o.whyNoFloors() == "" }
+
+func (o Order) whyNoFloors() string {
+	switch {
+	case o.limits.Policy.Floors == policy.FloorsOff:
+		return "policy has floors off"
+	case !o.onlyOurs:
+		return "another party signs, so the transaction can't be changed"
+	case o.terms.SignOnly && !o.limits.Intent.Floors:
+		return "the caller sends it, and didn't ask for floors"
+	case len(o.txs) > 1 && !o.terms.Sequential:
+		return "the transactions of a batch would break each other's floors"
+	case o.usesNonce():
+		return "it never expires, so it would hold the wallet's turn for good"
+	}
+	return ""
+}

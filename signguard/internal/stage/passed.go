@@ -1,0 +1,146 @@
+package stage
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/gagliardetto/solana-go"
+
+	"github.com/signsafe/signsafe/internal/wire"
+	"github.com/signsafe/signsafe/signguard/internal/floor"
+	"github.com/signsafe/signsafe/signguard/internal/refuse"
+	"github.com/signsafe/signsafe/signguard/policy"
+	"github.com/signsafe/signsafe/signguard/record"
+)
+
+// A CheckedTx is one transaction with the verdict on exactly its bytes.
+type CheckedTx struct {
+	*policy.Verdict
+	Tx     *wire.Tx
+	Bounds []record.Bound
+	// NewBlockhash says that the guard replaced its blockhash.
+	// LastValid is the block height that its blockhash lasts to, if that is known.
+	NewBlockhash bool
+	LastValid    uint64
+
+	index int // in the order
+}
+
+// checked is what [Passed] and [Floored] both have.
+type checked struct {
+	order   Order
+	txs     []CheckedTx
+	preview *record.Preview // nil for an action
+}
+
+// Order returns the order that was checked.
+func (c checked) Order() Order { return c.order }
+
+// Txs returns the transactions, in order.
+func (c checked) Txs() []CheckedTx { return slices.Clone(c.txs) }
+
+// Record starts an audit record that shows what the transactions would do.
+func (c checked) Record(event record.Event) *record.Record {
+	r := c.order.Record(event)
+	r.Preview = c.preview
+	return r
+}
+
+// Passed is transactions that break no rule, given the floors that are planned for them.
+type Passed struct {
+	checked
+	simulated Simulated
+	plans     []*floor.Plan
+}
+
+// Judge applies the table of rules, plans the floors, and refuses if those would enforce too little.
+func (s Simulated) Judge() (Passed, error) { return s.judge(false) }
+
+func (s Simulated) judge(generous bool) (Passed, error) {
+	o := s.order
+	p := Passed{checked: checked{order: o}, simulated: s}
+	if len(s.txs) == 0 {
+		return p, nil
+	}
+	txs, err := s.applyRules()
+	if err != nil {
+		return Passed{}, err
+	}
+	p.preview = &record.Preview{Intent: o.limits.Intent, Effects: s.effects}
+	p.preview.Bounds = make([][]record.Bound, len(s.effects))
+	var violations []policy.Violation
+	for _, tx := range txs {
+		plan := floor.None(tx.Verdict, o.whyNoFloors())
+		if o.MayGetFloors() {
+			plan = floor.New(tx.Tx, tx.Verdict, generous)
+		}
+		bound, lacking := o.bind(tx, plan.Bounds())
+		violations = append(violations, lacking...)
+		p.txs = append(p.txs, bound)
+		p.plans = append(p.plans, plan)
+		p.preview.Bounds[tx.index-o.next] = bound.Bounds
+	}
+	s.simulation.Saw(p.preview)
+	if len(violations) > 0 {
+		return Passed{}, refuse.All(violations...)
+	}
+	return p, nil
+}
+
+// applyRules judges each transaction on what those before it leave of the intent.
+// Until the floors are planned, it takes them to hold every asset that they might.
+func (s Simulated) applyRules() ([]CheckedTx, error) {
+	o := s.order
+	var txs []CheckedTx
+	var violations []policy.Violation
+	remaining := o.remaining
+	for i, effects := range s.effects {
+		if effects == nil {
+			continue
+		}
+		index := o.next + i
+		c := policy.Case{
+			Effects:   effects,
+			Remaining: remaining,
+			Last:      index == len(o.txs)-1 && !slices.Contains(s.effects, nil),
+			Approved:  o.approvedEffects(index),
+			Floored:   func(solana.PublicKey) bool { return o.MayGetFloors() },
+		}
+		if !o.terms.Sequential {
+			c.Beside = slices.Concat(s.effects[:i], s.effects[i+1:])
+		}
+		verdict := o.limits.Judge(c)
+		violations = append(violations, verdict.Violations...)
+		remaining = verdict.Next()
+		txs = append(txs, CheckedTx{
+			Verdict: verdict, Tx: s.txs[i], index: index,
+			NewBlockhash: s.txs[i] != o.txs[index], LastValid: o.lastValid,
+		})
+	}
+	return txs, refuse.All(violations...)
+}
+
+// bind gives a transaction its bounds. Its verdict then counts on floors only where those are enforced.
+// It must also have the ones that policy requires, and that the approver was told of.
+func (o Order) bind(tx CheckedTx, bounds []record.Bound) (CheckedTx, []policy.Violation) {
+	tx.Bounds = bounds
+	if o.MayGetFloors() && len(tx.Effects.Inflows)+len(tx.Effects.RentAtRisk) > 0 {
+		c := tx.Case
+		c.Floored = func(asset solana.PublicKey) bool { return record.IsEnforced(bounds, record.BoundSpend, asset) }
+		tx.Verdict = o.limits.Judge(c)
+	}
+	violations := slices.Clone(tx.Violations)
+	for _, b := range bounds {
+		enforceable := b.Kind != record.BoundRecipients && b.Kind != record.BoundUnseen
+		required := enforceable && o.limits.Policy.Floors == policy.FloorsRequired
+		promised := record.IsEnforced(o.approvedBounds(tx.index), b.Kind, b.Asset)
+		if !b.Enforced && (required || promised) {
+			name := record.NameOf(b, tx.Effects)
+			violations = append(violations, policy.Violation{
+				Code: policy.CodeFloorsUnavailable, Asset: b.Asset,
+				Message: fmt.Sprintf("the chain must enforce the bound on %s, and can't: %s", name, b.Why),
+			})
+		}
+	}
+	return tx, violations
+}

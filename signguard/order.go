@@ -1,0 +1,152 @@
+package signguard
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/gagliardetto/solana-go"
+
+	"github.com/signsafe/signsafe/configsafe"
+	"github.com/signsafe/signsafe/internal/caller"
+	"github.com/signsafe/signsafe/internal/digest"
+	"github.com/signsafe/signsafe/internal/wire"
+	"github.com/signsafe/signsafe/signguard/internal/door"
+	"github.com/signsafe/signsafe/signguard/internal/journal/rows"
+	"github.com/signsafe/signsafe/signguard/internal/refuse"
+	"github.com/signsafe/signsafe/signguard/internal/stage"
+)
+
+// A call is what one use of the pipeline has beside its order. No check depends on it.
+type call struct {
+	keys    []*door.Key // the wallet's, then the co-signers'
+	secrets map[string]configsafe.Secret
+	// failure is the audit record to write if the call fails. It follows the latest preview and the approver.
+	failure *Record
+}
+
+// approve gets the approval that an order asks for. approver may be nil.
+func (c *call) approve(ctx context.Context, order stage.Order, a stage.Answers, approver Approver) (stage.Order, error) {
+	if approver != nil {
+		a.AskHost = approver.Approve
+	}
+	order, err := order.Approve(ctx, a)
+	c.failure.Approver = order.Approver()
+	return order, err
+}
+
+// fromCaller makes a request that of whoever is being served. A plain tool's handler knows nothing of
+// identities or the gate, and must not sign for more than a guarded tool would.
+func fromCaller(ctx context.Context, r Request) Request {
+	who := caller.Of(ctx)
+	r.Identity = cmp.Or(r.Identity, who.Identity)
+	r.DryRun = r.DryRun || who.Probe
+	if r.AskBecause == "" && len(r.Transactions) > 0 {
+		r.AskBecause = who.Gate(ctx)
+	}
+	return r
+}
+
+func errProbe() error {
+	return refuse.Because(CodeApprovalRequired, "this call is a canary's probe, and nothing is signed for one")
+}
+
+// orderFromRequest copies a request into an order, which shares no memory with the caller. It fills in c,
+// whose failure is set even with an error.
+func (g *Guard) orderFromRequest(ctx context.Context, c *call, r Request) (stage.Order, error) {
+	terms := rows.Terms{
+		Wallet: g.scope, Policy: g.digest, Identity: r.Identity,
+		Tool:       g.journal.Clean(cmp.Or(r.Tool, caller.Of(ctx).Tool), 128),
+		Action:     g.journal.Clean(r.Action, 1024),
+		AskBecause: g.journal.Clean(r.AskBecause, 512),
+		Preview:    Preview{Intent: r.Intent}, SignOnly: r.SignOnly, Sequential: r.Sequential,
+		NeedsHeldSecrets: len(r.CoSigners)+len(r.Secrets) > 0,
+	}
+	err := g.copyParts(c, r, &terms)
+	c.failure = terms.Record("", "")
+	if _, known := g.policy.Identities[r.Identity]; !known { // a known name stays as it is, even if it resembles a secret
+		c.failure.Identity = g.journal.Clean(r.Identity, 64)
+	}
+	if err != nil {
+		return stage.Order{}, err
+	}
+	return g.newOrder(c, "", terms)
+}
+
+// copyParts copies a request's arguments and transactions into terms, and its secrets into c.
+func (g *Guard) copyParts(c *call, r Request, terms *rows.Terms) (err error) {
+	if max(len(r.Transactions), len(r.CoSigners), len(r.Secrets)) > rows.MaxParts { // before any work on each
+		return rows.ErrTooManyParts
+	}
+	c.secrets = maps.Clone(r.Secrets)
+	for _, label := range slices.Sorted(maps.Keys(r.Secrets)) {
+		if err := g.redactor.Learn(r.Secrets[label]); err != nil {
+			return err
+		}
+		terms.Labels = append(terms.Labels, g.journal.Clean(label, 128))
+	}
+	terms.Call, err = digest.OfCall(r.Tool, r.Arguments)
+	if err != nil {
+		return err
+	}
+	terms.Arguments = g.journal.Clean(string(r.Arguments), 1024)
+	for _, tx := range r.Transactions {
+		encoded, err := wire.Encode(tx)
+		if err != nil {
+			return err
+		}
+		terms.Transactions = append(terms.Transactions, encoded)
+	}
+	c.keys = []*door.Key{g.key}
+	for _, private := range r.CoSigners {
+		key, err := door.New(private, nil)
+		if err != nil {
+			return fmt.Errorf("co-signer: %w", err)
+		}
+		c.keys = append(c.keys, key)
+	}
+	return nil
+}
+
+// clockSkew is how far apart the clocks of replicas may be.
+const clockSkew = 5 * time.Minute
+
+// orderFromTerms makes an order of stored terms, if this guard can still honour them. It gives c their secrets.
+func (g *Guard) orderFromTerms(ctx context.Context, c *call, id string, terms rows.Terms) (stage.Order, error) {
+	secrets, isHeld := g.held.get(id)
+	switch {
+	case terms.Policy != g.digest:
+		return stage.Order{}, errVoid("the policy has changed since the proposal was made")
+	case terms.NeedsHeldSecrets && !isHeld:
+		return stage.Order{}, errVoid("the secrets that the proposal is bound to are gone, as after a restart, " +
+			"so its approval is void")
+	case terms.Expires.Sub(g.journal.Now()) > g.policy.Approval.Lifetime+clockSkew:
+		return stage.Order{}, errVoid("the proposal lasts longer than policy allows, " +
+			"so it was altered or a clock is wrong")
+	}
+	c.keys = append([]*door.Key{g.key}, secrets.coSigners...)
+	c.secrets = secrets.bound
+	if terms.AskBecause == "" && terms.Action == "" {
+		terms.AskBecause = caller.Of(ctx).Gate(ctx) // the gate may have closed since it was proposed
+	}
+	return g.newOrder(c, id, terms)
+}
+
+func errVoid(why string) error {
+	return refuse.Because(CodeProposalInvalid, "%s; propose it again", why)
+}
+
+func (g *Guard) newOrder(c *call, id string, terms rows.Terms) (stage.Order, error) {
+	var addresses []solana.PublicKey
+	for _, key := range c.keys {
+		addresses = append(addresses, key.Address())
+	}
+	order, err := stage.NewOrder(id, terms, g.policy, addresses)
+	if err == nil && len(terms.Transactions) > 0 && g.simulator == nil {
+		return stage.Order{}, errNoRPC
+	}
+	return order, err
+}

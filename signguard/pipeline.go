@@ -1,0 +1,147 @@
+package signguard
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/signsafe/signsafe/internal/deep"
+	"github.com/signsafe/signsafe/internal/retry"
+	"github.com/signsafe/signsafe/signguard/internal/door"
+	"github.com/signsafe/signsafe/signguard/internal/journal"
+	"github.com/signsafe/signsafe/signguard/internal/refuse"
+	"github.com/signsafe/signsafe/signguard/internal/stage"
+)
+
+// This file is the only path to the signature of a transaction:
+//
+//	order → simulated → passed → floored → consent → ticket → signed
+//
+// Propose stops at passed, and Enforce at floored. Sign and Execute go all the way. Each stage can be made only
+// from the one before it, so no step can be left out or moved: see packages stage, journal and door.
+
+// pass simulates an order's next transactions, and holds their effects to the table of rules.
+func pass(ctx context.Context, order stage.Order, simulation stage.Simulation) (stage.Passed, error) {
+	simulated, err := order.Simulate(ctx, simulation)
+	if err != nil {
+		return stage.Passed{}, err
+	}
+	return simulated.Judge()
+}
+
+// passWithFloors goes on to the final bytes, which are simulated and judged too if they differ.
+func passWithFloors(ctx context.Context, order stage.Order, simulation stage.Simulation) (stage.Floored, error) {
+	passed, err := pass(ctx, order, simulation)
+	if err != nil {
+		return stage.Floored{}, err
+	}
+	return passed.AddFloors(ctx)
+}
+
+// signOnce goes on to the signatures, all or none. turn is empty unless the order may get floors.
+func (g *Guard) signOnce(ctx context.Context, c *call, order stage.Order, turn string) (journal.Signed, error) {
+	order, err := order.Refresh(ctx, g.node)
+	if err != nil {
+		return journal.Signed{}, err
+	}
+	floored, err := passWithFloors(ctx, order, g.simulation(c))
+	if err != nil {
+		return journal.Signed{}, err
+	}
+	if err := g.askSecondNode(ctx, floored.Txs()); err != nil {
+		return journal.Signed{}, err
+	}
+	if err := g.applyHostRules(ctx, order, floored.Txs()); err != nil {
+		return journal.Signed{}, err
+	}
+	ticket, err := g.journal.Reserve(ctx, floored, journal.Signing{Turn: turn, LocalKey: g.key.IsLocal()})
+	if err != nil {
+		return journal.Signed{}, err
+	}
+	return door.SignTransactions(ctx, ticket, c.keys)
+}
+
+// signInTurn is signOnce under the wallet's turn, if the order needs that.
+// The turn stays with a signed transaction that has floors, and is otherwise given up.
+func (g *Guard) signInTurn(ctx context.Context, c *call, order stage.Order) (signed journal.Signed, err error) {
+	if !order.MayGetFloors() {
+		return g.signOnce(ctx, c, order, "")
+	}
+	turn, err := g.settler.TakeTurn(ctx)
+	if err != nil {
+		return journal.Signed{}, err
+	}
+	defer func() {
+		attempts := signed.Attempts()
+		if len(attempts) == 0 || !attempts[0].Floors {
+			g.journal.DropTurn(ctx, g.scope, turn.Holder)
+		}
+	}()
+	return g.signOnce(ctx, c, order.NotBefore(turn.Slot), turn.Holder)
+}
+
+const blockTime = 250 * time.Millisecond
+
+var signTries = retry.Schedule{Tries: 6}
+
+// sign is signInTurn, tried again from the start where the obstacle may have passed. Every try makes every check.
+func (g *Guard) sign(ctx context.Context, c *call, order stage.Order) (signed journal.Signed, err error) {
+	hasSettled := false
+	for range signTries.Each(ctx) {
+		signed, err = g.signInTurn(ctx, c, order)
+		conflict, isConflict := errors.AsType[*journal.FillSweepConflict](err)
+		refusal := refuse.In(err)
+		again := false
+		switch {
+		case isConflict:
+			slot, over := g.settler.Outlast(ctx, conflict)
+			order = order.NotBefore(slot)
+			again = over
+		case errors.Is(err, journal.ErrTurnLost):
+			again = true
+		case errors.Is(err, stage.ErrNodesDisagree), refusal.Has(CodeDuplicate) && order.Refreshes():
+			again = retry.Sleep(ctx, blockTime) == nil
+		case refusal.Has(CodeBudgetExceeded) && !hasSettled:
+			hasSettled = true
+			again = g.settler.Some(ctx)
+		}
+		if !again {
+			break
+		}
+	}
+	return signed, err
+}
+
+func (g *Guard) simulation(c *call) stage.Simulation {
+	return stage.Simulation{
+		Simulator: g.simulator,
+		Saw:       func(latestPreview *Preview) { c.failure.Preview = latestPreview },
+	}
+}
+
+func (g *Guard) askSecondNode(ctx context.Context, txs []stage.CheckedTx) error {
+	if g.second == nil {
+		return nil
+	}
+	for _, tx := range txs {
+		if err := tx.AskSecondNode(ctx, g.second); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// applyHostRules runs the host's rules, each on its own copy.
+func (g *Guard) applyHostRules(ctx context.Context, order stage.Order, txs []stage.CheckedTx) error {
+	terms := order.Terms()
+	var violations []Violation
+	for _, tx := range txs {
+		review := Review{Identity: terms.Identity, Tool: terms.Tool, Intent: tx.Intent, Effects: tx.Effects}
+		for _, rule := range g.rules {
+			if err := rule(ctx, deep.Copy(review)); err != nil {
+				violations = append(violations, Violation{Code: CodeHostRule, Message: g.journal.Clean(err.Error(), 512)})
+			}
+		}
+	}
+	return refuse.All(violations...)
+}

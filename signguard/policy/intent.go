@@ -1,0 +1,77 @@
+package policy
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/gagliardetto/solana-go"
+
+	"github.com/signsafe/signsafe/internal/amount"
+	"github.com/signsafe/signsafe/internal/deep"
+	"github.com/signsafe/signsafe/signguard/internal/spell"
+	"github.com/signsafe/signsafe/simulate"
+)
+
+// MaxListed is how many assets, recipients or exceptions one intent may name.
+const MaxListed = 256
+
+// An Intent is what the caller declares for a transaction. The zero Intent
+// spends nothing but the overhead, and hands over no power.
+type Intent struct {
+	// Spend is the most that may leave, net. SOL's is apart from the policy's overhead allowance.
+	Spend Amounts `json:"spend,omitempty"`
+	// Receive is the least that must arrive, net. It is what binds a price.
+	Receive Amounts `json:"receive,omitempty"`
+	// To, if not empty, lists the only owners that what leaves may reach.
+	To []solana.PublicKey `json:"to,omitempty"`
+	// Controls names the powers that may change hands. The policy must name them too.
+	Controls []Exception `json:"controls,omitempty"`
+	// Floors lets a guard append floors to a transaction that it only signs, and so
+	// return another message than it was given. See [FloorMode].
+	Floors bool `json:"floors,omitempty"`
+}
+
+// An Exception names a control effect that is not refused.
+type Exception struct {
+	Kind simulate.ControlKind `json:"kind"`
+	// Account is the account whose control changes, unless AnyAccount is set.
+	Account    solana.PublicKey `json:"account,omitzero"`
+	AnyAccount bool             `json:"any_account,omitempty"`
+	// Holder is who may get the power. Zero is nobody: a power given up, or only used.
+	Holder solana.PublicKey `json:"holder,omitzero"`
+	// Max is the largest allowance, or the most that may be minted, in base units.
+	Max uint64 `json:"max,omitzero,string"`
+}
+
+func (x Exception) covers(c simulate.Control) bool {
+	return x.Kind == c.Kind && (x.AnyAccount || x.Account == c.Account) && x.Holder == c.Holder && c.Amount <= x.Max
+}
+
+func (x Exception) validate() error {
+	if !spell.IsControl(x.Kind) {
+		return errors.New("an exception has an unknown kind; see simulate.ControlKind")
+	}
+	if x.AnyAccount != x.Account.IsZero() {
+		return fmt.Errorf("an exception of kind %s needs either an account or AnyAccount", x.Kind)
+	}
+	return nil
+}
+
+// checked returns a valid copy that shares no memory with i.
+func (i Intent) checked() (_ Intent, err error) {
+	if max(len(i.Spend), len(i.Receive), len(i.To), len(i.Controls)) > MaxListed {
+		return i, fmt.Errorf("it lists more than %d assets, recipients or exceptions", MaxListed)
+	}
+	i = deep.Copy(i)
+	i.Spend, err = i.Spend.canonical()
+	if err == nil {
+		i.Receive, err = i.Receive.canonical()
+	}
+	for _, x := range i.Controls {
+		err = errors.Join(err, x.validate())
+	}
+	return i, err
+}
+
+// isTrade reports whether the intent binds a price.
+func (i Intent) isTrade() bool { return len(amount.NonZero(i.Receive)) > 0 }

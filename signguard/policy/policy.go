@@ -1,0 +1,163 @@
+package policy
+
+import (
+	"time"
+
+	"github.com/gagliardetto/solana-go"
+)
+
+// DefaultOverhead is the overhead allowance of a policy that sets none: 0.01 SOL.
+const DefaultOverhead = solana.LAMPORTS_PER_SOL / 100
+
+// A Policy is what the operator allows at all. The zero Policy lets nothing
+// leave but the overhead, and has a person approve even that.
+type Policy struct {
+	// MaxSpend caps [Intent.Spend]. An asset that is not named may not leave.
+	MaxSpend Amounts
+	// SellBought lets a mint that MaxSpend doesn't name leave, up to the amount
+	// that the same identity bought through this ledger.
+	SellBought bool
+	// Overhead is the allowance, in lamports, for the network fee and the rent of
+	// new accounts. What passes it counts as spend. Nil means [DefaultOverhead].
+	Overhead *uint64
+
+	// Programs adds to the default list of top-level programs: System, Token,
+	// Token-2022, Associated Token, Memo and Compute Budget. An entry for one of
+	// those replaces its default. Value kept inside a program shows in no
+	// balance, so this list is its only guard.
+	Programs []Program
+	// OnlyListedPrograms drops the default list.
+	OnlyListedPrograms bool
+	// InnerCalls holds the calls that programs make to the same list.
+	InnerCalls bool
+
+	// Recipients, if not empty, lists the only owners that what leaves may reach.
+	Recipients []solana.PublicKey
+	// TipAccounts may get up to MaxTip lamports without being recipients. A tip is still spend.
+	TipAccounts []solana.PublicKey
+	MaxTip      uint64
+
+	// Controls names the powers that an intent may hand over.
+	Controls []Exception
+	// DurableNonce allows transactions that never expire.
+	DurableNonce bool
+	// RefuseMintPowers refuses to receive tokens over which another party has
+	// one of these powers, except the tokens in TrustedMints.
+	RefuseMintPowers []MintPower
+	TrustedMints     []solana.PublicKey
+
+	Approval Approval
+	// Budgets bound all that the wallet spends, overhead included.
+	Budgets []Budget
+	// Identities are the requesters that share the guard, by name. A request
+	// with no identity is the host's own; any other name is refused.
+	Identities map[string]Identity
+
+	Floors FloorMode
+	// SecondNode requires the second node to agree on the wallet's starting balances.
+	SecondNode bool
+	// Gate says where package mcpguard demands a passing canary report.
+	Gate GateMode
+}
+
+// A Program is an allowed program.
+type Program struct {
+	ID solana.PublicKey
+	// Instructions, if not empty, lists the only data prefixes allowed. Of an
+	// inner call to a stock program, nodes reveal only the leading tag.
+	Instructions [][]byte
+}
+
+// A MintPower is a power that a token's issuer can keep over its holders.
+type MintPower string
+
+// The powers that a policy can refuse.
+const (
+	PowerPermanentDelegate MintPower = "permanent_delegate"
+	PowerFreeze            MintPower = "freeze"
+	PowerHook              MintPower = "hook"
+	PowerPause             MintPower = "pause"
+)
+
+// Approval says who must agree before a signature.
+type Approval struct {
+	// Unattended is the largest intent that needs nobody's approval, provided that
+	// it names no control effect and pays only To or the policy's Recipients.
+	Unattended Amounts
+	To         []solana.PublicKey
+	// Anyone lifts the list of recipients, as a trader must. Whoever steers the
+	// requester can then take Unattended again and again: only the budgets bound that.
+	Anyone bool
+
+	// By approves everything else. Zero is [ByHost].
+	By ApprovalMethod
+	// Operators may approve any proposal but one of their own name.
+	Operators map[string]solana.PublicKey
+	// OperatorsAbove reserves to operators an intent that spends more of a named asset.
+	OperatorsAbove Amounts
+
+	// Lifetime is how long a proposal lasts. Zero is five minutes, and the most is a day.
+	Lifetime time.Duration
+	// MaxPending is how many open proposals one identity may have. Zero is 16.
+	MaxPending int
+}
+
+// An ApprovalMethod is a way to approve.
+type ApprovalMethod string
+
+// The methods.
+const (
+	// ByNobody marks a proposal within [Approval.Unattended]. A policy can't name it.
+	ByNobody ApprovalMethod = "nobody"
+	// ByHost asks the host's approver.
+	ByHost ApprovalMethod = "host"
+	// ByOperators waits for an operator's signature on the proposal.
+	ByOperators ApprovalMethod = "operators"
+	// ByToken asks the requester to repeat the proposal's token. It is the weakest:
+	// the model holds the token, so it stops accidents and no attack.
+	ByToken ApprovalMethod = "token"
+)
+
+// A Budget bounds what leaves in any period of a given length.
+type Budget struct {
+	// Asset is what is counted, in base units. Leave it zero and set Signatures to count signed transactions.
+	Asset      solana.PublicKey
+	Signatures bool
+	Max        uint64
+	Window     time.Duration
+}
+
+// An Identity is what one requester may do, within the rest of the policy. Empty lists allow nothing.
+type Identity struct {
+	// Tools, Resources and Prompts are MCP names and URIs, for package mcpguard.
+	Tools, Resources, Prompts []string
+	// Assets may be spent, and so may what [Policy.SellBought] allows.
+	Assets       []solana.PublicKey
+	Recipients   []solana.PublicKey
+	AnyRecipient bool
+	Budgets      []Budget
+}
+
+// A FloorMode says when the guard appends floors: instructions that fail the
+// whole transaction unless the wallet ends within the intent. They hold where a
+// program or a node lied to the simulation. They need every required key, room
+// in the transaction, and the wallet's turn: one such transaction is in flight at a time.
+type FloorMode string
+
+// The modes.
+const (
+	FloorsOff           FloorMode = ""
+	FloorsWherePossible FloorMode = "possible"
+	// FloorsRequired refuses unless every spend, receive and control bound is enforced.
+	FloorsRequired FloorMode = "required"
+)
+
+// A GateMode says on which clusters an MCP server needs a passing canary report to spend unattended.
+type GateMode string
+
+// The modes.
+const (
+	GateOnMainnet GateMode = ""
+	GateAlways    GateMode = "always"
+	GateOff       GateMode = "off"
+)

@@ -1,0 +1,71 @@
+package policy
+
+import (
+	"bytes"
+	"slices"
+
+	"github.com/gagliardetto/solana-go"
+
+	"github.com/signsafe/signsafe/simulate"
+)
+
+// IsDefaultProgram reports whether a policy allows a program without listing it.
+func IsDefaultProgram(id solana.PublicKey) bool {
+	return isOneOf(id, solana.SystemProgramID, solana.TokenProgramID, solana.Token2022ProgramID,
+		solana.SPLAssociatedTokenAccountProgramID, solana.MemoProgramID, solana.ComputeBudget)
+}
+
+// checkPrograms names each program at most once, however often it is called.
+func (v *Verdict) checkPrograms() {
+	calls := v.Effects.Calls
+	isStored := len(calls) == 0
+	if isStored {
+		calls = v.storedCalls()
+	}
+	var refused []solana.PublicKey
+	for _, call := range calls {
+		if call.Inner && !v.Policy.InnerCalls || slices.Contains(refused, call.Program) {
+			continue
+		}
+		listed, allowed := v.Policy.lists(call)
+		violation := Violation{Code: CodeProgramNotAllowed, Account: call.Program}
+		switch {
+		case allowed, !listed && !v.Policy.OnlyListedPrograms && IsDefaultProgram(call.Program):
+			continue
+		case listed && isStored:
+			v.add(violation, "policy allows only some instructions of program %s, and stored effects don't say "+
+				"which ran; simulate the transaction again", call.Program)
+		case listed:
+			v.add(violation, "policy doesn't allow the instruction that starts %x of program %s",
+				call.Data[:min(8, len(call.Data))], call.Program)
+		default:
+			v.add(violation, "program %s is not on the policy's list; only the operator can add it", call.Program)
+		}
+		refused = append(refused, call.Program)
+	}
+}
+
+// storedCalls stands in for the calls of effects that were read from JSON, which keeps only their programs.
+// What can't be told from those is refused.
+func (v *Verdict) storedCalls() (calls []simulate.Call) {
+	for _, program := range v.Effects.Programs {
+		calls = append(calls, simulate.Call{Program: program})
+	}
+	if v.Policy.InnerCalls && len(calls) > 0 {
+		v.add(Violation{Code: CodeProgramNotAllowed},
+			"policy holds inner calls to its list, and stored effects don't have them; simulate the transaction again")
+	}
+	return calls
+}
+
+// lists reports whether the policy has an entry for a call's program, and whether one allows the call.
+func (p *Policy) lists(call simulate.Call) (listed, allowed bool) {
+	starts := func(prefix []byte) bool { return bytes.HasPrefix(call.Data, prefix) }
+	for _, program := range p.Programs {
+		if program.ID == call.Program {
+			listed = true
+			allowed = allowed || len(program.Instructions) == 0 || slices.ContainsFunc(program.Instructions, starts)
+		}
+	}
+	return listed, allowed
+}

@@ -1,0 +1,57 @@
+package record
+
+import (
+	"slices"
+
+	"github.com/gagliardetto/solana-go"
+
+	"github.com/signsafe/signsafe/internal/safetext"
+	"github.com/signsafe/signsafe/signguard/internal/spell"
+	"github.com/signsafe/signsafe/simulate"
+)
+
+// A BoundKind is what a [Bound] limits.
+type BoundKind string
+
+// The kinds. The last two are never enforced.
+const (
+	BoundSpend   BoundKind = "spend"   // of Asset; for SOL, with the overhead allowance on top
+	BoundReceive BoundKind = "receive" // of Asset
+	BoundControl BoundKind = "control" // over the stock programs' accounts that the wallet owns or controls
+	// BoundRecipients is who gets what leaves.
+	BoundRecipients BoundKind = "recipients"
+	// BoundUnseen is whatever the simulation didn't show as the wallet's: accounts
+	// and deposits that come later, addresses derived by seed, and positions inside programs.
+	BoundUnseen BoundKind = "unseen"
+)
+
+// A Bound says whether the chain enforces one limit, or it was only simulated.
+type Bound struct {
+	Kind     BoundKind        `json:"kind"`
+	Asset    solana.PublicKey `json:"asset,omitzero"`
+	Enforced bool             `json:"enforced"`
+	// Why says why not.
+	Why string `json:"why,omitempty"`
+}
+
+// NameOf words what a bound limits, for the transaction that has the effects e.
+func NameOf(b Bound, e *simulate.Effects) string {
+	hasUnchecked := len(e.Unchecked) > 0
+	kind := safetext.Escape(string(b.Kind), 16)
+	switch {
+	case b.Kind == BoundUnseen && hasUnchecked:
+		return "what comes later, and what is inside programs"
+	case b.Kind == BoundUnseen:
+		return "what comes later"
+	case b.Kind == BoundControl && hasUnchecked:
+		return "who has power over the wallet's SOL and token accounts"
+	case b.Asset.IsZero():
+		return kind
+	}
+	return kind + " of " + spell.Asset(e.Cluster, b.Asset)
+}
+
+// IsEnforced reports whether the chain enforces one of the bounds.
+func IsEnforced(bounds []Bound, kind BoundKind, asset solana.PublicKey) bool {
+	return slices.ContainsFunc(bounds, func(b Bound) bool { return b.Enforced && b.Kind == kind && b.Asset == asset })
+}
