@@ -27,23 +27,79 @@ func under(path string, roots ...string) bool {
 	return slices.ContainsFunc(roots, func(root string) bool { return path == root || strings.HasPrefix(path, root+"/") })
 }
 
-// Wrapping a wallet must pull in no SQL driver and no MCP SDK.
-func TestTheCoreImportsLittle(t *testing.T) {
-	imports, deps := list(t, "Imports"), list(t, "Deps")
-	for _, core := range []string{"./configsafe", "./simulate", "./signguard"} {
-		if len(imports[core]) == 0 {
-			t.Fatalf("%s is not listed", core)
-		}
-		for _, path := range imports[core] {
-			standard := !strings.Contains(strings.Split(path, "/")[0], ".")
-			if !standard && !under(path, "./internal", "github.com/gagliardetto/solana-go", "github.com/mr-tron/base58", "filippo.io/edwards25519", "github.com/joho/godotenv") &&
-				(core != "./signguard" || path != "./simulate" && path != "./configsafe") {
-				t.Errorf("%s imports %s", core, path)
+// layers are the core, from the top down. A package may import only those of later layers, and ./internal.
+var layers = [][]string{
+	{"./signguard"},
+	{"./signguard/internal/door", "./signguard/internal/settle"},
+	{"./signguard/internal/journal"},
+	{"./signguard/internal/stage", "./signguard/internal/journal/books", "./signguard/internal/memory"},
+	{"./signguard/internal/floor", "./signguard/internal/journal/rows", "./signguard/login"},
+	{"./signguard/record", "./signguard/internal/refuse"},
+	{"./signguard/policy"},
+	{"./signguard/internal/spell"},
+	{"./simulate", "./configsafe"},
+}
+
+func TestTheCoreImportsDownwards(t *testing.T) {
+	imports := list(t, "Imports")
+	for i, layer := range layers {
+		below := slices.Concat(layers[i+1:]...)
+		for _, pkg := range layer {
+			if len(imports[pkg]) == 0 {
+				t.Fatalf("%s is not listed", pkg)
+			}
+			for _, path := range imports[pkg] {
+				if strings.HasPrefix(path, "./") && !under(path, "./internal") && !slices.Contains(below, path) {
+					t.Errorf("%s imports %s", pkg, path)
+				}
 			}
 		}
-		for _, path := range deps[core] {
-			if under(path, "modernc.org", "github.com/jackc", "github.com/modelcontextprotocol", "testing") {
-				t.Errorf("%s depends on %s", core, path)
+	}
+}
+
+// Wrapping a wallet must pull in no SQL driver and no MCP SDK.
+func TestTheCoreImportsLittle(t *testing.T) {
+	allowed := []string{
+		".", "golang.org/x", "github.com/gagliardetto/solana-go", "github.com/mr-tron/base58",
+		"filippo.io/edwards25519", "github.com/joho/godotenv",
+	}
+	imports := list(t, "Imports")
+	core := append(list(t, "Deps")["./signguard"], "./signguard")
+	for _, pkg := range core {
+		if under(pkg, "modernc.org", "github.com/jackc", "github.com/modelcontextprotocol", "testing") {
+			t.Errorf("the core depends on %s", pkg)
+		}
+		for _, path := range imports[pkg] {
+			standard := !strings.Contains(strings.Split(path, "/")[0], ".")
+			if !standard && !under(path, allowed...) {
+				t.Errorf("%s imports %s", pkg, path)
+			}
+		}
+	}
+}
+
+func TestOnlyThePipelineReachesTheKeyAndTheLedger(t *testing.T) {
+	importers := map[string][]string{
+		"./signguard/internal/door":          {"./signguard"},
+		"./signguard/internal/journal":       {"./signguard", "./signguard/internal/door", "./signguard/internal/settle"},
+		"./signguard/internal/journal/books": {"./signguard/internal/journal"},
+	}
+	for pkg, imports := range list(t, "Imports") {
+		for _, path := range imports {
+			if importers[path] != nil && !slices.Contains(importers[path], pkg) {
+				t.Errorf("%s imports %s", pkg, path)
+			}
+		}
+	}
+}
+
+// A verdict and a plan of floors must depend on their arguments alone.
+func TestTheRulesDoNoIO(t *testing.T) {
+	imports := list(t, "Imports")
+	for _, pkg := range []string{"./signguard/policy", "./signguard/internal/floor"} {
+		for _, path := range imports[pkg] {
+			if under(path, "context", "os", "io", "net", "crypto/rand", "math/rand", "./internal/node") {
+				t.Errorf("%s imports %s", pkg, path)
 			}
 		}
 	}
@@ -54,6 +110,8 @@ func TestImportsPointOneWay(t *testing.T) {
 		for _, dep := range deps {
 			var wrong bool
 			switch {
+			case under(pkg, "./signguard/internal/edge"):
+				wrong = under(dep, "./signguard/mcpguard", "github.com/modelcontextprotocol")
 			case !strings.HasPrefix(dep, "./"):
 			case under(pkg, "./internal"):
 				wrong = !under(dep, "./internal")
