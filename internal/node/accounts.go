@@ -2,6 +2,7 @@ package node
 
 import (
 	"context"
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"slices"
@@ -10,7 +11,6 @@ import (
 	"sync"
 
 	"github.com/gagliardetto/solana-go"
-	"github.com/gagliardetto/solana-go/base58"
 
 	"github.com/signsafe/signsafe/internal/layout"
 )
@@ -21,12 +21,6 @@ const (
 	Finalized = "finalized"
 )
 
-// A Key is an address in a reply. It decodes without allocating.
-type Key solana.PublicKey
-
-// UnmarshalText reads base58.
-func (k *Key) UnmarshalText(text []byte) error { return base58.Decode32(string(text), (*[32]byte)(k)) }
-
 // At says which state to read.
 type At struct {
 	Commitment string `json:"commitment"`
@@ -35,75 +29,35 @@ type At struct {
 
 // slotted is a reply that says which slot it describes.
 type slotted[T any] struct {
-	slot  *uint64
-	value *T
-}
-
-func (s *slotted[T]) read(r *reader) {
-	r.object(func(name []byte) {
-		switch string(name) {
-		case "context":
-			r.object(func(name []byte) {
-				if string(name) == "slot" {
-					s.slot = r.number()
-				}
-			})
-		case "value":
-			s.value = optional[T](r)
-		}
-	})
+	Context struct {
+		Slot *uint64 `json:"slot"`
+	} `json:"context"`
+	Value *T `json:"value"`
 }
 
 // atSlot calls a method whose reply is slotted, and requires a value no older than minSlot.
 func atSlot[T any](ctx context.Context, c *Client, minSlot uint64, method string, params ...any) (*T, uint64, error) {
 	reply, err := must[slotted[T]](ctx, c, method, params...)
+	slot := reply.Context.Slot
 	switch {
 	case err != nil:
 		return nil, 0, err
-	case reply.value == nil || reply.slot == nil:
+	case reply.Value == nil || slot == nil:
 		return nil, 0, incomplete(method, "a value or its slot")
-	case *reply.slot < minSlot:
-		return nil, 0, fmt.Errorf("RPC node: %s: it answered for slot %d, before the slot %d that was asked for", method, *reply.slot, minSlot)
+	case *slot < minSlot:
+		return nil, 0, fmt.Errorf("RPC node: %s: it answered for slot %d, before the slot %d that was asked for",
+			method, *slot, minSlot)
 	}
-	return reply.value, *reply.slot, nil
+	return reply.Value, *slot, nil
 }
 
-// An account's fields are nil where the node left them out.
+// An account's fields are nil where the node left them out. One that doesn't exist is nil itself.
 type account struct {
-	Lamports, Space *uint64
-	Owner           *Key
-	Data            []byte
+	Lamports *uint64   `json:"lamports"`
+	Space    *uint64   `json:"space"`
+	Owner    *Key      `json:"owner"`
+	Data     []*string `json:"data"` // the data, then the name of its encoding
 }
-
-// An accountList has nil for an account that doesn't exist.
-type accountList []*account
-
-func (l *accountList) read(r *reader) {
-	r.array(func() {
-		a := new(account)
-		exists := r.object(func(name []byte) {
-			switch string(name) {
-			case "lamports":
-				a.Lamports = r.number()
-			case "space":
-				a.Space = r.number()
-			case "owner":
-				a.Owner = new(r.key())
-			case "data":
-				a.Data = r.data()
-			}
-		})
-		if !exists {
-			a = nil
-		}
-		if *l = append(*l, a); len(*l) > maxAccounts {
-			r.fail()
-		}
-	})
-}
-
-// maxAccounts is more than any call here asks for.
-const maxAccounts = 256
 
 // convert checks a list of accounts whose data was asked for up to prefix bytes, or whole if that is 0.
 func convert(method string, from []*account, into []layout.Account, prefix int) error {
@@ -111,25 +65,44 @@ func convert(method string, from []*account, into []layout.Account, prefix int) 
 		return fmt.Errorf("RPC node: %s: it returned %d accounts for %d addresses", method, len(from), len(into))
 	}
 	for i, a := range from {
-		if a != nil && (a.Lamports == nil || a.Owner == nil || a.Data == nil) {
-			return incomplete(method, "an account's lamports, owner or data")
-		}
-		if a == nil || *a.Lamports == 0 {
+		if a == nil {
 			continue
 		}
-		space := uint64(len(a.Data))
-		if a.Space != nil && *a.Space != space {
-			if prefix == 0 || len(a.Data) != prefix || *a.Space < space {
-				return fmt.Errorf("RPC node: %s: an account has %d bytes of data, but a size of %d", method, space, *a.Space)
-			}
-			space = *a.Space
+		if a.Lamports == nil || a.Owner == nil || a.Data == nil {
+			return incomplete(method, "an account's lamports, owner or data")
 		}
-		if prefix > 0 && len(a.Data) == prefix {
-			space = max(space, uint64(prefix)+1) // not every node says that there is more
+		var err error
+		into[i], err = a.convert(prefix)
+		if err != nil {
+			return fmt.Errorf("RPC node: %s: %w", method, err)
 		}
-		into[i] = layout.Account{Lamports: *a.Lamports, Program: solana.PublicKey(*a.Owner), Space: space, Data: a.Data}
 	}
 	return nil
+}
+
+func (a *account) convert(prefix int) (layout.Account, error) {
+	if len(a.Data) != 2 || slices.Contains(a.Data, nil) || *a.Data[1] != "base64" {
+		return layout.Account{}, errMalformed
+	}
+	data, err := base64.StdEncoding.DecodeString(*a.Data[0])
+	if err != nil {
+		return layout.Account{}, errMalformed
+	}
+	if *a.Lamports == 0 {
+		return layout.Account{}, nil
+	}
+	space := uint64(len(data))
+	cutShort := prefix > 0 && len(data) == prefix
+	if a.Space != nil {
+		if *a.Space < space || *a.Space > space && !cutShort {
+			return layout.Account{}, fmt.Errorf("an account has %d bytes of data, but a size of %d", space, *a.Space)
+		}
+		space = *a.Space
+	}
+	if cutShort {
+		space = max(space, uint64(prefix)+1) // not every node says that there is more
+	}
+	return layout.Account{Lamports: *a.Lamports, Program: solana.PublicKey(*a.Owner), Space: space, Data: data}, nil
 }
 
 // Accounts reads and parses accounts, in as many pages as the node needs.
@@ -188,7 +161,7 @@ func (c *Client) pages(ctx context.Context, keys []solana.PublicKey, at At, pref
 	for from := 0; from < len(keys); from += size {
 		to := min(from+size, len(keys))
 		calls = append(calls, func(ctx context.Context) error {
-			page, slot, err := atSlot[accountList](ctx, c, at.MinSlot, method, addresses(keys[from:to]), config)
+			page, slot, err := atSlot[[]*account](ctx, c, at.MinSlot, method, addresses(keys[from:to]), config)
 			if err != nil {
 				return err
 			}

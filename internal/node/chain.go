@@ -23,7 +23,8 @@ func (c *Client) Rent(ctx context.Context, size uint64) (uint64, error) {
 
 // Fee returns the network fee of a message, whose blockhash must be live.
 func (c *Client) Fee(ctx context.Context, message []byte, minSlot uint64) (uint64, error) {
-	fee, _, err := atSlot[uint64](ctx, c, minSlot, "getFeeForMessage", base64.StdEncoding.EncodeToString(message), At{Confirmed, minSlot})
+	encoded := base64.StdEncoding.EncodeToString(message)
+	fee, _, err := atSlot[uint64](ctx, c, minSlot, "getFeeForMessage", encoded, At{Confirmed, minSlot})
 	if err != nil {
 		return 0, err
 	}
@@ -56,7 +57,8 @@ func (c *Client) latest(ctx context.Context, at At) (latestBlockhash, uint64, er
 	return *latest, slot, nil
 }
 
-// Height returns a block height and its slot. Both come from one reply, since two could come from two members of a pool.
+// Height returns a block height and its slot. Both come from one reply,
+// since two could come from two members of a pool.
 func (c *Client) Height(ctx context.Context, commitment string) (height, slot uint64, err error) {
 	const method = "getEpochInfo"
 	info, err := must[struct {
@@ -105,7 +107,8 @@ func (s *Status) Failed() bool { return string(s.Err) != "null" }
 // Status returns nil if the node doesn't know the signature, and the slot that the node is at.
 func (c *Client) Status(ctx context.Context, id solana.Signature, history bool) (*Status, uint64, error) {
 	const method = "getSignatureStatuses"
-	list, slot, err := atSlot[[]*Status](ctx, c, 0, method, []string{id.String()}, map[string]bool{"searchTransactionHistory": history})
+	config := map[string]bool{"searchTransactionHistory": history}
+	list, slot, err := atSlot[[]*Status](ctx, c, 0, method, []string{id.String()}, config)
 	if err != nil {
 		return nil, 0, err
 	}
@@ -115,24 +118,18 @@ func (c *Client) Status(ctx context.Context, id solana.Signature, history bool) 
 	return (*list)[0], slot, nil
 }
 
-type landed struct{ meta *Meta }
-
-func (l *landed) read(r *reader) {
-	r.object(func(name []byte) {
-		if string(name) == "meta" {
-			l.meta = optional[Meta](r)
-		}
-	})
-}
-
 // Landed returns the fee and balances of a confirmed transaction.
 func (c *Client) Landed(ctx context.Context, id solana.Signature) (*Meta, error) {
 	const method = "getTransaction"
-	reply, err := must[landed](ctx, c, method, id.String(), map[string]any{"encoding": "base64", "commitment": Confirmed, "maxSupportedTransactionVersion": 1})
+	reply, err := must[struct {
+		Meta *Meta `json:"meta"`
+	}](ctx, c, method, id.String(), map[string]any{
+		"encoding": "base64", "commitment": Confirmed, "maxSupportedTransactionVersion": 1,
+	})
 	if err != nil {
 		return nil, err
 	}
-	m := reply.meta
+	m := reply.Meta
 	if m == nil || m.Fee == nil || len(m.PreBalances) == 0 || len(m.PreBalances) != len(m.PostBalances) ||
 		m.PreTokenBalances == nil || m.PostTokenBalances == nil {
 		return nil, incomplete(method, "the fee or the balances")

@@ -21,13 +21,13 @@ import (
 	"time"
 
 	"github.com/gagliardetto/solana-go/rpc"
+	"golang.org/x/sync/errgroup"
 
+	"github.com/signsafe/signsafe/internal/retry"
 	"github.com/signsafe/signsafe/internal/safetext"
 )
 
 const (
-	// MaxReply is the size limit of one reply. It has room for two of the largest accounts.
-	MaxReply = 32 << 20
 	// Timeout bounds a call, retries included, unless the caller's deadline is sooner.
 	Timeout     = 30 * time.Second
 	maxAttempts = 8
@@ -82,7 +82,7 @@ type busy struct {
 	wait time.Duration
 }
 
-// call returns a method's result, which is nil if the node answered null.
+// call returns a method's result, which is nil if the node answered null. It tries again while the node is busy.
 func call[T any](ctx context.Context, c *Client, method string, params ...any) (*T, error) {
 	ctx, cancel := context.WithTimeout(ctx, Timeout)
 	defer cancel()
@@ -92,16 +92,23 @@ func call[T any](ctx context.Context, c *Client, method string, params ...any) (
 			return result, nil
 		}
 		if b, ok := errors.AsType[busy](err); ok && attempt < maxAttempts {
-			backoff := min(25*time.Millisecond<<attempt, time.Second)
-			wait := max(b.wait, backoff+rand.N(backoff/2))
-			if deadline, _ := ctx.Deadline(); time.Until(deadline) < wait {
-				err = fmt.Errorf("%w, and there is no time to wait %s for another try", err, wait.Round(time.Millisecond))
-			} else if err = Sleep(ctx, wait); err == nil {
-				continue
-			}
+			err = b.backOff(ctx, attempt)
 		}
-		return nil, fmt.Errorf("RPC node: %s: %w", method, err)
+		if err != nil {
+			return nil, fmt.Errorf("RPC node: %s: %w", method, err)
+		}
 	}
+}
+
+// backOff waits for the next attempt, at least as long as the node asked. It fails at once if ctx would end first.
+func (b busy) backOff(ctx context.Context, attempt int) error {
+	pause := min(25*time.Millisecond<<attempt, time.Second)
+	wait := max(b.wait, pause+rand.N(pause/2))
+	deadline, _ := ctx.Deadline()
+	if time.Until(deadline) < wait {
+		return fmt.Errorf("%w, and there is no time to wait %s for another try", b, wait.Round(time.Millisecond))
+	}
+	return retry.Sleep(ctx, wait)
 }
 
 // must is call for a method that never answers null.
@@ -123,59 +130,55 @@ func incomplete(method, what string) error {
 var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
 
 func callOnce[T any](ctx context.Context, c *Client, method string, params []any) (*T, error) {
-	var reply struct {
-		ID     []byte
-		Result *T
-		Error  *Error
-	}
+	var reply envelope[T]
 	answered := false
 	err := c.rpc.RPCCallWithCallback(ctx, method, params, func(req *http.Request, resp *http.Response) error {
 		answered = true
 		if err := checkStatus(req, resp); err != nil {
 			return err
 		}
-		body := buffers.Get().(*bytes.Buffer)
-		defer func() {
-			if body.Reset(); body.Cap() <= 1<<20 {
-				buffers.Put(body)
-			}
-		}()
-		if _, err := body.ReadFrom(io.LimitReader(resp.Body, MaxReply+1)); err != nil {
-			return transportError(ctx, err)
+		if err := reply.read(ctx, resp.Body); err != nil {
+			return err
 		}
-		if body.Len() > MaxReply {
-			return fmt.Errorf("the reply is larger than %d MiB", MaxReply>>20)
-		}
-		r := &reader{rest: body.Bytes()}
-		r.object(func(name []byte) {
-			switch string(name) {
-			case "id":
-				reply.ID = r.raw()
-			case "result":
-				reply.Result = optional[T](r)
-			case "error":
-				reply.Error = optional[Error](r)
-			}
-		})
-		if r.peek(); r.bad || len(r.rest) > 0 {
-			return errors.New("the reply is not the JSON that this method returns")
-		}
-		if e := reply.Error; e != nil {
-			e.Message = safetext.Escape(withoutCredentials(e.Message, req), 200)
-			if e.Code == http.StatusTooManyRequests || e.Code == codeUnhealthy || e.Code == codeBehind {
-				return busy{e, retryAfter(resp)}
-			}
-			return e
-		}
-		if !hasID(req, reply.ID) {
-			return errors.New("the reply belongs to another request")
-		}
-		return nil
+		return reply.check(req, resp)
 	})
 	if err != nil && !answered {
 		err = transportError(ctx, err)
 	}
 	return reply.Result, err
+}
+
+// read decodes a response's body. The envelope keeps none of the buffer, so that can be used again.
+func (e *envelope[T]) read(ctx context.Context, from io.Reader) error {
+	body := buffers.Get().(*bytes.Buffer)
+	defer func() {
+		body.Reset()
+		if body.Cap() <= 1<<20 {
+			buffers.Put(body)
+		}
+	}()
+	if _, err := body.ReadFrom(io.LimitReader(from, MaxReply+1)); err != nil {
+		return transportError(ctx, err)
+	}
+	if body.Len() > MaxReply {
+		return errTooLarge
+	}
+	return e.decode(body.Bytes())
+}
+
+// check returns the node's own error, made safe to print, and requires any other reply to be to this request.
+func (e *envelope[T]) check(req *http.Request, resp *http.Response) error {
+	if refusal := e.Error; refusal != nil {
+		refusal.Message = safetext.Escape(withoutCredentials(refusal.Message, req), 200)
+		if hasCode(refusal, http.StatusTooManyRequests, codeUnhealthy, codeBehind) {
+			return busy{refusal, retryAfter(resp)}
+		}
+		return refusal
+	}
+	if !hasID(req, e.ID) {
+		return errors.New("the reply belongs to another request")
+	}
+	return nil
 }
 
 func checkStatus(req *http.Request, resp *http.Response) error {
@@ -188,7 +191,7 @@ func checkStatus(req *http.Request, resp *http.Response) error {
 	case code != http.StatusOK:
 		return fmt.Errorf("HTTP %d %s; check the URL and its API key", code, http.StatusText(code))
 	case resp.ContentLength > MaxReply:
-		return fmt.Errorf("the reply is larger than %d MiB", MaxReply>>20)
+		return errTooLarge
 	}
 	return nil
 }
@@ -268,34 +271,16 @@ func withoutCredentials(text string, req *http.Request) string {
 }
 
 // Sleep waits for d, or until ctx ends.
-func Sleep(ctx context.Context, d time.Duration) error {
-	timer := time.NewTimer(d)
-	defer timer.Stop()
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-timer.C:
-		return nil
-	}
-}
+func Sleep(ctx context.Context, d time.Duration) error { return retry.Sleep(ctx, d) }
 
 // Together runs calls at once. The first error cancels the others, and is returned.
 func Together(ctx context.Context, calls ...func(context.Context) error) error {
 	if len(calls) == 1 {
 		return calls[0](ctx)
 	}
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	results := make(chan error, len(calls))
-	for _, f := range calls {
-		go func() { results <- f(ctx) }()
+	group, ctx := errgroup.WithContext(ctx)
+	for _, call := range calls {
+		group.Go(func() error { return call(ctx) })
 	}
-	var first error
-	for range calls {
-		if err := <-results; err != nil && first == nil {
-			first = err
-			cancel()
-		}
-	}
-	return first
+	return group.Wait()
 }

@@ -8,9 +8,9 @@ import (
 	"strings"
 
 	"github.com/gagliardetto/solana-go"
+	"github.com/gagliardetto/solana-go/base58"
 
 	"github.com/signsafe/signsafe/internal/layout"
-	"github.com/signsafe/signsafe/internal/node"
 )
 
 // A node replaces the data of a stock program's inner instruction by a name.
@@ -65,10 +65,17 @@ func tagOf(program solana.PublicKey, name string) []byte {
 	return nil
 }
 
+// A parsedKey is an address in a node's description. Where that has null for nobody, it is zero.
+type parsedKey solana.PublicKey
+
+func (k *parsedKey) UnmarshalText(text []byte) error {
+	return base58.Decode32(string(text), (*[32]byte)(k))
+}
+
 // parsedInfo is the members of a node's descriptions that are read here.
 type parsedInfo struct {
-	Source, Destination, NewAccount, Account, NonceAccount, StakeAccount, Mint, Owner, Delegate node.Key
-	Base, SourceBase, AuthorityBase, AuthorityBaseKey                                           node.Key
+	Source, Destination, NewAccount, Account, NonceAccount, StakeAccount, Mint, Owner, Delegate parsedKey
+	Base, SourceBase, AuthorityBase, AuthorityBaseKey                                           parsedKey
 
 	Lamports    uint64
 	Amount      uint64 `json:",string"`
@@ -114,7 +121,7 @@ func appendParsed(calls []Call, c Call, parsed []byte) []Call {
 	return append(calls, c)
 }
 
-func (c *Call) read(kind Kind, from, to node.Key, n uint64) {
+func (c *Call) read(kind Kind, from, to parsedKey, n uint64) {
 	c.links(kind, solana.PublicKey(from), solana.PublicKey(to))
 	c.Amount = n
 }

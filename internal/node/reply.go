@@ -1,0 +1,94 @@
+package node
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strconv"
+
+	"github.com/gagliardetto/solana-go"
+	"github.com/gagliardetto/solana-go/base58"
+
+	"github.com/signsafe/signsafe/internal/jsonsize"
+)
+
+// Limits of one reply. Each is more than an honest node needs.
+const (
+	// MaxReply is its size. It has room for two of the largest accounts.
+	MaxReply    = 32 << 20
+	maxDepth    = 64
+	maxValues   = 1 << 19 // the longest list is of getBlocks, with 500,000 slots
+	maxAccounts = 256
+	maxInner    = 1024
+)
+
+var (
+	errTooLarge  = fmt.Errorf("the reply is larger than %d MiB", MaxReply>>20)
+	errMalformed = errors.New("the reply is not the JSON that this method returns")
+)
+
+// An envelope is a JSON-RPC reply.
+type envelope[T any] struct {
+	ID     json.RawMessage `json:"id"`
+	Result *T              `json:"result"`
+	Error  *Error          `json:"error"`
+}
+
+// decode reads a whole reply. It drops the decoder's errors, which can quote the node's text.
+func (e *envelope[T]) decode(body []byte) error {
+	depth, commas := jsonsize.Of(body)
+	if depth > maxDepth || commas > maxValues || json.Unmarshal(body, e) != nil {
+		return errMalformed
+	}
+	return nil
+}
+
+// encoding/json leaves a zero where a value is null or missing. A zero balance or address would be believed,
+// so the types below refuse both, and other fields that must be there are pointers.
+
+// A Key is an address in a reply.
+type Key solana.PublicKey
+
+// UnmarshalJSON reads a string in base58.
+func (k *Key) UnmarshalJSON(data []byte) error {
+	var text string
+	if err := json.Unmarshal(data, &text); err != nil {
+		return err
+	}
+	return base58.Decode32(text, (*[32]byte)(k))
+}
+
+// Balances are the lamports of each of a transaction's accounts. They are nil if the node gives none.
+type Balances []uint64
+
+// UnmarshalJSON reads a list of whole numbers.
+func (b *Balances) UnmarshalJSON(data []byte) error {
+	if data[0] == '[' && bytes.Contains(data, []byte("null")) {
+		return errMalformed
+	}
+	return json.Unmarshal(data, (*[]uint64)(b))
+}
+
+// A TokenBalance is the amount in the transaction's Index-th account. Index is negative if the node left it out.
+type TokenBalance struct {
+	Index       int
+	Mint, Owner Key
+	Amount      uint64
+}
+
+// UnmarshalJSON reads a balance, which must have its amount in base units.
+func (b *TokenBalance) UnmarshalJSON(data []byte) error {
+	var given struct {
+		AccountIndex  int
+		Mint, Owner   Key
+		UITokenAmount struct{ Amount json.Number }
+	}
+	given.AccountIndex = -1
+	if err := json.Unmarshal(data, &given); err != nil {
+		return err
+	}
+	units, err := strconv.ParseUint(string(given.UITokenAmount.Amount), 10, 64)
+	*b = TokenBalance{Index: given.AccountIndex, Mint: given.Mint, Owner: given.Owner, Amount: units}
+	return err
+}
