@@ -65,7 +65,6 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"CR":             strings.ReplaceAll(clean, "\n", "\r"),
 		"UTF-16LE":       toUTF16(binary.LittleEndian, "\ufeff"+clean),
 		"UTF-16BE":       toUTF16(binary.BigEndian, "\ufeff"+clean),
-		"UTF-16, no BOM": toUTF16(binary.LittleEndian, clean),
 		"by hand":        "# caf\xe9\n\n  export API_KEY = '" + token + "' # ours\n\tNOTE=\"café 🔑\"\u00a0",
 		"comments":       "API_KEY=" + token + " # one # two\nNOTE=café 🔑 #note\nOTHER=$HOME\n",
 		"twice the same": clean + clean,
@@ -90,7 +89,7 @@ func TestValuesAreLiteralOrRefused(t *testing.T) {
 	for text, mention := range map[string]string{
 		`%s$SWORD`: "single quotes", `"%s${HOME}"`: "not expanded", `%s${home}`: "not expanded", `"%s\n"`: "backslash", `%s #2`: "comment",
 		`"%s`: "not closed", `"%s"B=2`: "closing quote", `'%s'#x'`: "closing quote", `“%s”`: "typographic",
-		"%s\u200b": "invisible", "'%s\u200b'": "invisible", "'%s\xe9'": "UTF-8",
+		"%s\u200b": "invisible", "'%s\u200b'": "invisible", "'%s\xe9'": "UTF-8", "%s\xe9": "UTF-8",
 	} {
 		_, err := load(t, "\nAPI_KEY="+fmt.Sprintf(text, token))
 		wantError(t, err, "file:2: API_KEY", mention)

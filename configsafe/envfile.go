@@ -7,6 +7,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/joho/godotenv"
+
+	"github.com/signsafe/signsafe/internal/textfile"
 )
 
 // The errors in this file never quote the line, which may hold a secret.
@@ -119,7 +121,7 @@ func isWindowsPath(s string) bool {
 
 // checkCharacters refuses what an operator can't see in a value.
 func checkCharacters(value string) error {
-	if !utf8.ValidString(value) {
+	if textfile.Damaged(value) {
 		return errors.New("the value is not UTF-8; save it as UTF-8")
 	}
 	if strings.ContainsFunc(value, func(r rune) bool { return r != '\t' && unicode.In(r, unicode.Cc, unicode.Cf) }) {

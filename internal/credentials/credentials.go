@@ -3,7 +3,6 @@
 package credentials
 
 import (
-	"bytes"
 	"crypto/rand"
 	"crypto/sha256"
 	"crypto/subtle"
@@ -15,9 +14,11 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"strings"
 	"time"
 
 	"github.com/signsafe/signsafe/internal/safefile"
+	"github.com/signsafe/signsafe/internal/textfile"
 )
 
 const (
@@ -80,9 +81,14 @@ func Read(path string) (*File, error) {
 }
 
 func parse(data []byte) (*File, error) {
+	text, err := textfile.Decode(data)
+	if err != nil {
+		return nil, err
+	}
 	var f File
-	decoder := json.NewDecoder(bytes.NewReader(data))
-	if decoder.DisallowUnknownFields(); !json.Valid(data) || decoder.Decode(&f) != nil || f.Credentials == nil {
+	decoder := json.NewDecoder(strings.NewReader(text))
+	decoder.DisallowUnknownFields()
+	if !json.Valid([]byte(text)) || decoder.Decode(&f) != nil || f.Credentials == nil {
 		return nil, errors.New("it is not an identities file; make one with signguard identity issue")
 	}
 	if len(f.Credentials) > maxEntries {

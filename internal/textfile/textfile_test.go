@@ -11,8 +11,11 @@ func TestDecodeNamesTheCause(t *testing.T) {
 	for data, mention := range map[string]string{
 		"ok\ncaf\xe9":                   "line 2 is not UTF-8",
 		"ok\r\nA\x00=\x00":              "line 2 holds a NUL",
-		"\xff\xfeA\x00B":                "damaged UTF-16",
-		"\xff\xfe\x00\xd8A\x00":         "damaged UTF-16",
+		"\xff\xfeA\x00B":                "damaged",
+		"\ufeffok\ncaf\xe9":             "line 2 is not UTF-8",
+		"A\x00=\x00":                    "no byte order mark",
+		"\x00\x00\xfe\xff\x00\x00\x00A": "UTF-32",
+		"\xff\xfe\x00\xd8A\x00":         "damaged",
 		"\xff\xfe\x00\x00A\x00\x00\x00": "UTF-32",
 	} {
 		if _, err := Decode([]byte(data)); err == nil || !strings.Contains(err.Error(), mention) {

@@ -51,7 +51,8 @@ func Read(r io.Reader) (*wire.Tx, error) {
 			}
 		}
 	}
-	return nil, fmt.Errorf("the input is not UTF-8 or UTF-16 text, and as %d raw bytes: %w", len(data), rawErr)
+	return nil, fmt.Errorf("the input is not UTF-8 or UTF-16 text (UTF-16 needs a byte order mark), "+
+		"and as %d raw bytes: %w", len(data), rawErr)
 }
 
 // encodings go from the smallest alphabet to the largest, so the first that

@@ -60,7 +60,7 @@ func spellings(data []byte) []string {
 		base58.Encode(data), hex.EncodeToString(data), "0x" + strings.ToUpper(hex.EncodeToString(data)),
 	} {
 		all = append(all, s, "\n  "+s+"\u00a0\u200b\n\n", "\ufeff"+s+"\r\n", `"`+s+"\"\n", "'"+s+"'", "“"+s+"”", "```\n"+s+"\n```",
-			twenty.ReplaceAllString(s, "$0\r\n  "), wide(binary.LittleEndian, "\ufeff"+s+"\r\n"), wide(binary.BigEndian, s))
+			twenty.ReplaceAllString(s, "$0\r\n  "), wide(binary.LittleEndian, "\ufeff"+s+"\r\n"), wide(binary.BigEndian, "\ufeff"+s))
 	}
 	return all
 }
