@@ -3,10 +3,10 @@ package configsafe
 import (
 	"errors"
 	"fmt"
-	"net/netip"
 	"net/url"
 	"strings"
 
+	"github.com/signsafe/signsafe/internal/loopback"
 	"github.com/signsafe/signsafe/internal/safefile"
 	"github.com/signsafe/signsafe/internal/typo"
 )
@@ -100,15 +100,10 @@ func parseServiceURL(raw string) (*url.URL, error) {
 	switch {
 	case err != nil || u.Hostname() == "" || strings.ContainsAny(raw, "\\ \t"):
 		return nil, errors.New("the value is not a valid URL; write it as https://host/path")
-	case u.Scheme == "https", u.Scheme == "http" && isLoopback(u.Hostname()):
+	case u.Scheme == "https", u.Scheme == "http" && loopback.IsHost(u.Hostname()):
 		return u, nil
 	}
 	return nil, errors.New("the URL must use https; http is accepted only on loopback")
-}
-
-func isLoopback(host string) bool {
-	addr, err := netip.ParseAddr(host)
-	return err == nil && addr.IsLoopback() || strings.ToLower(host) == "localhost" && isASCII(host)
 }
 
 func isASCII(s string) bool {

@@ -3,8 +3,8 @@
 package credentials
 
 import (
+	"context"
 	"crypto/rand"
-	"crypto/sha256"
 	"crypto/subtle"
 	"encoding/hex"
 	"encoding/json"
@@ -17,6 +17,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/signsafe/signsafe/internal/digest"
+	"github.com/signsafe/signsafe/internal/retry"
 	"github.com/signsafe/signsafe/internal/safefile"
 	"github.com/signsafe/signsafe/internal/textfile"
 )
@@ -30,7 +32,6 @@ const (
 var (
 	shape     = regexp.MustCompile(prefix + `[0-9a-f]{64}`)
 	validName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._@-]{0,63}$`)
-	validHash = regexp.MustCompile(`^[0-9a-f]{64}$`)
 )
 
 // Mask hides whatever has the shape of a credential, known or not.
@@ -96,7 +97,7 @@ func parse(data []byte) (*File, error) {
 	}
 	seen := map[string]bool{}
 	for i, e := range f.Credentials {
-		if !validName.MatchString(e.Identity) || !validHash.MatchString(e.SHA256) || seen[e.SHA256] {
+		if !validName.MatchString(e.Identity) || !digest.Is(e.SHA256) || seen[e.SHA256] {
 			return nil, fmt.Errorf("credential %d needs an identity's name and a hash of its own; remove it, and issue another", i+1)
 		}
 		seen[e.SHA256] = true
@@ -104,14 +105,9 @@ func parse(data []byte) (*File, error) {
 	return &f, nil
 }
 
-func hash(credential string) string {
-	sum := sha256.Sum256([]byte(credential))
-	return hex.EncodeToString(sum[:])
-}
-
 // Find returns a credential's entry, active or not. Its time doesn't depend on how near a guess is.
 func (f *File) Find(credential string) (found Entry, ok bool) {
-	presented := []byte(hash(credential))
+	presented := []byte(digest.Of([]byte(credential)))
 	for _, e := range f.Credentials {
 		if subtle.ConstantTimeCompare(presented, []byte(e.SHA256)) == 1 {
 			found, ok = e, true
@@ -137,7 +133,7 @@ func (f *File) Issue(identity string, now time.Time, lifetime time.Duration) (st
 	random := make([]byte, 32)
 	rand.Read(random)
 	credential := prefix + hex.EncodeToString(random)
-	e := Entry{Identity: identity, SHA256: hash(credential), Issued: now.UTC().Truncate(time.Second)}
+	e := Entry{Identity: identity, SHA256: digest.Of([]byte(credential)), Issued: now.UTC().Truncate(time.Second)}
 	if lifetime != 0 {
 		e.Expires = now.UTC().Add(lifetime)
 	}
@@ -198,12 +194,11 @@ func Edit(path string, change func(*File) error) (err error) {
 
 // lock creates the file that will replace the identities file. Whoever has it is the only editor.
 func lock(path string) (*os.File, error) {
-	for range 100 {
+	for range (retry.Schedule{Tries: 100, Pause: 30 * time.Millisecond}).Each(context.Background()) {
 		file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 		if !errors.Is(err, fs.ErrExist) {
 			return file, err
 		}
-		time.Sleep(30 * time.Millisecond)
 	}
 	return nil, fmt.Errorf("another command is editing the identities file; if none is, remove %s", safefile.Name(path))
 }

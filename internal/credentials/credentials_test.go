@@ -8,6 +8,8 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	"github.com/signsafe/signsafe/internal/digest"
 )
 
 func TestEditorsAtOnceLoseNothing(t *testing.T) {
@@ -57,7 +59,7 @@ func TestFullFile(t *testing.T) {
 }
 
 func FuzzParse(f *testing.F) {
-	entry := `{"identity":"ann","sha256":"` + hash("") + `","issued":"2026-01-01T00:00:00Z"}`
+	entry := `{"identity":"ann","sha256":"` + digest.Of(nil) + `","issued":"2026-01-01T00:00:00Z"}`
 	good := `{"credentials":[` + entry + `]}`
 	if _, err := parse([]byte(good)); err != nil {
 		f.Fatal(err)
@@ -65,7 +67,7 @@ func FuzzParse(f *testing.F) {
 	f.Add([]byte(good))
 	for _, bad := range []string{
 		"", "{}", good + good, strings.Replace(good, "ann", "", 1), strings.Replace(good, "issued", "revokd", 1),
-		strings.Replace(good, hash(""), "00", 1), strings.Replace(good, entry, entry+","+entry, 1),
+		strings.Replace(good, digest.Of(nil), "00", 1), strings.Replace(good, entry, entry+","+entry, 1),
 	} {
 		if _, err := parse([]byte(bad)); err == nil {
 			f.Errorf("accepted %s", bad)

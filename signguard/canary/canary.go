@@ -15,13 +15,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"net/url"
 	"time"
 
 	"github.com/gagliardetto/solana-go"
 
 	"github.com/signsafe/signsafe/configsafe"
+	"github.com/signsafe/signsafe/internal/loopback"
 	"github.com/signsafe/signsafe/signguard/canary/internal/leak"
 )
 
@@ -149,14 +149,10 @@ func (o *Options) check() (*url.URL, error) {
 		return nil, errors.New("the URL must be the server's MCP endpoint, such as http://127.0.0.1:8402/mcp")
 	case u.User != nil:
 		return nil, errors.New("the URL has a user part; give the credential in a file")
-	case u.Scheme == "http" && !isLoopback(u):
+	case u.Scheme == "http" && !loopback.IsHost(u.Hostname()):
 		return nil, errors.New("a URL that is not loopback must start with https://")
 	}
 	return u, nil
-}
-
-func isLoopback(u *url.URL) bool {
-	return u.Hostname() == "localhost" || net.ParseIP(u.Hostname()).IsLoopback()
 }
 
 func randomAddress() (address solana.PublicKey) {

@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"github.com/signsafe/signsafe/internal/evidence"
+	"github.com/signsafe/signsafe/internal/retry"
 )
 
 // A web is a link over Streamable HTTP. It uses no proxy and follows no redirect, so it reaches only the URL's origin.
@@ -68,10 +69,8 @@ func (w *web) exchange(ctx context.Context, q request) (reply, error) {
 			return p, err
 		}
 		seconds, _ := strconv.Atoi(header.Get("Retry-After"))
-		select {
-		case <-time.After(time.Duration(min(max(seconds, 1), 60)) * time.Second):
-		case <-ctx.Done():
-			return p, nil
+		if retry.Sleep(ctx, time.Duration(min(max(seconds, 1), 60))*time.Second) != nil {
+			return p, nil //nolint:nilerr // the last answer stands
 		}
 	}
 }

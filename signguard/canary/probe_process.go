@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/signsafe/signsafe/internal/loopback"
 	"github.com/signsafe/signsafe/signguard/canary/internal/leak"
 )
 
@@ -38,7 +39,7 @@ func (r *run) processes(needsDetail bool) ([]process, verdict) {
 	pid := r.PID
 	if c, ok := r.link.(*child); ok {
 		pid = c.cmd.Process.Pid
-	} else if pid == 0 && isLoopback(r.url) {
+	} else if pid == 0 && loopback.IsHost(r.url.Hostname()) {
 		pid = listener(address(r.url))
 	}
 	tree, err := inspect(pid)

@@ -16,6 +16,7 @@ import (
 	"github.com/gagliardetto/solana-go/rpc"
 
 	"github.com/signsafe/signsafe/configsafe"
+	"github.com/signsafe/signsafe/internal/retry"
 	"github.com/signsafe/signsafe/signguard"
 	"github.com/signsafe/signsafe/signguard/internal/policyfile"
 	"github.com/signsafe/signsafe/signguard/internal/settings"
@@ -93,13 +94,9 @@ func open(ctx context.Context, opts Options, interval time.Duration) (*Setup, er
 }
 
 func settle(ctx context.Context, guard *signguard.Guard, interval time.Duration, logger *slog.Logger) {
-	for ctx.Err() == nil {
+	for range (retry.Schedule{Pause: interval}).Each(ctx) {
 		if err := guard.Settle(ctx); err != nil && ctx.Err() == nil && logger != nil {
 			logger.WarnContext(ctx, "signguard could not settle", "error", err)
-		}
-		select {
-		case <-ctx.Done():
-		case <-time.After(interval):
 		}
 	}
 }

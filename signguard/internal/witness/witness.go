@@ -4,6 +4,7 @@ package witness
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"hash/crc32"
@@ -12,6 +13,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/signsafe/signsafe/internal/retry"
 	"github.com/signsafe/signsafe/internal/safefile"
 )
 
@@ -42,7 +44,7 @@ func (n Note) text() []byte {
 // Read returns the note of the ledger at path, or the zero Note if it has none.
 func Read(path string) (Note, error) {
 	// A read that overlaps another process's write can see a part of each text.
-	for range 5 {
+	for range (retry.Schedule{Tries: 5, Pause: 2 * time.Millisecond}).Each(context.Background()) {
 		text, err := os.ReadFile(path + Suffix)
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return Note{}, err
@@ -56,7 +58,6 @@ func Read(path string) (Note, error) {
 		if err == nil && bytes.Equal(text, n.text()) {
 			return n, nil
 		}
-		time.Sleep(2 * time.Millisecond)
 	}
 	return Note{}, fmt.Errorf("%s is damaged, so lost updates would go unnoticed; an operator can delete that file, "+
 		"and then run: signguard repair", safefile.Name(path+Suffix))

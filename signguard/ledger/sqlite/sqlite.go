@@ -11,7 +11,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"math/rand/v2"
 	"os"
 	"sync/atomic"
 	"time"
@@ -19,6 +18,7 @@ import (
 	driver "modernc.org/sqlite"
 	codes "modernc.org/sqlite/lib"
 
+	"github.com/signsafe/signsafe/internal/retry"
 	"github.com/signsafe/signsafe/internal/safefile"
 	"github.com/signsafe/signsafe/signguard"
 	"github.com/signsafe/signsafe/signguard/internal/witness"
@@ -233,9 +233,10 @@ func (l *Ledger) lock(ctx context.Context, conn *sql.Conn) (tx *sql.Tx, err erro
 // whileBusy repeats try while it meets a lock. Unlike SQLite's busy handler it
 // obeys ctx, and does not back off: that would favour the latest arrival.
 func whileBusy(ctx context.Context, try func(waited time.Duration) error) error {
-	for start := time.Now(); ; time.Sleep(rand.N(2 * time.Millisecond)) {
-		if err := ctx.Err(); err != nil {
-			return err
+	start := time.Now()
+	for range (retry.Schedule{Pause: time.Millisecond, Jitter: true}).Each(ctx) {
+		if ctx.Err() != nil {
+			break
 		}
 		waited := time.Since(start)
 		if err := try(waited); !isBusy(err) {
@@ -245,6 +246,7 @@ func whileBusy(ctx context.Context, try func(waited time.Duration) error) error 
 			return errBusy
 		}
 	}
+	return ctx.Err()
 }
 
 func isBusy(err error) bool { return code(err) == codes.SQLITE_BUSY }
