@@ -1,0 +1,181 @@
+package policy
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/gagliardetto/solana-go"
+
+	"github.com/signsafe/signsafe/simulate"
+)
+
+var (
+	wallet   = solana.PublicKey{1}
+	pool     = solana.PublicKey{2}
+	stranger = solana.PublicKey{3}
+	token    = solana.PublicKey{4}
+	account  = solana.PublicKey{5}
+	exchange = solana.PublicKey{6}
+)
+
+// A trial is all that a verdict depends on.
+type trial struct {
+	policy   Policy
+	intent   Intent
+	identity string
+	Case
+}
+
+// swapEffects pays a pool 100 lamports for 70 tokens.
+func swapEffects() *simulate.Effects {
+	return &simulate.Effects{
+		Wallet:     wallet,
+		Signers:    []solana.PublicKey{wallet},
+		Fee:        5000,
+		Changes:    []simulate.Change{{Asset: sol, Out: 100}, {Asset: token, In: 70}},
+		Recipients: []simulate.Recipient{{Asset: sol, Owner: pool, Account: pool, Amount: 100}},
+		Programs:   []solana.PublicKey{exchange},
+		Calls:      []simulate.Call{{Program: exchange, Data: []byte{7, 7}}},
+		Mints:      map[solana.PublicKey]simulate.Mint{token: {Decimals: 1}},
+	}
+}
+
+// honestSwap is at the edge of every limit, and within it.
+func honestSwap() trial {
+	return trial{
+		policy: Policy{
+			MaxSpend:         Amounts{sol: 100},
+			Programs:         []Program{{ID: exchange, Instructions: [][]byte{{7}}}},
+			RefuseMintPowers: []MintPower{PowerPermanentDelegate, PowerFreeze, PowerHook, PowerPause},
+			Identities: map[string]Identity{
+				"trader": {Assets: []solana.PublicKey{sol}, Recipients: []solana.PublicKey{pool}},
+				"reader": {AnyRecipient: true},
+				"payer":  {Assets: []solana.PublicKey{sol}},
+			},
+		},
+		intent:   Intent{Spend: Amounts{sol: 100}, Receive: Amounts{token: 70}, To: []solana.PublicKey{pool}},
+		identity: "trader",
+		Case:     Case{Effects: swapEffects(), Last: true},
+	}
+}
+
+func withMint(mint simulate.Mint) func(*trial) {
+	return func(t *trial) { t.Effects.Mints[token] = mint }
+}
+
+// approvedAs makes the swap one that was approved with another preview.
+func approvedAs(change func(*simulate.Effects)) func(*trial) {
+	return func(t *trial) {
+		t.Approved = swapEffects()
+		change(t.Approved)
+	}
+}
+
+// breaches each change the honest swap so that one rule alone refuses it.
+var breaches = []struct {
+	rule   string
+	code   Code
+	says   string
+	change func(*trial)
+}{
+	{"signer", CodeSigners, "is not a signer", func(t *trial) { t.Effects.Signers[0] = stranger }},
+	{"caps", CodeCapExceeded, "policy allows 0.000000099 SOL", func(t *trial) { t.policy.MaxSpend[sol] = 99 }},
+	{"caps", CodeIdentityNotAllowed, "may not spend SOL", func(t *trial) { t.identity = "reader" }},
+	{"spend", CodeSpendExceeded, "intent allows 0.000000099 SOL", func(t *trial) { t.intent.Spend[sol] = 99 }},
+	{"risk", CodeCapExceeded, "0.000000101 SOL can leave", func(t *trial) {
+		t.Effects.Inflows = []simulate.Inflow{{Asset: sol, Payout: 1, Outflow: 101}}
+	}},
+	{"receive", CodeReceiveShort, "at least 7.1 of token", func(t *trial) { t.intent.Receive[token] = 71 }},
+	{"receive", CodeReceiveShort, "only 6.9 of token", func(t *trial) {
+		t.Effects.Inflows = []simulate.Inflow{{Asset: token, Revocable: 1}}
+	}},
+	{"recipients", CodeRecipientNotAllowed, "the intent doesn't list", func(t *trial) { t.intent.To[0] = stranger }},
+	{"recipients", CodeRecipientNotAllowed, "the policy doesn't list", func(t *trial) {
+		t.policy.Recipients = []solana.PublicKey{stranger}
+	}},
+	{"recipients", CodeRecipientNotAllowed, "identity's policy doesn't list", func(t *trial) { t.identity = "payer" }},
+	{"controls", CodeControlChange, "becomes the owner", func(t *trial) {
+		t.Effects.Controls = []simulate.Control{{Kind: simulate.ControlOwner, Account: account, Holder: pool}}
+	}},
+	{"measurable", CodeUnmeasurable, "can't be measured", func(t *trial) {
+		t.Effects.Unmeasured = []solana.PublicKey{account}
+	}},
+	{"programs", CodeProgramNotAllowed, "not on the policy's list", func(t *trial) { t.policy.Programs = nil }},
+	{"programs", CodeProgramNotAllowed, "starts 0807", func(t *trial) { t.Effects.Calls[0].Data[0] = 8 }},
+	{"mint powers", CodeMintPower, "taken back", withMint(simulate.Mint{PermanentDelegate: stranger})},
+	{"mint powers", CodeMintPower, "frozen", withMint(simulate.Mint{FreezeAuthority: stranger})},
+	{"mint powers", CodeMintPower, "hook", withMint(simulate.Mint{Hook: stranger})},
+	{"mint powers", CodeMintPower, "paused", withMint(simulate.Mint{PauseAuthority: stranger})},
+	{"lifetime", CodeDurableNonce, "never expire", func(t *trial) { t.Effects.DurableNonce = true }},
+	{"drift", CodeRecipientNotAllowed, "preview didn't show",
+		approvedAs(func(e *simulate.Effects) { e.Recipients[0].Owner = stranger })},
+	{"preview", CodeProposalInvalid, "doesn't describe this transaction",
+		approvedAs(func(e *simulate.Effects) { e.Fee-- })},
+	{"sweeps", CodeUnmeasurable, "send them as a sequence", func(t *trial) {
+		t.Effects.Closes = []solana.PublicKey{account}
+		t.Beside = []*simulate.Effects{{Holdings: []simulate.Holding{{Account: account, Filled: true}}}}
+	}},
+}
+
+func (tr trial) limits(t *testing.T) Limits {
+	t.Helper()
+	snapshot, err := Snapshot(tr.policy)
+	if err != nil {
+		t.Fatal(err)
+	}
+	limits, err := NewLimits(snapshot, tr.intent, tr.identity)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return limits
+}
+
+func (tr trial) judge(t *testing.T) *Verdict {
+	limits := tr.limits(t)
+	tr.Remaining = limits.Whole()
+	return limits.Judge(tr.Case)
+}
+
+func TestTheHonestSwapBreaksNoRule(t *testing.T) {
+	swap := honestSwap()
+	for _, approved := range []*simulate.Effects{nil, swapEffects()} {
+		swap.Approved = approved
+		if violations := swap.judge(t).Violations; violations != nil {
+			t.Errorf("got %v", violations)
+		}
+	}
+}
+
+func TestEachBreachIsRefusedByItsRuleAlone(t *testing.T) {
+	for _, breach := range breaches {
+		t.Run(breach.rule+"/"+breach.says, func(t *testing.T) {
+			swap := honestSwap()
+			breach.change(&swap)
+			whole := swap.judge(t)
+			got := whole.Violations
+			if len(got) != 1 || got[0].Code != breach.code || !strings.Contains(got[0].Message, breach.says) {
+				t.Fatalf("got %v, want only %s", got, breach.code)
+			}
+			for _, rule := range rules {
+				alone := count(whole.Limits, whole.Case)
+				rule.check(alone)
+				if (len(alone.Violations) > 0) != (rule.name == breach.rule) {
+					t.Errorf("rule %q found %v", rule.name, alone.Violations)
+				}
+			}
+		})
+	}
+}
+
+func TestEveryRuleHasABreach(t *testing.T) {
+	var tested []string
+	for _, breach := range breaches {
+		tested = append(tested, breach.rule)
+	}
+	for _, rule := range rules {
+		if !slices.Contains(tested, rule.name) {
+			t.Errorf("no row tests rule %q", rule.name)
+		}
+	}
+}
