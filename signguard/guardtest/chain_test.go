@@ -1,6 +1,7 @@
 package guardtest_test
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"strings"
@@ -173,4 +174,28 @@ func TestMissingNodeSaysWhatToInstall(t *testing.T) {
 	if _, err := guardtest.Start(t.Context()); err == nil || !strings.Contains(err.Error(), "install Node.js 20") {
 		t.Errorf("Start: %v", err)
 	}
+}
+
+// The runtime doesn't send a program's code twice, which must not show.
+func TestAProgramsCodeIsReadAsItIsNow(t *testing.T) {
+	b := newBench(t)
+	want := func(when string, code []byte) {
+		t.Helper()
+		if !bytes.Equal(b.Account(guardtest.RelayProgramID).Data, code) {
+			t.Errorf("%s, the code is different", when)
+		}
+	}
+	program := b.Account(guardtest.RelayProgramID)
+	if !program.Executable || len(program.Data) == 0 {
+		t.Fatalf("the relay is %+v", program)
+	}
+	original := bytes.Clone(program.Data)
+	clear(program.Data)
+	clear(b.Account(guardtest.RelayProgramID).Data)
+	want("after callers changed their copies", original)
+
+	other := b.Account(solana.MemoProgramID)
+	b.SetAccount(guardtest.RelayProgramID, *other)
+	want("after it was replaced", other.Data)
+	want("at the next read", other.Data)
 }

@@ -25,13 +25,14 @@ const base64 = (data) => Buffer.from(data).toString("base64");
 
 /**
  * @param {lite.Account} account
+ * @param {Uint8Array} data
  * @returns {Account}
  */
-function describe(account) {
+function describe(account, data = account.data()) {
   return {
     lamports: String(account.lamports()),
     owner: base64(account.owner()),
-    data: base64(account.data()),
+    data: base64(data),
     executable: account.executable(),
   };
 }
@@ -84,14 +85,31 @@ function outcome(result) {
   };
 }
 
+/**
+ * The code last sent for each program. Most transactions name the same few programs,
+ * and encoding their code again would take longer than running them.
+ * @type {Map<string, Buffer>}
+ */
+const sentCode = new Map();
+
+/**
+ * @param {string} address
+ * @returns {(Account & {sameCode?: boolean}) | null}
+ */
+function get(address) {
+  const account = svm.getAccount(bytes(address));
+  if (!account || account.lamports() === 0n) return null;
+  const data = account.data();
+  if (!account.executable()) return describe(account, data);
+  if (sentCode.get(address)?.equals(data)) return { ...describe(account, new Uint8Array()), sameCode: true };
+  sentCode.set(address, Buffer.from(data));
+  return describe(account, data);
+}
+
 /** @type {Record<string, (args: any) => unknown>} */
 const operations = {
   /** @param {string[]} addresses */
-  get: (addresses) =>
-    addresses.map((address) => {
-      const account = svm.getAccount(bytes(address));
-      return account && account.lamports() > 0n ? describe(account) : null;
-    }),
+  get: (addresses) => addresses.map(get),
 
   /** @param {{address: string, account: Account}} args */
   set: ({ address, account: a }) =>

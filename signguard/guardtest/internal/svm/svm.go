@@ -59,6 +59,9 @@ type VM struct {
 	replies *json.Decoder
 	stderr  bytes.Buffer // read only once cmd has been waited for
 	stopped error
+
+	getting sync.Mutex        // keeps code in the order in which the runtime sent it
+	code    map[string][]byte // what it last sent of each program, by address
 }
 
 // Start installs the runtime if need be, and starts it. ctx bounds the start only.
@@ -71,7 +74,9 @@ func Start(ctx context.Context) (*VM, error) {
 	if err != nil {
 		return nil, err
 	}
-	vm := &VM{cmd: exec.Command(node, path)}
+	vm := &VM{cmd: exec.Command(node, path), code: map[string][]byte{}}
+	// The runtime opens no connection, and reading certificates would double the time that it takes to start.
+	vm.cmd.Env = append(os.Environ(), "NODE_EXTRA_CA_CERTS=")
 	vm.cmd.Dir = filepath.Dir(path)
 	vm.cmd.Stderr = &vm.stderr
 	if vm.stdin, err = vm.cmd.StdinPipe(); err != nil {
@@ -138,7 +143,30 @@ func call[T any](vm *VM, op string, args any) (T, error) {
 
 // Get returns an account for each address, nil where there is none.
 func (vm *VM) Get(addresses [][]byte) ([]*Account, error) {
-	return call[[]*Account](vm, "get", append([][]byte{}, addresses...))
+	type reply struct {
+		Account
+		SameCode bool // the data is left out, because it is what was last sent of this program
+	}
+	vm.getting.Lock()
+	defer vm.getting.Unlock()
+	replies, err := call[[]*reply](vm, "get", append([][]byte{}, addresses...))
+	if err != nil {
+		return nil, err
+	}
+	accounts := make([]*Account, len(replies))
+	for i, r := range replies {
+		if r == nil {
+			continue
+		}
+		address := string(addresses[i])
+		if r.SameCode {
+			r.Data = bytes.Clone(vm.code[address])
+		} else if r.Executable {
+			vm.code[address] = bytes.Clone(r.Data)
+		}
+		accounts[i] = &r.Account
+	}
+	return accounts, nil
 }
 
 // Set overwrites an account. Zero lamports delete it.
