@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -44,12 +45,14 @@ func probe(t *testing.T, o canary.Options, want string) *canary.Report {
 }
 
 func TestAPlainServerPasses(t *testing.T) {
+	t.Parallel()
 	if report := probe(t, serving("noise"), ""); !report.Complete {
 		t.Error(report.Summary())
 	}
 }
 
 func TestEachFaultFailsItsProbe(t *testing.T) {
+	t.Parallel()
 	faults := map[string]string{
 		"result": "tools.ordinary", "error": "tools.ordinary", "long": "tools.oversized", "injection": "tools.injection",
 		"expands": "tools.injection", "signs": "tools.signing", "resource": "protocol.catalogue", "login": "start.login",
@@ -87,6 +90,7 @@ func TestFilesAreJudgedAsAnotherUserSeesThem(t *testing.T) {
 }
 
 func TestOtherToolsAreCalledOnlyIfNamed(t *testing.T) {
+	t.Parallel()
 	o := serving("spends")
 	if report := probe(t, o, ""); report.Complete || !strings.Contains(report.Summary(), "tool pay; tool sweep") {
 		t.Error(report.Summary())
@@ -98,12 +102,29 @@ func TestOtherToolsAreCalledOnlyIfNamed(t *testing.T) {
 }
 
 func TestOutputPastTheLimitIsNotPassed(t *testing.T) {
+	t.Parallel()
 	if report := probe(t, serving("flood"), ""); report.Complete || !strings.Contains(report.Summary(), "more than the canary reads") {
 		t.Error(report.Summary())
 	}
 }
 
+// idleProcess returns the id of a process with an empty environment, which ends with the test.
+func idleProcess(t *testing.T) int {
+	cmd := exec.CommandContext(t.Context(), os.Args[0], "idle")
+	cmd.Env = []string{}
+	_, err := cmd.StdinPipe()
+	if err == nil {
+		err = cmd.Start()
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = cmd.Wait() })
+	return cmd.Process.Pid
+}
+
 func TestHTTP(t *testing.T) {
+	t.Parallel()
 	const credential = "a-credential-of-this-test"
 	for fault, name := range map[string]string{
 		"": "", "health": "http.health", "open": "refusal.no_credential", "header": "http.malformed", "notification": "output.stream", "log": "output.logs",
@@ -128,7 +149,15 @@ func TestHTTP(t *testing.T) {
 			if err := os.WriteFile(log, []byte(map[string]string{"log": "admitted " + credential}[fault]), 0o600); err != nil {
 				t.Fatal(err)
 			}
-			probe(t, canary.Options{Wallet: wallet, URL: web.URL + "/mcp", Credential: configsafe.NewSecret(credential), Logs: []string{log}}, name)
+			o := canary.Options{
+				Wallet: wallet, URL: web.URL + "/mcp", Credential: configsafe.NewSecret(credential), Logs: []string{log},
+			}
+			// The sound server is found by its port: it is this process, and the canary searches every file that the
+			// developer's environment names. That is slow, and has no bearing on the faults.
+			if fault != "" {
+				o.PID = idleProcess(t)
+			}
+			probe(t, o, name)
 		})
 	}
 }
@@ -147,6 +176,7 @@ func TestWhatCannotRunIsAnError(t *testing.T) {
 }
 
 func TestListsPastTheLimitsAreNotPassed(t *testing.T) {
+	t.Parallel()
 	report := probe(t, serving("vast"), "")
 	for _, want := range []string{"more than the 64 fields", "more than the 256 entries"} {
 		if report.Complete || !strings.Contains(report.Summary(), want) {

@@ -89,7 +89,11 @@ func (s *site) command(path string, arguments ...string) *exec.Cmd {
 	cmd := exec.CommandContext(s.t.Context(), path, arguments...)
 	environ, err := s.Environ()
 	st.Must(s.t, err)
-	cmd.Env, cmd.Dir = append(environ, s.extra...), s.Dir
+	// The canary searches every public file that a server's environment names, and a bundle of certificates
+	// takes it longer than all its other probes. So nothing of the developer's environment is passed on.
+	environ = slices.DeleteFunc(environ, func(entry string) bool { return !strings.HasPrefix(entry, "SIGNGUARD_") })
+	cmd.Env = append(environ, s.extra...)
+	cmd.Dir = s.Dir
 	return cmd
 }
 
@@ -136,8 +140,10 @@ func has(report canary.Report, name string, status canary.Status) bool {
 }
 
 func TestTheExamplesPassAndNothingMoves(t *testing.T) {
+	t.Parallel()
 	for _, name := range []string{"wallet-server stdio", "wallet-server http", "launchpad stdio", "launchpad http"} {
 		t.Run(name, func(t *testing.T) {
+			t.Parallel()
 			example, transport, _ := strings.Cut(name, " ")
 			s := newSite(t, example, "off")
 			target, ran := []string{"--", s.server}, []string{"refusal.over_cap", "refusal.replay", "audit.records"}
@@ -161,6 +167,7 @@ func TestTheExamplesPassAndNothingMoves(t *testing.T) {
 }
 
 func TestOnlyACompleteReportOpensTheGate(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, "wallet-server", "always")
 	target, out := s.listen(), s.Settings["SIGNGUARD_CANARY_REPORT"]
 	credential, err := os.ReadFile(s.Settings["SIGNGUARD_CREDENTIAL_FILE"])

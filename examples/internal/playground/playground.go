@@ -78,7 +78,10 @@ func (g *Ground) Environ() ([]string, error) {
 // Build compiles a command of this module, such as "examples/launchpad", into dir.
 func Build(ctx context.Context, dir, command string) (string, error) {
 	path := filepath.Join(dir, filepath.Base(command))
-	if out, err := exec.CommandContext(ctx, "go", "build", "-o", path, "github.com/signsafe/signsafe/"+command).CombinedOutput(); err != nil {
+	const noDebugData = "-ldflags=-s -w" // writing it is a large part of linking
+	build := exec.CommandContext(ctx, "go", "build", noDebugData, "-o", path, "github.com/signsafe/signsafe/"+command)
+	out, err := build.CombinedOutput()
+	if err != nil {
 		return "", fmt.Errorf("build %s, which works only inside the repository: %w\n%s", command, err, out)
 	}
 	return path, nil

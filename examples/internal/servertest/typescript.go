@@ -60,6 +60,7 @@ func (c *Client) connectTypeScript(kind Kind, forms bool, url, credential string
 	script, err := install()
 	Must(s.t, err)
 	node := exec.Command("node", script)
+	node.Env = append(os.Environ(), "NODE_EXTRA_CA_CERTS=") // it uses no TLS, and starts faster without them
 	node.Stderr = &s.Seen
 	stdin, err := node.StdinPipe()
 	Must(s.t, err)
