@@ -37,7 +37,9 @@ type errand struct {
 
 func TestMain(m *testing.M) {
 	if os.Getenv("SIGNSAFE_REPLICA") == "" {
-		os.Exit(m.Run())
+		defer pgtest.RemoveShared()
+		m.Run()
+		return
 	}
 	var e errand
 	must(0, json.NewDecoder(os.Stdin).Decode(&e))
@@ -96,7 +98,7 @@ func newSQLite(t testing.TB) string { return filepath.Join(t.TempDir(), "state",
 func onDurableLedgers(t *testing.T, test func(t *testing.T, fresh func() string)) {
 	t.Parallel()
 	t.Run("sqlite", func(t *testing.T) { t.Parallel(); test(t, func() string { return newSQLite(t) }) })
-	t.Run("postgres", func(t *testing.T) { t.Parallel(); test(t, pgtest.Start(t).NewDatabase) })
+	t.Run("postgres", func(t *testing.T) { t.Parallel(); test(t, pgtest.Shared(t)) })
 }
 
 func TestEightProcessesRaceForOneBudget(t *testing.T) {

@@ -49,7 +49,8 @@ func TestLedgersOfEverySchemaVersionOpenWhole(t *testing.T) {
 			opensWhole(t, path)
 		})
 		t.Run(version+"/postgres", func(t *testing.T) {
-			url := pgtest.Start(t).NewDatabase()
+			newDatabase := pgtest.Shared(t)
+			url := newDatabase()
 			db := must(sql.Open("pgx", url))
 			must(db.Exec(string(stored(".sql"))))
 			noError(t, db.Close())

@@ -34,6 +34,14 @@ type Server struct {
 // SIGNSAFE_REQUIRE_POSTGRES is 1.
 func Start(t testing.TB) *Server {
 	t.Helper()
+	s := launch(t)
+	t.Cleanup(s.remove)
+	return s
+}
+
+// launch returns a running server, which the caller must remove. If it fails, it leaves nothing behind.
+func launch(t testing.TB) *Server {
+	t.Helper()
 	s := &Server{t: t, bin: find(), Password: rand.Text()}
 	if s.bin == "" {
 		leaveOut(t)
@@ -42,12 +50,15 @@ func Start(t testing.TB) *Server {
 	var err error
 	s.dir, err = os.MkdirTemp("", "signsafe-postgres")
 	s.check(err)
-	t.Cleanup(func() { _ = os.RemoveAll(s.dir) })
+	defer func() {
+		if s.exited == nil {
+			s.remove()
+		}
+	}()
 	passwordFile := filepath.Join(s.dir, "password")
 	s.check(os.WriteFile(passwordFile, []byte(s.Password), 0o600))
 	s.check(handOver(s.dir, passwordFile))
 	s.run("initdb", "--no-sync", "--username=signsafe", "--pwfile="+passwordFile, "--auth=scram-sha-256", "--encoding=UTF8", "--locale=C")
-	t.Cleanup(s.Stop)
 	for attempt := 1; ; attempt++ { // another process may take the port first
 		listener, err := net.Listen("tcp", "127.0.0.1:0")
 		s.check(err)
@@ -58,6 +69,11 @@ func Start(t testing.TB) *Server {
 			return s
 		}
 	}
+}
+
+func (s *Server) remove() {
+	defer os.RemoveAll(s.dir)
+	s.Stop()
 }
 
 // NewDatabase creates an empty database and returns its URL.
@@ -99,7 +115,8 @@ func (s *Server) start() error {
 	defer log.Close()
 	// A test can crash the server but not the machine, so fsync would only cost it time. A benchmark pays for it.
 	_, fsync := s.t.(*testing.B)
-	cmd := s.command("postgres", "-h", "127.0.0.1", "-p", strconv.Itoa(s.port), "-c", "unix_socket_directories=", "-c", fmt.Sprint("fsync=", fsync), "-c", "shared_buffers=128MB")
+	cmd := s.command("postgres", "-h", "127.0.0.1", "-p", strconv.Itoa(s.port), "-c", "unix_socket_directories=",
+		"-c", fmt.Sprint("fsync=", fsync), "-c", "shared_buffers=128MB", "-c", "max_connections=300")
 	cmd.Stdout, cmd.Stderr = log, log
 	if err := cmd.Start(); err != nil {
 		return err
