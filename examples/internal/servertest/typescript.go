@@ -1,6 +1,7 @@
 package servertest
 
 import (
+	"context"
 	"crypto/sha256"
 	"embed"
 	"encoding/json"
@@ -15,6 +16,8 @@ import (
 	"sync"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/signsafe/signsafe/internal/npmcache"
 )
 
 //go:embed ts/client.js ts/package.json ts/package-lock.json
@@ -22,37 +25,21 @@ var driver embed.FS
 
 // install puts the driver and its pinned packages in the user's cache, unless they are there.
 var install = sync.OnceValues(func() (string, error) {
-	cache, err := os.UserCacheDir()
-	if err != nil {
-		return "", err
-	}
 	script, _ := driver.ReadFile("ts/client.js")
 	lock, _ := driver.ReadFile("ts/package-lock.json")
-	dir := filepath.Join(cache, "signsafe", fmt.Sprintf("mcp-clients-%.6x", sha256.Sum256(append(script, lock...))))
-	path := filepath.Join(dir, "client.js")
-	if _, err := os.Stat(path); err == nil {
-		return path, nil
-	}
-	if err := os.MkdirAll(filepath.Dir(dir), 0o700); err != nil {
-		return "", err
-	}
-	staging, err := os.MkdirTemp(filepath.Dir(dir), "staging-")
+	name := fmt.Sprintf("mcp-clients-%.6x", sha256.Sum256(append(script, lock...)))
+	dir, err := npmcache.Entry(name, func(dir string) error {
+		files, _ := fs.Sub(driver, "ts")
+		err := os.CopyFS(dir, files)
+		if err != nil {
+			return err
+		}
+		return npmcache.Install(context.Background(), dir)
+	})
 	if err != nil {
-		return "", err
+		return "", fmt.Errorf("install the TypeScript clients: %w", err)
 	}
-	defer os.RemoveAll(staging)
-	files, _ := fs.Sub(driver, "ts")
-	if err := os.CopyFS(staging, files); err != nil {
-		return "", err
-	}
-	npm := exec.Command("npm", "ci", "--omit=dev", "--ignore-scripts", "--no-audit", "--no-fund", "--prefer-offline", "--loglevel=error")
-	npm.Dir = staging
-	if out, err := npm.CombinedOutput(); err != nil {
-		return "", fmt.Errorf("install the TypeScript clients with npm ci: %w\n%s", err, out)
-	}
-	_ = os.Rename(staging, dir) // another package's tests may have come first
-	_, err = os.Stat(path)
-	return path, err
+	return filepath.Join(dir, "client.js"), nil
 })
 
 func (c *Client) connectTypeScript(kind Kind, forms bool, url, credential string) {

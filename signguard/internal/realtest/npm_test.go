@@ -4,16 +4,17 @@ import (
 	"archive/tar"
 	"bytes"
 	"compress/gzip"
+	"context"
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
+
+	"github.com/signsafe/signsafe/internal/npmcache"
 )
 
 // An npmPackage is one version of a package, pinned by the SHA-256 of its archive.
@@ -49,11 +50,7 @@ func (f npmFile) read() ([]byte, error) {
 
 // unpack returns the package's programs and JSON files. It writes none of them to disk.
 func (p *npmPackage) unpack() (map[string][]byte, error) {
-	cache, err := os.UserCacheDir()
-	if err != nil {
-		return nil, fmt.Errorf("find a cache directory for %s: %w", p.spec, err)
-	}
-	archive, err := p.archive(filepath.Join(cache, "signsafe"))
+	archive, err := p.archive()
 	if err != nil {
 		return nil, err
 	}
@@ -81,68 +78,55 @@ func (p *npmPackage) unpack() (map[string][]byte, error) {
 	}
 }
 
-func (p *npmPackage) pathIn(cache string) string {
-	return filepath.Join(cache, "npm-"+p.sha256[:12]+".tgz")
-}
+const archiveName = "package.tgz"
+
+func (p *npmPackage) entryName() string { return "npm-" + p.sha256[:12] }
 
 // archive returns the package's verified archive from the cache, and downloads it first if it isn't there.
-func (p *npmPackage) archive(cache string) ([]byte, error) {
-	path := p.pathIn(cache)
-	data, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return p.download(path)
-	}
+func (p *npmPackage) archive() ([]byte, error) {
+	dir, err := npmcache.Entry(p.entryName(), p.download)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("download %s: %w", p.spec, err)
 	}
-	err = checkDigest(path, data, p.sha256)
+	data, err := p.readVerified(filepath.Join(dir, archiveName))
 	if err != nil {
-		return nil, fmt.Errorf("%w; delete it to download it again", err)
+		return nil, fmt.Errorf("%w; delete %s to download it again", err, dir)
 	}
 	return data, nil
 }
 
-// download fetches the archive alone, with no dependency and no script. The file appears
-// by rename once it is verified, so test binaries that race never see half of it.
-func (p *npmPackage) download(path string) ([]byte, error) {
-	err := os.MkdirAll(filepath.Dir(path), 0o700)
+// download fails unless the archive is the pinned one, so no other enters the cache.
+func (p *npmPackage) download(dir string) error {
+	path, err := npmcache.Pack(context.Background(), dir, p.spec)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	staging, err := os.MkdirTemp(filepath.Dir(path), "staging-")
+	_, err = p.readVerified(path)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	defer os.RemoveAll(staging)
+	return os.Rename(path, filepath.Join(dir, archiveName))
+}
 
-	fmt.Fprintf(os.Stderr, "realtest: downloading the npm package %s to %s; this happens once\n", p.spec, path)
-	var complaint bytes.Buffer
-	npm := exec.Command("npm", "pack", p.spec, "--ignore-scripts", "--prefer-offline", "--loglevel=error")
-	npm.Dir = staging
-	npm.Stderr = &complaint
-	name, err := npm.Output()
-	if err != nil {
-		return nil, fmt.Errorf("download %s with npm pack: %w\n%s", p.spec, err, &complaint)
-	}
-	staged := filepath.Join(staging, strings.TrimSpace(string(name)))
-	data, err := os.ReadFile(staged)
+func (p *npmPackage) readVerified(path string) ([]byte, error) {
+	data, err := os.ReadFile(path)
 	if err != nil {
 		return nil, err
 	}
-	err = checkDigest(p.spec, data, p.sha256)
-	if err != nil {
-		return nil, err
-	}
-	return data, os.Rename(staged, path)
+	return data, checkDigest(p.spec, data, p.sha256)
 }
 
 func TestAnAlteredArchiveIsNotUsed(t *testing.T) {
-	cache := t.TempDir()
-	err := os.WriteFile(lightPackage.pathIn(cache), []byte("something else"), 0o600)
+	for _, variable := range []string{"XDG_CACHE_HOME", "HOME", "LocalAppData"} {
+		t.Setenv(variable, t.TempDir())
+	}
+	_, err := npmcache.Entry(lightPackage.entryName(), func(dir string) error {
+		return os.WriteFile(filepath.Join(dir, archiveName), []byte("something else"), 0o600)
+	})
 	if err != nil {
 		t.Fatal(err)
 	}
-	_, err = lightPackage.archive(cache)
+	_, err = lightPackage.archive()
 	if err == nil || !strings.Contains(err.Error(), "not the pinned") {
 		t.Errorf("got %v, want a complaint about the SHA-256", err)
 	}
