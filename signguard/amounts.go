@@ -44,6 +44,7 @@ func FormatAmount(n uint64, decimals uint8) string { return amount.Format(n, dec
 // that their input caused. Any other is the node's or the host's, and the same input may work later.
 var ErrBadInput = errors.New("bad input")
 
+// A badInput keeps its cause's text, and matches [ErrBadInput] too.
 type badInput struct{ error }
 
 func (b badInput) Unwrap() []error { return []error{b.error, ErrBadInput} }

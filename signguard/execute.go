@@ -45,6 +45,9 @@ func (g *Guard) Execute(ctx context.Context, id string, opts ...Option) (*Receip
 	return receipt, nil
 }
 
+// execute takes a pending proposal through the pipeline. Nothing that the row says is taken on trust: the policy in
+// force decides who must approve, and the transactions are simulated again. An error means that nothing was signed,
+// even with a receipt beside it.
 func (g *Guard) execute(ctx context.Context, c *call, row *rows.Proposal, o options) (*Receipt, error) {
 	order, err := g.orderFromTerms(ctx, c, row.ID, row.Terms)
 	if err != nil {

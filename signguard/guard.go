@@ -61,6 +61,8 @@ func New(ctx context.Context, c Config) (*Guard, error) {
 	return g, nil
 }
 
+// configure checks all that needs no node. The key comes first, so that the redactor knows it before any other error
+// is worded.
 func (g *Guard) configure(c Config) (err error) {
 	g.key, err = door.New(c.Signer, g.redactor)
 	if err != nil {
@@ -110,6 +112,7 @@ func (g *Guard) connect(ctx context.Context, first, second *rpc.Client) (err err
 	return nil
 }
 
+// checkedSimulator fails unless the node's genesis hash is the cluster's.
 func checkedSimulator(ctx context.Context, client *rpc.Client, cluster simulate.Cluster) (*simulate.Simulator, error) {
 	simulator, err := simulate.New(client, cluster)
 	if err != nil {

@@ -16,12 +16,14 @@ type held struct {
 	entries map[string]heldSecrets
 }
 
+// heldSecrets are one proposal's. A restart loses them, which voids its approval.
 type heldSecrets struct {
 	coSigners []*door.Key
 	bound     map[string]configsafe.Secret
 	expires   time.Time
 }
 
+// maxHeld bounds the memory that requesters can tie up, however many identities there are.
 const maxHeld = 4096
 
 // put also forgets the secrets of proposals that have expired.

@@ -23,12 +23,14 @@ func (g *Guard) Recall(ctx context.Context, r Request) (*Proposal, error) {
 	r.Identity = cmp.Or(r.Identity, caller.Of(ctx).Identity)
 	proposal, err := g.recall(ctx, r)
 	if err != nil {
-		failure := &Record{Wallet: g.scope, Identity: g.journal.Clean(r.Identity, 64), Tool: g.journal.Clean(r.Tool, 128)}
+		failure := &Record{Wallet: g.scope, Identity: g.journal.Clean(r.Identity, 64)}
+		failure.Tool = g.journal.Clean(r.Tool, 128)
 		return nil, g.recordFailure(ctx, failure, err)
 	}
 	return proposal, nil
 }
 
+// recall asks the chain about an executed proposal too, so that a retry learns what the first call could not.
 func (g *Guard) recall(ctx context.Context, r Request) (*Proposal, error) {
 	key, err := g.idempotency(r)
 	if err != nil || key.RowKey == "" {
@@ -41,6 +43,8 @@ func (g *Guard) recall(ctx context.Context, r Request) (*Proposal, error) {
 	return g.Status(ctx, id, As(r.Identity))
 }
 
+// idempotency describes r's key to the journal. A pending proposal that this guard could never execute doesn't keep
+// its key, or every retry would be handed that dead end until it expired.
 func (g *Guard) idempotency(r Request) (key journal.Idempotency, err error) {
 	if r.IdempotencyKey == "" {
 		return key, nil

@@ -42,6 +42,7 @@ func ForCall(tool string, arguments json.RawMessage) Option {
 // OnProgress calls f each time a transaction is broadcast, perhaps from several goroutines.
 func OnProgress(f func(Outcome)) Option { return func(o *options) { o.progress = f } }
 
+// options applies the list to the defaults: the guard's approver, and whoever is being served.
 func (g *Guard) options(ctx context.Context, list []Option) options {
 	o := options{asker: journal.Asker{Wallet: g.scope}, approver: g.approver, progress: func(Outcome) {}}
 	for _, apply := range list {

@@ -28,10 +28,10 @@ type call struct {
 	failure *Record
 }
 
-// approve gets the approval that an order asks for. approver may be nil.
-func (c *call) approve(ctx context.Context, order stage.Order, a stage.Answers, approver Approver) (stage.Order, error) {
-	if approver != nil {
-		a.AskHost = approver.Approve
+// approve gets the approval that an order asks for. host may be nil.
+func (c *call) approve(ctx context.Context, order stage.Order, a stage.Answers, host Approver) (stage.Order, error) {
+	if host != nil {
+		a.AskHost = host.Approve
 	}
 	order, err := order.Approve(ctx, a)
 	c.failure.Approver = order.Approver()
@@ -50,6 +50,7 @@ func fromCaller(ctx context.Context, r Request) Request {
 	return r
 }
 
+// errProbe refuses a canary's call, which must never cost anything, whatever the policy allows.
 func errProbe() error {
 	return refuse.Because(CodeApprovalRequired, "this call is a canary's probe, and nothing is signed for one")
 }
@@ -67,7 +68,8 @@ func (g *Guard) orderFromRequest(ctx context.Context, c *call, r Request) (stage
 	}
 	err := g.copyParts(c, r, &terms)
 	c.failure = terms.Record("", "")
-	if _, known := g.policy.Identities[r.Identity]; !known { // a known name stays as it is, even if it resembles a secret
+	// A name that the policy knows stays as it is, even if it resembles a secret. Any other is about to be refused.
+	if _, known := g.policy.Identities[r.Identity]; !known {
 		c.failure.Identity = g.journal.Clean(r.Identity, 64)
 	}
 	if err != nil {
@@ -135,10 +137,12 @@ func (g *Guard) orderFromTerms(ctx context.Context, c *call, id string, terms ro
 	return g.newOrder(c, id, terms)
 }
 
+// errVoid refuses a proposal that can never be executed. A new one of the same request may pass.
 func errVoid(why string) error {
 	return refuse.Because(CodeProposalInvalid, "%s; propose it again", why)
 }
 
+// newOrder tells the order which addresses the call can sign for. The keys themselves stay out of every stage.
 func (g *Guard) newOrder(c *call, id string, terms rows.Terms) (stage.Order, error) {
 	var addresses []solana.PublicKey
 	for _, key := range c.keys {

@@ -80,6 +80,7 @@ func (g *Guard) signInTurn(ctx context.Context, c *call, order stage.Order) (sig
 	return g.signOnce(ctx, c, order.NotBefore(turn.Slot), turn.Holder)
 }
 
+// blockTime is how long to wait for a new blockhash, or for the slower of two nodes.
 const blockTime = 250 * time.Millisecond
 
 var signTries = retry.Schedule{Tries: 6}
@@ -112,6 +113,7 @@ func (g *Guard) sign(ctx context.Context, c *call, order stage.Order) (signed jo
 	return signed, err
 }
 
+// simulation runs on the guard's node, and keeps the call's record of failure up to date.
 func (g *Guard) simulation(c *call) stage.Simulation {
 	return stage.Simulation{
 		Simulator: g.simulator,
@@ -119,6 +121,7 @@ func (g *Guard) simulation(c *call) stage.Simulation {
 	}
 }
 
+// askSecondNode does nothing unless policy asks for a second node. Like the host's rules, it can only refuse.
 func (g *Guard) askSecondNode(ctx context.Context, txs []stage.CheckedTx) error {
 	if g.second == nil {
 		return nil
@@ -139,7 +142,8 @@ func (g *Guard) applyHostRules(ctx context.Context, order stage.Order, txs []sta
 		review := Review{Identity: terms.Identity, Tool: terms.Tool, Intent: tx.Intent, Effects: tx.Effects}
 		for _, rule := range g.rules {
 			if err := rule(ctx, deep.Copy(review)); err != nil {
-				violations = append(violations, Violation{Code: CodeHostRule, Message: g.journal.Clean(err.Error(), 512)})
+				message := g.journal.Clean(err.Error(), 512)
+				violations = append(violations, Violation{Code: CodeHostRule, Message: message})
 			}
 		}
 	}

@@ -22,6 +22,8 @@ func (g *Guard) Propose(ctx context.Context, r Request) (*Proposal, error) {
 	return proposal, nil
 }
 
+// propose runs the pipeline as far as passed. It reserves nothing and adds no floors, since the balances that those
+// depend on will have moved by the time that someone approves.
 func (g *Guard) propose(ctx context.Context, c *call, r Request) (*Proposal, error) {
 	order, err := g.orderFromRequest(ctx, c, r)
 	if err != nil {
@@ -51,7 +53,9 @@ func (g *Guard) propose(ctx context.Context, c *call, r Request) (*Proposal, err
 }
 
 // store completes the terms, and keeps them in the ledger and their secrets in memory.
-func (g *Guard) store(ctx context.Context, c *call, r Request, passed stage.Passed, terms rows.Terms) (*Proposal, error) {
+func (g *Guard) store(
+	ctx context.Context, c *call, r Request, passed stage.Passed, terms rows.Terms,
+) (*Proposal, error) {
 	key, err := g.idempotency(r)
 	if err != nil {
 		return nil, err

@@ -67,13 +67,13 @@ func (g *Guard) SignMessage(ctx context.Context, text []byte, form Form) (solana
 }
 
 // signMessage is the only path to the wallet's signature of a text: text → passed → ticket → signature.
-func (g *Guard) signMessage(ctx context.Context, text []byte, form Form, domain string) (_ solana.Signature, err error) {
+func (g *Guard) signMessage(ctx context.Context, text []byte, form Form, host string) (_ solana.Signature, err error) {
 	text = bytes.Clone(text) // so that the record is of what is checked
 	r := &Record{
 		Event:    EventLogin,
 		Wallet:   g.scope,
 		Identity: g.journal.Clean(caller.Of(ctx).Identity, 64),
-		Tool:     g.journal.Clean(domain, 128),
+		Tool:     g.journal.Clean(host, 128),
 		Messages: []string{digest.Of(text)},
 	}
 	defer func() {

@@ -60,5 +60,5 @@ func Sorted(amounts map[solana.PublicKey]uint64) []solana.PublicKey {
 
 // WithoutSOL returns the mints among the assets.
 func WithoutSOL(list []solana.PublicKey) []solana.PublicKey {
-	return slices.DeleteFunc(slices.Clone(list), func(asset solana.PublicKey) bool { return asset == solana.WrappedSol })
+	return slices.DeleteFunc(slices.Clone(list), solana.WrappedSol.Equals)
 }

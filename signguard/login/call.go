@@ -33,6 +33,7 @@ type LoginCall struct {
 	err      error
 }
 
+// newLoginCalls returns two calls that share their cookies with each other, and with no other login.
 func newLoginCalls(ctx context.Context, endpoint *configsafe.Endpoint) (first, second *LoginCall) {
 	client := endpoint.Client()
 	client.Jar, _ = cookiejar.New(nil) // it has no way to fail
@@ -71,6 +72,8 @@ func (c *LoginCall) result() error {
 	return c.err
 }
 
+// send uses the endpoint's own client, which connects to no other host. The URL may hold a key, so it is taken out
+// of every error.
 func (c *LoginCall) send(method, path, contentType string, body []byte, reply any) error {
 	if c.used || c.client == nil {
 		return errors.New("a LoginCall comes from Guard.Login, and makes one request")
@@ -96,6 +99,7 @@ func (c *LoginCall) send(method, path, contentType string, body []byte, reply an
 	return decodeReply(response, reply)
 }
 
+// decodeReply quotes nothing of the response, which may hold a credential.
 func decodeReply(response *http.Response, reply any) error {
 	if status := response.StatusCode; status/100 != 2 {
 		return fmt.Errorf("the service answered %d %s", status, http.StatusText(status))

@@ -35,6 +35,7 @@ func checkNonce(got, want string) error {
 	return nil
 }
 
+// checkWallet compares the texts, so no other spelling of the address passes.
 func checkWallet(got string, wallet solana.PublicKey) error {
 	if want := wallet.String(); got != want {
 		return mismatch("the message names the address %s, but the wallet is %s", quote(got), want)
@@ -56,6 +57,7 @@ func checkIssued(issued, now time.Time, maxAge time.Duration) error {
 	return nil
 }
 
+// parseTime also bounds the length, since endless digits of a second would be free text.
 func parseTime(name, value string) (time.Time, error) {
 	t, err := time.Parse(time.RFC3339, value)
 	if err != nil || len(value) > len(time.RFC3339Nano) {

@@ -102,6 +102,7 @@ func (l Login) bind(nonce string) buildableForm {
 	return signIn
 }
 
+// decode returns the bytes that would be signed. They are what is checked, since an encoding can hide a transaction.
 func (c Challenge) decode() (text []byte, err error) {
 	switch {
 	case c.Message == "" && c.Nonce == "":

@@ -101,6 +101,7 @@ func plainForm(form Form) Form {
 	return nil
 }
 
+// checkPrintable requires text that a person would read as a machine does.
 func checkPrintable(text []byte) error {
 	switch {
 	case len(text) == 0:

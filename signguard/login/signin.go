@@ -44,6 +44,7 @@ type SignIn struct {
 
 func (SignIn) isForm() {}
 
+// validate finds the host's own mistakes. They are errors, and not refusals of the service's text.
 func (f SignIn) validate() error {
 	if f.Domain == "" && f.Endpoint.Host() == "" {
 		return errors.New("sign-in form: set Endpoint or Domain")
@@ -55,6 +56,7 @@ func (f SignIn) validate() error {
 	return nil
 }
 
+// check judges every field, so that a refusal names all that is wrong.
 func (f SignIn) check(text string, c MessageCheck) error {
 	if err := f.validate(); err != nil {
 		return err
@@ -115,6 +117,7 @@ func (f SignIn) checkDomain(domain string) error {
 	return nil
 }
 
+// checkURI holds the URI to the service too, since some verifiers look at it and not at the domain.
 func (f SignIn) checkURI(uri string) error {
 	if uri == "" {
 		return nil
@@ -147,6 +150,7 @@ func isOnHost(uri, host string) bool {
 	return scheme == "https" && isSameHost(authority, host)
 }
 
+// isURI refuses backslashes and white space, which parsers of URLs read in different ways.
 func isURI(s string) bool {
 	return strings.IndexByte(s, ':') > 0 && !strings.Contains(s, `\`) && !strings.ContainsFunc(s, unicode.IsSpace)
 }
@@ -165,6 +169,7 @@ func checkSignInVersion(version string) error {
 	return nil
 }
 
+// checkNonce lets the field be absent only if no nonce was issued.
 func (f SignIn) checkNonce(nonce string) error {
 	switch {
 	case nonce != "":
@@ -251,6 +256,7 @@ func (f SignIn) checkTimes(m *signInText, now time.Time) error {
 	return nil
 }
 
+// checkResources refuses what would make the signature more than a login.
 func checkResources(resources []string) error {
 	const recap = "urn:recap:" // ERC-5573: the signature hands capabilities to another key
 	for _, r := range resources {

@@ -85,6 +85,7 @@ func (m *signInText) parseBody(body string) error {
 	return nil
 }
 
+// parseFields takes each known field once, in its exact spelling. Any other line is refused.
 func (m *signInText) parseFields(block string) error {
 	inResources := false
 	for line := range strings.SplitSeq(block, "\n") {

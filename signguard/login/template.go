@@ -56,7 +56,8 @@ func (t Template) parts() ([]templatePart, error) {
 			nonces++
 		case "", "wallet", "time", "unix":
 		default:
-			return nil, fmt.Errorf("message template: {%s} is not a slot; use {wallet}, {nonce}, {time} or {unix}", p.slot)
+			return nil, fmt.Errorf("message template: {%s} is not a slot; use {wallet}, {nonce}, {time} or {unix}",
+				p.slot)
 		}
 		if p.slot != "" && p.fixed == "" && len(parts) > 0 {
 			return nil, errors.New("message template: two slots touch; put fixed text between them")
@@ -93,6 +94,7 @@ func cutSlot(s string) (fixed, slot, rest string) {
 	}
 }
 
+// check consumes the whole text: each byte must be fixed text, or part of a value that fits its slot's type.
 func (t Template) check(text string, c MessageCheck) error {
 	parts, err := t.parts()
 	if err != nil {
@@ -149,6 +151,7 @@ func departsAt(text, rest, fixed string) error {
 		"if the service changed its wording, change the template", line, quote(rest[same:]), quote(fixed[same:]))
 }
 
+// checkSlot gives no slot a type that could carry a sentence. {unix} is told apart by its number of digits.
 func (t Template) checkSlot(slot, value string, c MessageCheck) error {
 	switch slot {
 	case "wallet":

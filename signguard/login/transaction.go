@@ -35,6 +35,7 @@ type messageScan struct {
 	invalid bool // it breaks a rule of the runtime
 }
 
+// isTransaction applies the one exception that [IsTransaction] describes.
 func (s *messageScan) isTransaction() bool {
 	const packetSize = 1232
 	return !s.short && (!s.invalid || s.at <= packetSize || firstUnprintable(s.data) >= 0)
@@ -42,6 +43,7 @@ func (s *messageScan) isTransaction() bool {
 
 func (s *messageScan) require(rule bool) { s.invalid = s.invalid || !rule }
 
+// take returns nil once the data has run out, so the walk needs no other check of bounds.
 func (s *messageScan) take(n int) []byte {
 	s.short = s.short || n > len(s.data)-s.at
 	if s.short {
@@ -71,6 +73,7 @@ func (s *messageScan) length() int {
 	return n
 }
 
+// message walks a header and the body that its first byte calls for.
 func (s *messageScan) message() {
 	const versioned, v1 = 0x80, 0x81
 	prefix := s.byte()

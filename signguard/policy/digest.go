@@ -24,6 +24,7 @@ type member struct {
 	value any
 }
 
+// MarshalJSON writes the members in their order, which a map would lose.
 func (o object) MarshalJSON() ([]byte, error) {
 	text := []byte{'{'}
 	for i, m := range o {

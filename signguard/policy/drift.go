@@ -60,8 +60,8 @@ func (v *Verdict) checkPreview() {
 		same = same && (!read || was == mint)
 	}
 	if !same {
-		v.add(Violation{Code: CodeProposalInvalid},
-			"the approved preview doesn't describe this transaction, or one of its tokens has changed; propose it again")
+		v.add(Violation{Code: CodeProposalInvalid}, "the approved preview doesn't describe this transaction, "+
+			"or one of its tokens has changed; propose it again")
 	}
 }
 

@@ -121,6 +121,9 @@ func (v *Verdict) BeyondShare(takesRest bool) Amounts {
 	return beyond
 }
 
+// checkRisk holds to the caps the intent and all that can leave beyond it. Say that a transaction pays a stranger 5
+// SOL out of what a program pays the wallet first. It declares no spend, but 5 SOL leave if the program stops
+// paying, so the cap must allow 5.
 func (v *Verdict) checkRisk() {
 	beyond := v.beyondIntent()
 	for _, asset := range assets.Sorted(beyond) {

@@ -43,6 +43,7 @@ type Exception struct {
 	Max uint64 `json:"max,omitzero,string"`
 }
 
+// covers requires the kind, the account and the holder all to match. The zero Exception covers nothing.
 func (x Exception) covers(c simulate.Control) bool {
 	return x.Kind == c.Kind && (x.AnyAccount || x.Account == c.Account) && x.Holder == c.Holder && c.Amount <= x.Max
 }

@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/gagliardetto/solana-go"
@@ -18,6 +19,9 @@ type Limits struct {
 // NewLimits checks an intent, and keeps a copy of it. snapshot comes from [Snapshot]. identity is a name in it,
 // or empty for the host itself: any other gets a [*Refusal].
 func NewLimits(snapshot *Policy, intent Intent, identity string) (Limits, error) {
+	if snapshot == nil || snapshot.Overhead == nil {
+		return Limits{}, errors.New("the policy is not a snapshot; pass it through policy.Snapshot")
+	}
 	intent, err := intent.checked()
 	if err != nil {
 		return Limits{}, fmt.Errorf("intent: %w", err)

@@ -24,6 +24,8 @@ type stray struct {
 	owner  solana.PublicKey
 }
 
+// checkRecipients applies each list by itself, so a recipient must be on all that there are. An empty list of the
+// intent's or the policy's binds nothing, but an identity's allows nobody.
 func (v *Verdict) checkRecipients() {
 	if len(v.Intent.To) > 0 {
 		v.checkList(payeeList{owners: v.Intent.To, whose: "the intent", forecast: true})

@@ -65,6 +65,7 @@ func (l Limits) CheckIntent() []Violation {
 	return v.Violations
 }
 
+// checkSigner refuses a transaction that was built for another wallet. Its effects on ours would look harmless.
 func (v *Verdict) checkSigner() {
 	wallet := v.Effects.Wallet
 	if !slices.Contains(v.Effects.Signers, wallet) {
@@ -73,6 +74,8 @@ func (v *Verdict) checkSigner() {
 	}
 }
 
+// checkCaps looks at what is declared, not at what the simulation spends. The declared amount is what gets reserved,
+// and what floors let leave.
 func (v *Verdict) checkCaps() {
 	for _, asset := range assets.Sorted(v.Intent.Spend) {
 		n := v.Intent.Spend[asset]
@@ -97,6 +100,7 @@ func (v *Verdict) checkCap(asset solana.PublicKey, n uint64, format string) {
 	v.checkIdentityHas(asset, n)
 }
 
+// checkIdentityHas keeps an identity to its own assets. The host itself may spend whatever policy allows.
 func (v *Verdict) checkIdentityHas(asset solana.PublicKey, n uint64) {
 	if v.identity != nil && !slices.Contains(v.identity.Assets, asset) {
 		v.add(Violation{Code: CodeIdentityNotAllowed, Asset: asset, Actual: n},
@@ -104,6 +108,7 @@ func (v *Verdict) checkIdentityHas(asset solana.PublicKey, n uint64) {
 	}
 }
 
+// checkSpend is exact to the base unit. An asset that the intent doesn't name has a limit of zero.
 func (v *Verdict) checkSpend() {
 	for _, asset := range assets.Sorted(v.Spent) {
 		n := v.Spent[asset]
@@ -121,13 +126,15 @@ func (v *Verdict) checkSpend() {
 		}
 		including := ""
 		if n > out {
-			including = " (" + v.spell(asset, n-out) + " of it as fees and rent that the overhead allowance doesn't cover)"
+			including = " (" + v.spell(asset, n-out) +
+				" of it as fees and rent that the overhead allowance doesn't cover)"
 		}
 		v.add(violation, "%s would leave%s, but the intent allows %s; rebuild the transaction, "+
 			"or declare this spend if it is meant", v.spell(asset, n), including, v.spell(asset, limit))
 	}
 }
 
+// checkReceive is what binds a price. It alone catches a claim whose proceeds are passed on to a stranger.
 func (v *Verdict) checkReceive() {
 	for _, asset := range assets.Sorted(v.Due) {
 		v.demand(asset, v.Due[asset], "the intent demands")
@@ -149,6 +156,7 @@ func (v *Verdict) demand(asset solana.PublicKey, least uint64, who string) {
 	}
 }
 
+// checkMeasurable has no exception, since no limit can be applied to an amount that is hidden.
 func (v *Verdict) checkMeasurable() {
 	for _, account := range v.Effects.Unmeasured {
 		v.add(Violation{Code: CodeUnmeasurable, Account: account}, "a confidential or unknown extension of account %s "+
@@ -156,6 +164,7 @@ func (v *Verdict) checkMeasurable() {
 	}
 }
 
+// checkPowers looks only at tokens that arrive. One that the wallet already holds can always be sent on.
 func (v *Verdict) checkPowers() {
 	for _, c := range v.Effects.Changes {
 		if c.In == 0 || slices.Contains(v.Policy.TrustedMints, c.Asset) {
@@ -170,6 +179,7 @@ func (v *Verdict) checkPowers() {
 	}
 }
 
+// checkLifetime refuses a durable nonce, with which a signature can land long after the state that it was judged in.
 func (v *Verdict) checkLifetime() {
 	if v.Effects.DurableNonce && !v.Policy.DurableNonce {
 		v.add(Violation{Code: CodeDurableNonce},
@@ -183,8 +193,9 @@ func (v *Verdict) checkSweeps() {
 	for _, other := range v.Beside {
 		for _, h := range other.Holdings {
 			if h.Filled && slices.Contains(v.Effects.Closes, h.Account) {
-				v.add(Violation{Code: CodeUnmeasurable, Account: h.Account}, "one transaction of the batch fills account "+
-					"%s and another empties it, so they can't be judged apart; send them as a sequence", h.Account)
+				v.add(Violation{Code: CodeUnmeasurable, Account: h.Account},
+					"one transaction of the batch fills account %s and another empties it, "+
+						"so they can't be judged apart; send them as a sequence", h.Account)
 			}
 		}
 	}

@@ -67,6 +67,8 @@ func (found *problems) require(ok bool, format string, args ...any) {
 	}
 }
 
+// inRules checks what the table of rules reads. An unknown word is an error, since it would silently enforce
+// nothing.
 func (found *problems) inRules(p *Policy) {
 	for _, amounts := range []*Amounts{&p.MaxSpend, &p.Approval.Unattended, &p.Approval.OperatorsAbove} {
 		renamed, err := amounts.canonical()
@@ -90,6 +92,7 @@ func (found *problems) inRules(p *Policy) {
 	found.require(isOneOf(p.Gate, GateOnMainnet, GateAlways, GateOff), "the gate mode is unknown")
 }
 
+// inApproval refuses settings under which nobody could approve, or anyone could be paid by oversight.
 func (found *problems) inApproval(p *Policy) {
 	a := p.Approval
 	needsOperators := a.By == ByOperators || len(a.OperatorsAbove) > 0

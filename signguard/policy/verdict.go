@@ -48,6 +48,7 @@ type Verdict struct {
 	gift uint64 // rent that another party can keep, who is not being paid
 }
 
+// add words a violation. Its arguments are amounts, addresses and our own words, so the message is safe to print.
 func (v *Verdict) add(violation Violation, format string, args ...any) {
 	violation.Message = fmt.Sprintf(format, args...)
 	v.Violations = append(v.Violations, violation)

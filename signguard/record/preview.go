@@ -72,6 +72,7 @@ func orNothing(lines []string) []string {
 	return lines
 }
 
+// effects never says that nothing leaves while there are warnings that something might.
 func (s *sheet) effects(e *simulate.Effects, unsure []string) {
 	leaves := leaving(e)
 	if len(leaves) == 0 && len(unsure) > 0 {
@@ -98,6 +99,7 @@ func (s *sheet) effects(e *simulate.Effects, unsure []string) {
 	s.row("Through", programs...)
 }
 
+// leaving lists each asset that the wallet loses, and under it who gets it.
 func leaving(e *simulate.Effects) (lines []string) {
 	for _, c := range e.Changes {
 		if c.Out == 0 {
@@ -116,6 +118,7 @@ func leaving(e *simulate.Effects) (lines []string) {
 	return lines
 }
 
+// arriving keeps withdrawals apart from gains, since they were the wallet's already.
 func arriving(e *simulate.Effects) (lines []string) {
 	for _, c := range e.Changes {
 		if c.In > 0 {
@@ -165,6 +168,7 @@ func recipients(e *simulate.Effects, asset solana.PublicKey, all []simulate.Reci
 	return lines
 }
 
+// fees says how much of the rent others can reclaim, since that part is a payment to them.
 func fees(e *simulate.Effects) []string {
 	lines := []string{spell.Amount(e, simulate.SOL, e.Fee) + " network fee"}
 	if len(e.Signers) > 0 && e.Signers[0] != e.Wallet {
@@ -178,7 +182,8 @@ func fees(e *simulate.Effects) []string {
 		}
 	}
 	if rent > 0 {
-		lines = append(lines, fmt.Sprintf("%s rent for new accounts (%d)", spell.Amount(e, simulate.SOL, rent), len(e.Rent)))
+		lines = append(lines, fmt.Sprintf("%s rent for new accounts (%d)",
+			spell.Amount(e, simulate.SOL, rent), len(e.Rent)))
 	}
 	if reclaimable > 0 {
 		lines[1] += ", of which others can reclaim " + spell.Amount(e, simulate.SOL, reclaimable)
@@ -186,6 +191,7 @@ func fees(e *simulate.Effects) []string {
 	return lines
 }
 
+// limits shows the intent, which is what still holds if the transaction does worse than simulated.
 func (s *sheet) limits(e *simulate.Effects, intent policy.Intent) {
 	var lines []string
 	for _, asset := range assets.Sorted(intent.Spend) {

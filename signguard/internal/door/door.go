@@ -1,4 +1,7 @@
 // Package door holds the keys. It signs what a [journal.Ticket] names, and has no way to be given anything else.
+//
+// A signer is not trusted to sign what it was given: each signature is verified against the ticket's bytes. It is
+// trusted not to send them, unless it is a custody service, whose failure leaves the budget reserved.
 package door
 
 import (
@@ -70,6 +73,7 @@ func SignTransactions(ctx context.Context, ticket journal.Ticket, keys []*Key) (
 	return ticket.Redeem(ctx, signed)
 }
 
+// signOne leaves the places of other parties as they are, signed or empty.
 func signOne(ctx context.Context, tx *wire.Tx, keys []*Key) (*wire.Tx, error) {
 	signatures := slices.Clone(tx.Signatures)
 	for i, address := range tx.Signers() {

@@ -41,6 +41,8 @@ func New(signer any, redactor *configsafe.Redactor) (*Key, error) {
 	return key, nil
 }
 
+// adapt copies a raw private key, so the caller can wipe its own. A signer that is of two kinds counts as a custody
+// service, since that is the kind which may keep a signature.
 func adapt(signer any, redactor *configsafe.Redactor) (*Key, error) {
 	switch k := signer.(type) {
 	case *solana.PrivateKey:
@@ -62,9 +64,11 @@ func adapt(signer any, redactor *configsafe.Redactor) (*Key, error) {
 	case crypto.Signer:
 		return fromCrypto(k, crypto.Hash(0), redactor)
 	}
-	return nil, errors.New("the signer must be a solana.PrivateKey, an ed25519 crypto.Signer or a signguard.RemoteSigner")
+	return nil, errors.New("the signer must be a solana.PrivateKey, " +
+		"an ed25519 crypto.Signer or a signguard.RemoteSigner")
 }
 
+// fromCrypto takes a key that is given only the message, and so can send nothing.
 func fromCrypto(signer crypto.Signer, opts crypto.SignerOpts, redactor *configsafe.Redactor) (*Key, error) {
 	public, ok := signer.Public().(ed25519.PublicKey)
 	if !ok || len(public) != ed25519.PublicKeySize {
@@ -85,6 +89,7 @@ func fromCrypto(signer crypto.Signer, opts crypto.SignerOpts, redactor *configsa
 // Every answer is a signature of the same message, which the chain pays once.
 var custodyTries = retry.Schedule{Tries: 3, Pause: 200 * time.Millisecond, MaxPause: 400 * time.Millisecond}
 
+// fromCustody gives the service a copy of the transaction. If it signs any other bytes, [Key.sign] notices.
 func fromCustody(service custody) *Key {
 	call := func(ctx context.Context, message []byte, tx *wire.Tx) (_ []byte, err error) {
 		var signature solana.Signature

@@ -104,6 +104,7 @@ func (p *Plan) feeFor(units uint64) uint64 {
 	return amount.Add(base, budget.PriorityFee(units))
 }
 
+// keepsDelegate reports an allowance that is meant to stay, which a floor must therefore not revoke.
 func keepsDelegate(e *simulate.Effects, h simulate.Holding) bool {
 	return !h.Delegate.IsZero() && h.Delegate != e.Wallet
 }

@@ -88,6 +88,7 @@ func (x *exposure) addUnguarded(h simulate.Holding, why string) {
 	x.addDust(h.Spare, reason)
 }
 
+// addDust notes lamports in a token account. No token instruction can put a floor under those.
 func (x *exposure) addDust(lamports uint64, reason string) {
 	x.dust = amount.Add(x.dust, lamports)
 	if lamports > 0 {

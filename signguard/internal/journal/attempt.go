@@ -110,6 +110,7 @@ func newPromise(checked, last stage.CheckedTx, reserved policy.Amounts) *rows.Pr
 	return p
 }
 
+// notePayees notes by index where the intent's recipients gain, since a landed transaction lists balances that way.
 func notePayees(p *rows.Promise, checked stage.CheckedTx) {
 	e := checked.Effects
 	p.Out = amount.NonZero(checked.Spent)

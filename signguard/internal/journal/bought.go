@@ -83,6 +83,7 @@ func paidBy(a *rows.Attempt) policy.Amounts {
 	return paid
 }
 
+// addBought never goes below zero, and keeps no row for a token that is all sold.
 func (tx *journalTx) addBought(a *rows.Attempt, mint solana.PublicKey, delta amount.Sum) {
 	key := rows.BoughtKey(a.Wallet, a.Identity, mint)
 	total := delta.Add(tx.bought(a.Wallet, a.Identity, mint))

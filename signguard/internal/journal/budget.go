@@ -25,11 +25,13 @@ func (j *Journal) Budgets(
 	return read(ctx, j, func(tx *journalTx) []record.BudgetUse { return tx.budgets(scope, p, identities...) })
 }
 
+// budgets counts reservations as used, so transactions in flight can't share the same room.
 func (tx *journalTx) budgets(scope string, p *policy.Policy, identities ...string) (list []record.BudgetUse) {
 	add := func(identity string, budgets []policy.Budget) {
 		for _, b := range budgets {
 			used := tx.Used(rows.Meter(scope, identity, b.Asset), b.Window)
-			list = append(list, record.BudgetUse{Budget: b, Identity: identity, Used: used, Left: amount.Sub(b.Max, used)})
+			left := amount.Sub(b.Max, used)
+			list = append(list, record.BudgetUse{Budget: b, Identity: identity, Used: used, Left: left})
 		}
 	}
 	add("", p.Budgets)
@@ -68,8 +70,9 @@ func (tx *journalTx) checkBudgets(order stage.Order, txs []stage.CheckedTx) erro
 		if bought := tx.bought(terms.Wallet, terms.Identity, mint); total[mint] > bought {
 			violations = append(violations, policy.Violation{
 				Code: policy.CodeBudgetExceeded, Asset: mint, Limit: bought, Actual: total[mint],
-				Message: fmt.Sprintf("this can spend %s, but policy doesn't name that token and only %s was bought here",
-					spell.Amount(effects, mint, total[mint]), spell.Amount(effects, mint, bought)),
+				Message: fmt.Sprintf("this can spend %s, but policy doesn't name that token "+
+					"and only %s was bought here", spell.Amount(effects, mint, total[mint]),
+					spell.Amount(effects, mint, bought)),
 			})
 		}
 	}

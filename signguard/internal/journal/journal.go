@@ -2,6 +2,12 @@
 // what it stores, and package books keeps the totals, the chain and the checksums.
 //
 // It is the only maker of a [Ticket], without which nothing is signed. It holds no key, and talks to no node.
+//
+// The ledger is trusted to keep what it is given, and no further. Whoever can write it can reset a budget or lift a
+// freeze, but can't make the guard sign: terms count only under their digest, approvals only by signature, and
+// every transaction is simulated and judged again before it is reserved.
+//
+// To review it, read reserve.go and then signed.go.
 package journal
 
 import (
@@ -67,6 +73,7 @@ func (j *Journal) update(ctx context.Context, fn func(*journalTx) error) error {
 	return j.transact(ctx, j.ledger.Update, false, fn)
 }
 
+// view runs fn on the ledger as it is at one moment. What it reads may be out of date as soon as it returns.
 func (j *Journal) view(ctx context.Context, fn func(*journalTx) error) error {
 	return j.transact(ctx, j.ledger.View, true, fn)
 }

@@ -101,6 +101,7 @@ func (tx *journalTx) attempts(row *rows.Proposal) (list []*rows.Attempt) {
 	return list
 }
 
+// receipt calls the rest of a sequence unsent only once its lease has run out, when nobody can sign it any more.
 func (tx *journalTx) receipt(row *rows.Proposal) *record.Receipt {
 	stopped := row.Stopped
 	if tx.Now.After(row.BusyUntil) {

@@ -22,10 +22,12 @@ func (tx *journalTx) proposal(id string) *rows.Proposal {
 	return row
 }
 
+// errNoProposal is the same for a missing, an altered and another's proposal, so it tells an asker nothing.
 func errNoProposal() error {
 	return refuse.Because(policy.CodeProposalInvalid, "there is no such proposal, or it was altered; propose it again")
 }
 
+// status goes by the clock, so a proposal expires without anyone writing to its row.
 func (tx *journalTx) status(row *rows.Proposal) record.Status {
 	switch {
 	case row.Executed:
@@ -54,6 +56,7 @@ func (tx *journalTx) pending(id string) (*rows.Proposal, error) {
 	return row, tx.checkPending(row)
 }
 
+// checkPending is what makes a proposal execute once: the update that reserves for it runs this, and marks it.
 func (tx *journalTx) checkPending(row *rows.Proposal) error {
 	switch {
 	case row == nil:

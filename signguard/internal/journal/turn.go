@@ -18,7 +18,9 @@ var ErrTurnLost = errors.New("the check took so long that the wallet's turn pass
 
 // TryTurn gives the wallet's turn to holder if it is free, and returns the turn as it then stands.
 // inFlight is the attempt that holds it, if one does.
-func (j *Journal) TryTurn(ctx context.Context, scope, holder string) (turn rows.Turn, inFlight *rows.Attempt, err error) {
+func (j *Journal) TryTurn(
+	ctx context.Context, scope, holder string,
+) (turn rows.Turn, inFlight *rows.Attempt, err error) {
 	err = j.update(ctx, func(tx *journalTx) error {
 		if err := tx.checkFreeze(); err != nil {
 			return err

@@ -28,6 +28,7 @@ type row struct {
 	value []byte
 }
 
+// maxPage weighs the cost of copying a page, on each write, against that of copying the list, on each update.
 const maxPage = 256
 
 // New returns an empty ledger.
@@ -59,6 +60,7 @@ func (l *Ledger) View(ctx context.Context, fn func(record.LedgerTx) error) error
 	return tx.run(ctx, fn)
 }
 
+// A transaction owns its list of pages if it is writable. The pages themselves are shared, and never written.
 type transaction struct {
 	pages          table
 	writable, done bool
@@ -78,7 +80,7 @@ func (t table) find(key string) (page, index int, found bool) {
 		return 0, 0, false
 	}
 	page = sort.Search(len(t)-1, func(i int) bool { return t[i+1][0].key > key })
-	index, found = slices.BinarySearchFunc(t[page], key, func(r *row, key string) int { return cmp.Compare(r.key, key) })
+	index, found = sort.Find(len(t[page]), func(i int) int { return cmp.Compare(key, t[page][i].key) })
 	return page, index, found
 }
 
@@ -153,7 +155,8 @@ func (tx *transaction) replace(key string, with ...*row) {
 	case len(fresh) == 0:
 		tx.pages = slices.Delete(tx.pages, page, page+1)
 	case len(fresh) > maxPage:
-		tx.pages = slices.Replace(tx.pages, page, page+1, slices.Clone(fresh[:maxPage/2]), slices.Clone(fresh[maxPage/2:]))
+		tx.pages[page] = slices.Clone(fresh[:maxPage/2])
+		tx.pages = slices.Insert(tx.pages, page+1, slices.Clone(fresh[maxPage/2:]))
 	default:
 		tx.pages[page] = fresh
 	}

@@ -31,6 +31,8 @@ func (l *landing) compare(a *rows.Attempt) {
 // anyone can close an account that the transaction then opens again.
 func (l *landing) lateRent(p *rows.Promise) uint64 { return min(l.opened, p.SpareOverhead) }
 
+// compareSpend tells two things apart. More than the intent may have left and still have been reserved, as when a
+// payout failed: that is a violation. More than was reserved also halts unattended signing.
 func (l *landing) compareSpend(a *rows.Attempt) {
 	p := a.Promise
 	left := policy.Amounts{}

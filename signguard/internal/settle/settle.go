@@ -62,6 +62,7 @@ func (s *Settler) Some(ctx context.Context) bool {
 	return changed
 }
 
+// page reads attempts and only then asks about them, so no ledger transaction waits for a node.
 func (s *Settler) page(ctx context.Context, from string) (changed bool, next string, err error) {
 	open, next, err := s.journal.Open(ctx, s.scope, from)
 	if err != nil {

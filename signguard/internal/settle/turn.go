@@ -12,6 +12,7 @@ import (
 	"github.com/signsafe/signsafe/signguard/internal/journal/rows"
 )
 
+// turnPolls has jitter, since every waiter of every replica polls the same row.
 var turnPolls = retry.Schedule{Pause: 10 * time.Millisecond, MaxPause: 300 * time.Millisecond, Jitter: true}
 
 // pollsBeforeHelping is how long a waiter leaves it to a transaction's sender to follow it.

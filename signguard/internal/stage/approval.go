@@ -68,6 +68,7 @@ func (o Order) method() policy.ApprovalMethod {
 	return by
 }
 
+// isToken compares digests, since the ledger holds no token. Terms without one match none.
 func (o Order) isToken(token string) bool {
 	return subtle.ConstantTimeCompare([]byte(digest.Of([]byte(token))), []byte(o.terms.TokenDigest)) == 1
 }

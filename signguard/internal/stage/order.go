@@ -60,6 +60,7 @@ func NewKeylessOrder(tx []byte, intent policy.Intent, snapshot *policy.Policy, k
 	return admit(rows.Terms{Transactions: [][]byte{tx}, Preview: record.Preview{Intent: intent}}, snapshot, keys)
 }
 
+// admit decodes the transactions from their stored bytes, so what is checked can't differ from what the terms bind.
 func admit(terms rows.Terms, snapshot *policy.Policy, keys []solana.PublicKey) (Order, error) {
 	if err := terms.Validate(); err != nil {
 		return Order{}, err
@@ -156,6 +157,8 @@ func (o Order) Refresh(ctx context.Context, n *node.Client) (_ Order, err error)
 // MayGetFloors reports whether floors are appended to the order's transactions, as far as they fit.
 func (o Order) MayGetFloors() bool { return o.whyNoFloors() == "" }
 
+// whyNoFloors says why the transactions may not be rewritten, or is empty. It depends on no simulation, so a program
+// can't talk its way out of floors.
 func (o Order) whyNoFloors() string {
 	switch {
 	case o.limits.Policy.Floors == policy.FloorsOff:

@@ -56,6 +56,8 @@ type Passed struct {
 // Judge applies the table of rules, plans the floors, and refuses if those would enforce too little.
 func (s Simulated) Judge() (Passed, error) { return s.judge(false) }
 
+// judge plans the floors once, here. The preview's bounds and the instructions that [Passed.AddFloors] appends come
+// from that one plan. See [floor.New] for generous.
 func (s Simulated) judge(generous bool) (Passed, error) {
 	o := s.order
 	p := Passed{checked: checked{order: o}, simulated: s}

@@ -67,6 +67,7 @@ func (o Order) Simulate(ctx context.Context, simulation Simulation) (Simulated, 
 	return s, nil
 }
 
+// nextTxs returns the transactions to simulate, already on the blockhash that they will be signed with.
 func (o Order) nextTxs() (txs []*wire.Tx, err error) {
 	txs = slices.Clone(o.txs[o.next:])
 	if o.terms.Sequential && !o.ahead {

@@ -39,6 +39,7 @@ func headRow(seq int64, hash string) []byte {
 	return []byte(`["` + strconv.FormatInt(seq, 10) + `","` + hash + `"]`)
 }
 
+// opening appends the first members of a record, which tie it to its place in the chain.
 func opening(dst []byte, seq int64, prev string) []byte {
 	dst = strconv.AppendInt(append(dst, `{"seq":`...), seq, 10)
 	return append(append(append(dst, `,"prev":"`...), prev...), `",`...)

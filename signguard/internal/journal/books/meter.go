@@ -15,6 +15,7 @@ const history = 400 * 24 * time.Hour
 // endOfTime is the last second that a key can spell.
 const endOfTime = 999_999_999_999
 
+// windows leaves out a window with no total, which is then counted afresh.
 func (b *Books) windows(meter string) (list []rows.Window) {
 	b.Get(rows.MeterPrefix+meter, &list)
 	return slices.DeleteFunc(list, func(w rows.Window) bool { return w.Total == nil })

@@ -23,6 +23,7 @@ func Check(store Store) error {
 	})
 }
 
+// examine lists all the damage that seals, checksums and the stamp can show. It changes nothing.
 func examine(raw *Books) (findings []string) {
 	// Damage to the stamp or the head is a finding like any other, so it must not end the transaction.
 	ends := *raw

@@ -15,6 +15,7 @@ import (
 // A seal is a row that holds the checksum of a group of other rows. Damage to a row's key or value, or the loss of
 // the row or of the seal, leaves the two at odds. Seals notice accidents: whoever can write the store can forge them.
 
+// familyOf reports whether a row has a seal, and of which kind.
 func familyOf(key string) (rows.Family, bool) {
 	for _, k := range rows.Sealed {
 		if strings.HasPrefix(key, k.Prefix) {
@@ -30,6 +31,7 @@ func groupOf(k rows.Family, key string) string { return key[:max(len(k.Prefix), 
 // A checksum covers a set of rows, in any order.
 type checksum [12]byte
 
+// with adds a row. The key is covered too, so a value that has moved to another key doesn't match.
 func (c checksum) with(k rows.Family, key string, value []byte) checksum {
 	if k.Flag {
 		value = nil
@@ -147,6 +149,7 @@ func sealOf(k rows.Family, members map[string][]byte) []byte {
 	return sum.seal()
 }
 
+// Get fails for a row that doesn't match its checksum, and for a missing row whose seal is there.
 func (s *sealer) Get(key string) ([]byte, error) {
 	var value []byte
 	k, sealed := familyOf(key)
@@ -168,6 +171,7 @@ func (s *sealer) Put(key string, value []byte) error { return s.set(key, withChe
 
 func (s *sealer) Delete(key string) error { return s.set(key, nil) }
 
+// set checks a row's group before it changes it, so a write never seals over damage.
 func (s *sealer) set(key string, value []byte) error {
 	k, sealed := familyOf(key)
 	if sealed {
@@ -180,6 +184,7 @@ func (s *sealer) set(key string, value []byte) error {
 	return s.raw.err
 }
 
+// Scan checks every group in the range, so a lost row is noticed even though the scan can't return it.
 func (s *sealer) Scan(from, to string, limit int) ([]string, [][]byte, error) {
 	keys, values := s.raw.Scan(from, to, limit)
 	k, sealed := familyOf(from)

@@ -14,6 +14,7 @@ import (
 // firstLookBack is how many records are searched for a freeze when a store gets its first seals.
 const firstLookBack = 50_000
 
+// currentStamp returns the stamp that the store would have if its seals were in step.
 func currentStamp(raw *Books) rows.Stamp {
 	var now rows.Stamp
 	now.Seq, now.Hash = raw.Head()
@@ -83,6 +84,7 @@ func (s *sealer) finish() {
 	}
 }
 
+// reseal accepts a family's rows as they are.
 func reseal(raw *Books, k rows.Family) {
 	for _, m := range mismatches(raw, k, k.Prefix, k.Prefix+rows.End) {
 		raw.set(rows.SealPrefix+m.group, m.want)
@@ -92,7 +94,8 @@ func reseal(raw *Books, k rows.Family) {
 // crossCheck finds the damage that shows without seals.
 func crossCheck(raw *Books, stored *rows.Stamp, now rows.Stamp) (findings []string) {
 	if stored != nil && (now.Seq < stored.Seq || !hasLink(raw, *stored) || !hasLink(raw, now)) {
-		findings = append(findings, fmt.Sprintf("rows %q and %q don't agree with the audit records", rows.HeadKey, rows.StampKey))
+		findings = append(findings, fmt.Sprintf("rows %q and %q don't agree with the audit records",
+			rows.HeadKey, rows.StampKey))
 	}
 	if raw.raw(rows.FreezeKey) == nil && shouldBeFrozen(raw, stored, now) {
 		findings = append(findings, fmt.Sprintf("row %q is missing, though nobody lifted the freeze", rows.FreezeKey))
@@ -105,6 +108,7 @@ func crossCheck(raw *Books, stored *rows.Stamp, now rows.Stamp) (findings []stri
 	return findings
 }
 
+// hasLink reports whether the chain holds the record that a stamp names. A stamp of an empty chain names none.
 func hasLink(raw *Books, at rows.Stamp) bool {
 	return at == (rows.Stamp{Dropped: at.Dropped}) ||
 		bytes.HasPrefix(raw.raw(rows.LinkKey(at.Seq)), []byte(hashOpen+at.Hash+recordOpen))
