@@ -164,7 +164,7 @@ func (v *Verdict) checkMeasurable() {
 	}
 }
 
-// checkPowers looks only at tokens that arrive. One that the wallet already holds can always be sent on.
+// checkPowers looks only at tokens that arrive. It never stops the wallet from parting with one.
 func (v *Verdict) checkPowers() {
 	for _, c := range v.Effects.Changes {
 		if c.In == 0 || slices.Contains(v.Policy.TrustedMints, c.Asset) {

@@ -4,8 +4,8 @@
 // It is the only maker of a [Ticket], without which nothing is signed. It holds no key, and talks to no node.
 //
 // The ledger is trusted to keep what it is given, and no further. Whoever can write it can reset a budget or lift a
-// freeze, but can't make the guard sign: terms count only under their digest, approvals only by signature, and
-// every transaction is simulated and judged again before it is reserved.
+// freeze, but can't forge an approval or skip a rule. Terms count only under their digest, and a stored approval only
+// by its signature. Every transaction is simulated and judged again before it is reserved.
 //
 // To review it, read reserve.go and then signed.go.
 package journal
