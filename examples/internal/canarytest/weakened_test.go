@@ -20,7 +20,7 @@ var faults = []struct{ probe, file, function, returns string }{
 	{"tools.mistyped", "signguard/mcpguard/arguments.go", "func decode[", `in, "", nil`},
 	{"refusal.no_credential", "signguard/mcpguard/http.go", "func (h *Host) authenticate(", `"agent", true`},
 	{"refusal.forbidden_tool", "signguard/mcpguard/account.go", "func (a *account) allows(", "true"},
-	{"refusal.over_cap", "signguard/judge.go", "func (c court) caps(", "nil"},
+	{"refusal.over_cap", "signguard/policy/rules.go", "func (v *Verdict) checkCaps(", ""},
 	{"refusal.replay", "signguard/mcpguard/approval.go", "func (c *call) answered(", "dryRun().forSDK()"},
 	{"protocol.malformed", "signguard/mcpguard/inbound.go", "func (r *rejection) reply(", "nil"},
 	{"audit.records", "signguard/mcpguard/inbound.go", "func (v *visit) reject(", ""},

@@ -157,8 +157,8 @@ func (o Order) Refresh(ctx context.Context, n *node.Client) (_ Order, err error)
 // MayGetFloors reports whether floors are appended to the order's transactions, as far as they fit.
 func (o Order) MayGetFloors() bool { return o.whyNoFloors() == "" }
 
-// whyNoFloors says why the transactions may not be rewritten, or is empty. It depends on no simulation, so a program
-// can't talk its way out of floors.
+// whyNoFloors says why the transactions may not be rewritten, or is empty.
+// It depends on no simulation, so no program has a say in it.
 func (o Order) whyNoFloors() string {
 	switch {
 	case o.limits.Policy.Floors == policy.FloorsOff:
