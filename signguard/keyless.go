@@ -62,5 +62,5 @@ func Enforce(
 			return nil, latestPreview, refuse.Because(CodeFloorsUnavailable, "no floor can be added: %s", b.Why)
 		}
 	}
-	return checked.Tx.Copy(), latestPreview, nil
+	return checked.Tx().Copy(), latestPreview, nil
 }

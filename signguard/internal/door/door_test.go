@@ -33,6 +33,7 @@ var shortcuts = map[string]string{
 	`_ = stage.Passed(simulated)`:                          "cannot convert",
 	`_ = stage.Simulated(order)`:                           "cannot convert",
 	`order.approval.who = "host"`:                          "unexported field",
+	`floored.Txs()[0].tx = nil`:                            "tx undefined",
 	`_ = login.Text{text: "anything"}`:                     "unexported field",
 	`g.journal.Reserve(ctx, passed, journal.Signing{})`:    "cannot use passed",
 	`g.journal.LoginTicket(ctx, text, nil)`:                "cannot use text",

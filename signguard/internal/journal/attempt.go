@@ -40,13 +40,14 @@ func newAttempts(floored stage.Floored, signing Signing) (attempts []*rows.Attem
 	txs := floored.Txs()
 	for i, reserved := range reservations(txs) {
 		checked := txs[i]
-		walletIndex := slices.Index(checked.Tx.Signers(), checked.Effects.Wallet)
+		final := checked.Tx()
+		walletIndex := slices.Index(final.Signers(), checked.Effects.Wallet)
 		a := &rows.Attempt{
-			ID: digest.Of(checked.Tx.MessageBytes()), Status: record.StatusUnknown,
+			ID: digest.Of(final.MessageBytes()), Status: record.StatusUnknown,
 			Wallet: terms.Wallet, Identity: terms.Identity, Proposal: order.ID(), SignOnly: terms.SignOnly,
 			Charged: amount.Total(reserved, checked.Granted), Granted: checked.Granted,
 			WalletIndex: walletIndex, WalletPaysFee: walletIndex == 0, LocalKey: signing.LocalKey,
-			Nonce: checked.Tx.UsesNonce(), Simulated: checked.Effects.Slot, LastValid: checked.LastValid,
+			Nonce: final.UsesNonce(), Simulated: checked.Effects.Slot, LastValid: checked.LastValid,
 			Floors: checked.HasFloors, NewBlockhash: checked.NewBlockhash,
 			Promise: newPromise(checked, txs[len(txs)-1], reserved),
 		}

@@ -23,10 +23,10 @@ type Ticket struct {
 	text     []byte
 }
 
-// Transactions returns the transactions that may be signed.
+// Transactions returns copies of the transactions that may be signed.
 func (t Ticket) Transactions() (txs []*wire.Tx) {
 	for _, checked := range t.consent.Given().Txs() {
-		txs = append(txs, checked.Tx)
+		txs = append(txs, checked.Tx())
 	}
 	return txs
 }

@@ -79,7 +79,7 @@ func (p Passed) tryFloors(ctx context.Context, moving bool) (_ Floored, obstacle
 	c.HasFloors = true
 	c.Floored = func(solana.PublicKey) bool { return true }
 	final := original
-	final.Tx = plan.Tx()
+	final.tx = plan.Tx()
 	final.Verdict = p.order.limits.Judge(c)
 	switch {
 	case len(final.Violations) > 0:

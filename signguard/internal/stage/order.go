@@ -5,6 +5,9 @@
 // Each is an immutable value with unexported fields, made only by a method of the one before. So whoever is handed
 // a stage knows that all earlier checks have passed, on exactly the bytes that it holds. A zero stage holds no
 // transaction. Nothing here holds a key or writes to a ledger.
+//
+// A transaction leaves a stage only as a copy. The verdicts, effects and limits are handed out to be read, and are
+// not copied, so the compiler can't keep this module from writing to them. A host's code gets only copies.
 package stage
 
 import (

@@ -16,14 +16,20 @@ import (
 // A CheckedTx is one transaction with the verdict on exactly its bytes.
 type CheckedTx struct {
 	*policy.Verdict
-	Tx     *wire.Tx
 	Bounds []record.Bound
 	// NewBlockhash says that the guard replaced its blockhash.
 	// LastValid is the block height that its blockhash lasts to, if that is known.
 	NewBlockhash bool
 	LastValid    uint64
 
+	tx    *wire.Tx
 	index int // in the order
+}
+
+// Tx returns a copy of the transaction, so that no holder of a stage can change the bytes that were checked.
+func (c CheckedTx) Tx() *wire.Tx {
+	tx, _ := wire.Decode(c.tx.Bytes()) // these bytes were decoded before
+	return tx
 }
 
 // checked is what [Passed] and [Floored] both have.
@@ -74,7 +80,7 @@ func (s Simulated) judge(generous bool) (Passed, error) {
 	for _, tx := range txs {
 		plan := floor.None(tx.Verdict, o.whyNoFloors())
 		if o.MayGetFloors() {
-			plan = floor.New(tx.Tx, tx.Verdict, generous)
+			plan = floor.New(tx.tx, tx.Verdict, generous)
 		}
 		bound, lacking := o.bind(tx, plan.Bounds())
 		violations = append(violations, lacking...)
@@ -115,7 +121,7 @@ func (s Simulated) applyRules() ([]CheckedTx, error) {
 		violations = append(violations, verdict.Violations...)
 		remaining = verdict.Next()
 		txs = append(txs, CheckedTx{
-			Verdict: verdict, Tx: s.txs[i], index: index,
+			Verdict: verdict, tx: s.txs[i], index: index,
 			NewBlockhash: s.txs[i] != o.txs[index], LastValid: o.lastValid,
 		})
 	}

@@ -18,7 +18,7 @@ var ErrNodesDisagree = errors.New("the two nodes disagree on what the wallet hol
 // AskSecondNode requires an independent node to see the same accounts and starting balances as the simulation did.
 func (c CheckedTx) AskSecondNode(ctx context.Context, second *node.Client) error {
 	e := c.Effects
-	keys, err := observe.New(second).Resolve(ctx, c.Tx, e.Slot)
+	keys, err := observe.New(second).Resolve(ctx, c.tx, e.Slot)
 	if err != nil {
 		return fmt.Errorf("second node: %w", err)
 	}
@@ -42,7 +42,7 @@ func (c CheckedTx) AskSecondNode(ctx context.Context, second *node.Client) error
 		} else if token != nil && token.Owner == e.Wallet {
 			read = token.Amount
 		}
-		if c.Tx.Writable(i) && simulated[key] != read {
+		if c.tx.Writable(i) && simulated[key] != read {
 			return fmt.Errorf("%w in account %s: %d against %d", ErrNodesDisagree, key, simulated[key], read)
 		}
 	}
