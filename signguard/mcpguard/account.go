@@ -7,25 +7,38 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/yosida95/uritemplate/v3"
-	"golang.org/x/time/rate"
 
 	"github.com/signsafe/signsafe/signguard"
+	"github.com/signsafe/signsafe/signguard/internal/edge"
 )
 
-// Limits of one identity. Its HTTP requests have a rate, and only they open sessions.
+// Limits of one identity. Only its HTTP requests open sessions.
 const (
-	requestsPerSecond = 50
-	requestBurst      = 200
-	maxInFlight       = 64
-	maxSessions       = 32
+	maxInFlight = 64
+	maxSessions = 32
+)
+
+const listenMethod = "subscriptions/listen"
+
+// The methods that an identity may use. Those that name a tool, a prompt or a resource need a right to it.
+var (
+	openMethods = []string{
+		"initialize", "server/discover", "ping", "logging/setLevel",
+		"tools/list", "prompts/list", "resources/list", "resources/templates/list",
+		"notifications/initialized", "notifications/cancelled", "notifications/progress",
+		"notifications/roots/list_changed",
+	}
+	namingMethods = []string{
+		"tools/call", "prompts/get", "resources/read", "resources/subscribe", "resources/unsubscribe",
+		"completion/complete", listenMethod,
+	}
 )
 
 // An account is what one identity may reach, and how much of the server it is using.
 type account struct {
 	rights    *signguard.Identity // nil for the host's own user, who may reach everything
 	templates []*uritemplate.Template
-	requests  *rate.Limiter
-	rejected  rejections
+	rejected  *edge.Pacer
 	inFlight  atomic.Int32
 
 	mu       sync.Mutex
@@ -33,12 +46,14 @@ type account struct {
 }
 
 func newAccount(rights *signguard.Identity) *account {
-	a := &account{rights: rights, requests: rate.NewLimiter(requestsPerSecond, requestBurst), rejected: newRejections()}
-	if rights != nil {
-		for _, uri := range rights.Resources {
-			if t, err := uritemplate.New(uri); err == nil && len(t.Varnames()) > 0 {
-				a.templates = append(a.templates, t)
-			}
+	a := &account{rights: rights, rejected: edge.NewPacer()}
+	if rights == nil {
+		return a
+	}
+	for _, uri := range rights.Resources {
+		template, err := uritemplate.New(uri)
+		if err == nil && len(template.Varnames()) > 0 {
+			a.templates = append(a.templates, template)
 		}
 	}
 	return a
@@ -57,7 +72,7 @@ func (a *account) hasResource(uri string) bool {
 		slices.ContainsFunc(a.templates, func(t *uritemplate.Template) bool { return t.Regexp().MatchString(uri) })
 }
 
-// allows reports whether the identity may make a request. It knows every method that an identity may use.
+// allows reports whether the identity may make a request. A method that is not known here is refused.
 func (a *account) allows(method string, params mcp.Params) bool {
 	if a.rights == nil {
 		return true
@@ -74,17 +89,13 @@ func (a *account) allows(method string, params mcp.Params) bool {
 	case *mcp.UnsubscribeParams:
 		return a.hasResource(p.URI)
 	case *mcp.CompleteParams:
-		return p.Ref != nil && (p.Ref.Type == "ref/prompt" && a.hasPrompt(p.Ref.Name) || p.Ref.Type == "ref/resource" && a.hasResource(p.Ref.URI))
+		return p.Ref != nil && (p.Ref.Type == "ref/prompt" && a.hasPrompt(p.Ref.Name) ||
+			p.Ref.Type == "ref/resource" && a.hasResource(p.Ref.URI))
 	case *mcp.SubscriptionsListenParams:
-		return p.Notifications == nil || !slices.ContainsFunc(p.Notifications.ResourceSubscriptions, func(uri string) bool { return !a.hasResource(uri) })
+		forbidden := func(uri string) bool { return !a.hasResource(uri) }
+		return p.Notifications == nil || !slices.ContainsFunc(p.Notifications.ResourceSubscriptions, forbidden)
 	}
-	switch method {
-	case "initialize", "server/discover", "ping", "logging/setLevel",
-		"tools/list", "prompts/list", "resources/list", "resources/templates/list",
-		"notifications/initialized", "notifications/cancelled", "notifications/progress", "notifications/roots/list_changed":
-		return true
-	}
-	return false
+	return slices.Contains(openMethods, method)
 }
 
 // use marks a session as the most recently used. One too many closes the idlest:
@@ -92,14 +103,17 @@ func (a *account) allows(method string, params mcp.Params) bool {
 func (a *account) use(session mcp.Session, isNew bool) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if i := slices.Index(a.sessions, session); i >= 0 {
+	i := slices.Index(a.sessions, session)
+	switch {
+	case i >= 0:
 		a.sessions = slices.Delete(a.sessions, i, i+1)
-	} else if !isNew {
-		return
-	} else {
+	case isNew:
 		go a.forgetOnceClosed(session)
+	default: // it is being closed
+		return
 	}
-	if a.sessions = append(a.sessions, session); len(a.sessions) > maxSessions {
+	a.sessions = append(a.sessions, session)
+	if len(a.sessions) > maxSessions {
 		go a.sessions[0].(*mcp.ServerSession).Close()
 		a.sessions = slices.Delete(a.sessions, 0, 1)
 	}
@@ -111,11 +125,3 @@ func (a *account) forgetOnceClosed(session mcp.Session) {
 	defer a.mu.Unlock()
 	a.sessions = slices.DeleteFunc(a.sessions, func(s mcp.Session) bool { return s == session })
 }
-
-// rejections paces the notes on requests that are turned away, so that a flood can't keep the ledger busy.
-type rejections struct {
-	notes   *rate.Limiter
-	unnoted *atomic.Uint64
-}
-
-func newRejections() rejections { return rejections{rate.NewLimiter(20, 1000), new(atomic.Uint64)} }

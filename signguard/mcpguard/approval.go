@@ -1,11 +1,8 @@
 package mcpguard
 
 import (
-	"bytes"
 	"context"
 	"crypto/rand"
-	"crypto/sha256"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"sync"
@@ -22,6 +19,13 @@ const (
 	maxQuestions = 1024 // of one identity
 )
 
+var (
+	errNoSuchForm = errors.New("the answer belongs to no open approval form for these arguments: " +
+		"it was used, is for others, or the server restarted. " +
+		"If an earlier call may have paid, repeat it with its idempotency_key to find out")
+	errUserSaidNo = errors.New("the user said no; don't ask again unless they want you to")
+)
+
 // advance takes a proposal as far as it can go.
 func (c *call) advance(p *signguard.Proposal, token string) *mcp.CallToolResult {
 	h := c.host
@@ -33,7 +37,8 @@ func (c *call) advance(p *signguard.Proposal, token string) *mcp.CallToolResult 
 	}
 	unattended := p.Approval == signguard.ByNobody || p.Approval == signguard.ByToken && token != ""
 	if unattended {
-		if why := h.gateShut(c.ctx); why != "" { // it has shut since the proposal was made
+		why := h.gate.WhyShut(c.ctx)
+		if why != "" { // it has shut since the proposal was made
 			return c.refuse(errors.New(why), signguard.CodeApprovalRequired)
 		}
 	}
@@ -52,23 +57,27 @@ func (c *call) advance(p *signguard.Proposal, token string) *mcp.CallToolResult 
 	return c.ask(p)
 }
 
+// showsForms reports whether a client can ask its user. One that names no mode of elicitation shows forms.
 func showsForms(client *mcp.ClientCapabilities) bool {
-	return client != nil && client.Elicitation != nil && (client.Elicitation.Form != nil || client.Elicitation.URL == nil)
+	return client != nil && client.Elicitation != nil &&
+		(client.Elicitation.Form != nil || client.Elicitation.URL == nil)
 }
 
 // ask returns the form. The SDK shows it to an older client itself, and calls the tool again with the answer.
 func (c *call) ask(p *signguard.Proposal) *mcp.CallToolResult {
-	state, err := c.host.questions.put(question{c.Identity, c.digest(), p})
+	state, err := c.host.questions.put(question{c.Identity, c.digest, p})
 	if err != nil {
 		return c.refuse(err, signguard.CodeTooManyPending)
 	}
 	c.openForm(p)
-	return &mcp.CallToolResult{RequestState: state, InputRequests: mcp.InputRequestMap{formName: &mcp.ElicitParams{
-		Message: "Sign this? These effects come from a simulation, not from the assistant.\n\n" + p.String(),
-		RequestedSchema: &jsonschema.Schema{Type: "object", Required: []string{"approve"}, Properties: map[string]*jsonschema.Schema{
-			"approve": {Type: "boolean", Title: "Approve", Description: "Sign exactly this. It can't be undone."},
-		}},
-	}}}
+	fields := map[string]*jsonschema.Schema{
+		"approve": {Type: "boolean", Title: "Approve", Description: "Sign exactly this. It can't be undone."},
+	}
+	form := &mcp.ElicitParams{
+		Message:         "Sign this? These effects come from a simulation, not from the assistant.\n\n" + p.String(),
+		RequestedSchema: &jsonschema.Schema{Type: "object", Required: []string{"approve"}, Properties: fields},
+	}
+	return &mcp.CallToolResult{RequestState: state, InputRequests: mcp.InputRequestMap{formName: form}}
 }
 
 // answered handles a call that claims to bring the answer to a form.
@@ -77,29 +86,33 @@ func (c *call) answered() *mcp.CallToolResult {
 		return c.refuse(errors.New("a probe can't answer an approval form"), signguard.CodeProposalInvalid)
 	}
 	q, ok := c.host.questions.take(c.Identity, c.request.Params.RequestState)
-	if !ok || q.call != c.digest() {
-		return c.refuse(errors.New("the answer belongs to no open approval form for these arguments: it was used, is for others, or the server restarted. "+
-			"If an earlier call may have paid, repeat it with its idempotency_key to find out"), signguard.CodeProposalInvalid)
+	if !ok || q.call != c.digest {
+		return c.refuse(errNoSuchForm, signguard.CodeProposalInvalid)
 	}
 	answer, _ := c.request.Params.InputResponses[formName].(*mcp.ElicitResult)
 	if answer == nil || answer.Action != "accept" && answer.Action != "decline" {
 		_ = c.host.note(c.ctx, c.visit, signguard.StatusPending, "the form was closed with no answer: "+q.proposal.ID)
-		return c.host.waiting(q.proposal, "The user closed the form without answering; don't ask again unless they want you to.").forSDK()
+		const why = "The user closed the form without answering; don't ask again unless they want you to."
+		return c.host.waiting(q.proposal, why).forSDK()
 	}
 	agreed := answer.Action == "accept" && answer.Content["approve"] == true
 	if !agreed {
 		// Execute asks nobody about a proposal that an operator has approved meanwhile, and would sign it.
-		if now, err := c.host.guard.Status(c.ctx, q.proposal.ID, signguard.As(c.Identity)); err != nil || now.Endorsed && now.Receipt == nil {
-			return c.refuse(errors.New("the user said no; don't ask again unless they want you to"), signguard.CodeApprovalDenied)
+		now, err := c.host.guard.Status(c.ctx, q.proposal.ID, signguard.As(c.Identity))
+		if err != nil || now.Endorsed && now.Receipt == nil {
+			return c.refuse(errUserSaidNo, signguard.CodeApprovalDenied)
 		}
 	}
-	return c.execute(q.proposal, signguard.ApprovedBy(signguard.ApproverFunc(func(_ context.Context, p *signguard.Proposal) (bool, error) {
+	person := signguard.ApproverFunc(func(_ context.Context, p *signguard.Proposal) (bool, error) {
 		return agreed && p.ID == q.proposal.ID, nil
-	}))).forSDK()
+	})
+	return c.execute(q.proposal, signguard.ApprovedBy(person)).forSDK()
 }
 
+// execute has the guard execute a proposal with the given approval, and never with the guard's own approver.
 func (c *call) execute(p *signguard.Proposal, approval signguard.Option) *Result {
-	guard, caller := c.host.guard, signguard.As(c.Identity)
+	guard := c.host.guard
+	caller := signguard.As(c.Identity)
 	options := []signguard.Option{caller, signguard.ApprovedBy(nil), approval, signguard.OnProgress(c.progress())}
 	if name := c.request.Params.Name; name != confirmTool {
 		options = append(options, signguard.ForCall(name, c.labelled()))
@@ -109,7 +122,8 @@ func (c *call) execute(p *signguard.Proposal, approval signguard.Option) *Result
 		return executed(receipt).about(p)
 	}
 	// A racing retry may have paid, and "refused" would invite paying again.
-	if now, _ := guard.Status(c.ctx, p.ID, caller); now != nil && now.Receipt != nil {
+	now, _ := guard.Status(c.ctx, p.ID, caller)
+	if now != nil && now.Receipt != nil {
 		return c.host.standing(now)
 	}
 	return refusalOf(err, CodeCouldNotCheck).about(p)
@@ -125,28 +139,20 @@ func (c *call) progress() func(signguard.Outcome) {
 	return func(o signguard.Outcome) {
 		mu.Lock()
 		defer mu.Unlock()
-		if count++; token != nil {
-			_ = c.request.Session.NotifyProgress(c.ctx, &mcp.ProgressNotificationParams{ // a client that has gone changes nothing
-				ProgressToken: token, Progress: count, Message: fmt.Sprintf("sent %s; waiting for the chain", o.Signature),
-			})
+		if token == nil {
+			return
 		}
+		count++
+		message := fmt.Sprintf("sent %s; waiting for the chain", o.Signature)
+		report := &mcp.ProgressNotificationParams{ProgressToken: token, Progress: count, Message: message}
+		_ = c.request.Session.NotifyProgress(c.ctx, report) // a client that has gone changes nothing
 	}
-}
-
-// digest identifies the tool and its arguments, whatever their spacing and order.
-func (c *call) digest() [sha256.Size]byte {
-	var arguments any
-	decoder := json.NewDecoder(bytes.NewReader(c.request.Params.Arguments))
-	decoder.UseNumber()
-	_ = decoder.Decode(&arguments) // they are JSON, or absent
-	encoded, _ := json.Marshal([]any{c.request.Params.Name, arguments})
-	return sha256.Sum256(encoded)
 }
 
 // A question is a form that we have sent.
 type question struct {
 	identity string
-	call     [sha256.Size]byte
+	call     string // its digest
 	proposal *signguard.Proposal
 }
 
@@ -161,7 +167,8 @@ type questions struct {
 func (qs *questions) put(q question) (string, error) {
 	qs.mu.Lock()
 	defer qs.mu.Unlock()
-	own, now := 0, time.Now()
+	own := 0
+	now := time.Now()
 	for state, old := range qs.open {
 		if old.proposal.ID == q.proposal.ID || now.After(old.proposal.Expires) {
 			delete(qs.open, state)
@@ -180,6 +187,7 @@ func (qs *questions) put(q question) (string, error) {
 	return state, nil
 }
 
+// take returns a question once, and only to the identity that was asked.
 func (qs *questions) take(identity, state string) (question, bool) {
 	qs.mu.Lock()
 	defer qs.mu.Unlock()

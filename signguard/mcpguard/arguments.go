@@ -14,14 +14,12 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 )
 
-const (
-	keyArgument  = "idempotency_key"
-	maxArguments = 128 << 10
-)
+const keyArgument = "idempotency_key"
 
 // operatorsOwn matches the names of what only the operator may choose.
-var operatorsOwn = regexp.MustCompile(`(?i)^(key|path|file|url|host)$|(^|_)rpc|endpoint|policy|secret|keypair|mnemonic|seed.?phrase|` +
-	`(private|api|signing).?key|(key|env|config|wallet).?(file|path)|file.?(path|name)|(api|base|node).?url`)
+var operatorsOwn = regexp.MustCompile(`(?i)^(key|path|file|url|host)$|(^|_)rpc|endpoint|policy|` +
+	`secret|keypair|mnemonic|seed.?phrase|(private|api|signing).?key|` +
+	`(key|env|config|wallet).?(file|path)|file.?(path|name)|(api|base|node).?url`)
 
 // inputSchema returns a copy of the given schema, or else In's, that admits no unknown arguments.
 func inputSchema[In any](given any) (schema *jsonschema.Schema, err error) {
@@ -29,10 +27,8 @@ func inputSchema[In any](given any) (schema *jsonschema.Schema, err error) {
 		schema, err = jsonschema.For[In](&jsonschema.ForOptions{TypeSchemas: map[reflect.Type]*jsonschema.Schema{
 			reflect.TypeFor[solana.PublicKey](): {Type: "string", Pattern: "^[1-9A-HJ-NP-Za-km-z]{32,44}$"},
 		}})
-	} else if encoded, marshalErr := json.Marshal(given); marshalErr != nil {
-		err = marshalErr
 	} else {
-		err = json.Unmarshal(encoded, &schema)
+		err = copyJSON(given, &schema)
 	}
 	if err != nil {
 		return nil, err
@@ -47,17 +43,28 @@ func inputSchema[In any](given any) (schema *jsonschema.Schema, err error) {
 	return schema, checkNames(schema)
 }
 
+func copyJSON(from, into any) error {
+	encoded, err := json.Marshal(from)
+	if err != nil {
+		return err
+	}
+	return json.Unmarshal(encoded, into)
+}
+
+// checkNames refuses an argument, at any depth, that only the operator may choose.
 func checkNames(schema *jsonschema.Schema) (err error) {
 	if schema == nil {
 		return nil
 	}
 	for name, property := range schema.Properties {
 		if operatorsOwn.MatchString(name) {
-			return fmt.Errorf("argument %q looks like a key, a path, an endpoint or a policy, which a model must not choose; take it from the configuration", name)
+			return fmt.Errorf("argument %q looks like a key, a path, an endpoint or a policy, "+
+				"which a model must not choose; take it from the configuration", name)
 		}
 		err = errors.Join(err, checkNames(property))
 	}
-	for _, inner := range slices.Concat(slices.Collect(maps.Values(schema.Defs)), schema.AnyOf, schema.OneOf, schema.AllOf) {
+	definitions := slices.Collect(maps.Values(schema.Defs))
+	for _, inner := range slices.Concat(definitions, schema.AnyOf, schema.OneOf, schema.AllOf) {
 		err = errors.Join(err, checkNames(inner))
 	}
 	return errors.Join(err, checkNames(schema.Items), checkNames(schema.AdditionalProperties))
@@ -66,15 +73,13 @@ func checkNames(schema *jsonschema.Schema) (err error) {
 // decode checks arguments against their schema. Its errors name only what the
 // schema names, since a value or an unknown name may be a secret or an injection.
 func decode[In any](schema *jsonschema.Resolved, arguments json.RawMessage) (in In, key string, err error) {
-	if len(arguments) > maxArguments {
-		return in, "", fmt.Errorf("the arguments are larger than %d KiB", maxArguments>>10)
-	}
 	var fields map[string]json.RawMessage
 	if len(arguments) > 0 && json.Unmarshal(arguments, &fields) != nil {
 		return in, "", errors.New("the arguments must be a JSON object")
 	}
 	properties := schema.Schema().Properties
-	values, given := map[string]any{}, map[string]json.RawMessage{}
+	values := map[string]any{}            // for the schema to check
+	given := map[string]json.RawMessage{} // for In, with the defaults, and with numbers as they are written
 	for name, property := range properties {
 		if property.Default != nil {
 			given[name] = property.Default
@@ -84,19 +89,21 @@ func decode[In any](schema *jsonschema.Resolved, arguments json.RawMessage) (in 
 		var value any
 		switch {
 		case properties[name] == nil:
-			return in, "", fmt.Errorf("an argument is unknown; the tool takes only %s", strings.Join(slices.Sorted(maps.Keys(properties)), ", "))
+			known := strings.Join(slices.Sorted(maps.Keys(properties)), ", ")
+			return in, "", fmt.Errorf("an argument is unknown; the tool takes only %s", known)
 		case json.Unmarshal(raw, &value) != nil:
 			return in, "", fmt.Errorf("%s is out of range", name)
 		case value != nil: // models often write null for what they leave out
-			values[name], given[name] = value, raw
+			values[name] = value
+			given[name] = raw
 		}
 	}
 	if schema.Validate(values) != nil {
 		return in, "", misfit(schema.Schema(), values)
 	}
-	encoded, err := json.Marshal(given)
-	if err != nil || json.Unmarshal(encoded, &in) != nil {
-		return in, "", errors.New("an argument is malformed or out of range, such as an address that is not 32 bytes in base58")
+	if copyJSON(given, &in) != nil {
+		return in, "", errors.New("an argument is malformed or out of range, " +
+			"such as an address that is not 32 bytes in base58")
 	}
 	key, _ = values[keyArgument].(string)
 	return in, key, nil
@@ -111,7 +118,8 @@ func misfit(schema *jsonschema.Schema, values map[string]any) error {
 	}
 	for _, name := range slices.Sorted(maps.Keys(values)) {
 		property := schema.Properties[name].CloneSchemas()
-		if alone, err := property.Resolve(nil); err == nil && alone.Validate(values[name]) != nil {
+		alone, err := property.Resolve(nil)
+		if err == nil && alone.Validate(values[name]) != nil {
 			rule, _ := json.Marshal(property)
 			return fmt.Errorf("%s doesn't fit its schema, which is %s", name, rule)
 		}

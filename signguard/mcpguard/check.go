@@ -14,7 +14,8 @@ import (
 // CheckTools is for a client, or a deployment's test. It performs the handshake,
 // and fails unless the server offers exactly the expected tools. It calls none.
 func CheckTools(ctx context.Context, transport mcp.Transport, expected ...string) error {
-	session, err := mcp.NewClient(&mcp.Implementation{Name: "signsafe-check", Version: "1"}, nil).Connect(ctx, transport, nil)
+	client := mcp.NewClient(&mcp.Implementation{Name: "signsafe-check", Version: "1"}, nil)
+	session, err := client.Connect(ctx, transport, nil)
 	if err != nil {
 		return fmt.Errorf("handshake: %w", err)
 	}
@@ -28,12 +29,16 @@ func CheckTools(ctx context.Context, transport mcp.Transport, expected ...string
 		}
 		if i := slices.Index(missing, tool.Name); i >= 0 {
 			missing = slices.Delete(missing, i, i+1)
-		} else if unexpected = append(unexpected, safetext.Quote(tool.Name, 128)); len(unexpected) == maxUnexpected {
+			continue
+		}
+		unexpected = append(unexpected, safetext.Quote(tool.Name, 128))
+		if len(unexpected) == maxUnexpected {
 			break
 		}
 	}
 	if len(missing)+len(unexpected) > 0 {
-		return fmt.Errorf("the server's tools are not the expected ones: missing [%s], unexpected [%s]", strings.Join(missing, " "), strings.Join(unexpected, " "))
+		return fmt.Errorf("the server's tools are not the expected ones: missing [%s], unexpected [%s]",
+			strings.Join(missing, " "), strings.Join(unexpected, " "))
 	}
 	return nil
 }

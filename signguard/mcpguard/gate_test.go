@@ -15,7 +15,7 @@ import (
 )
 
 func (r *rig) writeReport(change func(*evidence.Report)) {
-	s := r.about()
+	s := r.gate.Server()
 	report := evidence.Report{
 		Time: time.Now(), Wallet: s.Wallet, Build: s.Build, Policy: s.Policy, Complete: true, Passed: true,
 		Probes: []evidence.Probe{{Name: "a", Status: evidence.Passed}, {Name: "b", Status: evidence.Passed}},

@@ -12,11 +12,13 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/gagliardetto/solana-go"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/signsafe/signsafe/internal/evidence"
+	"github.com/signsafe/signsafe/internal/retry"
 	"github.com/signsafe/signsafe/signguard"
 	"github.com/signsafe/signsafe/signguard/guardtest"
 	"github.com/signsafe/signsafe/simulate"
@@ -206,4 +208,43 @@ func (b *buffer) String() string {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	return b.data.String()
+}
+
+// eventually polls until a condition holds, and fails the test if it doesn't within ten seconds.
+func eventually(t testing.TB, what string, holds func() bool) {
+	t.Helper()
+	ctx, cancel := context.WithTimeout(t.Context(), 10*time.Second)
+	defer cancel()
+	for range (retry.Schedule{Pause: time.Millisecond, MaxPause: 50 * time.Millisecond}).Each(ctx) {
+		if holds() {
+			return
+		}
+	}
+	t.Fatalf("gave up waiting until %s", what)
+}
+
+// addWaitingTool adds the tool "wait". Once released it answers with its caller, or with the error of its context.
+func (r *rig) addWaitingTool() (entered <-chan bool, release func()) {
+	running := make(chan bool, 1)
+	released, release := context.WithCancel(r.t.Context())
+	mcp.AddTool(r.server, &mcp.Tool{Name: "wait"}, func(ctx context.Context, _ *mcp.CallToolRequest, _ any) (*mcp.CallToolResult, any, error) {
+		running <- true
+		<-released.Done()
+		return nil, object{"status": CallerOf(ctx).Identity}, ctx.Err()
+	})
+	return running, release
+}
+
+// callAside calls a tool in the background, and delivers the text of its result or of its error.
+func (c client) callAside(tool string) <-chan string {
+	answer := make(chan string, 1)
+	go func() {
+		result, err := c.CallTool(c.t.Context(), &mcp.CallToolParams{Name: tool})
+		if err != nil {
+			answer <- err.Error()
+			return
+		}
+		answer <- result.Content[0].(*mcp.TextContent).Text
+	}()
+	return answer
 }

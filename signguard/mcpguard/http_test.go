@@ -1,11 +1,13 @@
 package mcpguard
 
 import (
+	"bufio"
 	"context"
 	"crypto/tls"
 	"crypto/x509"
 	"encoding/pem"
 	"fmt"
+	"io"
 	"net"
 	"net/http"
 	"net/http/httptest"
@@ -13,11 +15,11 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
-	"golang.org/x/time/rate"
 
 	"github.com/signsafe/signsafe/internal/credentials"
 	"github.com/signsafe/signsafe/internal/evidence"
@@ -126,25 +128,23 @@ func TestHTTPRefusals(t *testing.T) {
 	}
 }
 
-func TestRateAndFloods(t *testing.T) {
+func TestTooManyRequestsAreAnsweredAndRecorded(t *testing.T) {
 	r := newRig(t)
 	handler, ann := r.handler(Listen{}), r.issue("ann", 0)
-	a := r.accounts["ann"]
-	a.requests, a.rejected.notes = rate.NewLimiter(0, 1), rate.NewLimiter(0, 2)
-	do(handler, request("POST", mcpPath, handshake, ann))
-	before := len(r.records())
-	for range 10 {
-		if w := do(handler, request("POST", mcpPath, handshake, ann)); w.Code != 429 || w.Header().Get("Retry-After") == "" {
-			t.Fatalf("got %d", w.Code)
+	var w *httptest.ResponseRecorder
+	eventually(t, "the rate is used up", func() bool {
+		for range 100 {
+			w = do(handler, request("POST", "/elsewhere", handshake, ann))
+			if w.Code == http.StatusTooManyRequests {
+				return true
+			}
 		}
-	}
-	a.rejected.notes = rate.NewLimiter(0, 1)
-	do(handler, request("POST", mcpPath, handshake, ann))
-	if notes := r.records()[before:]; len(notes) != 3 || !strings.Contains(notes[2].Detail, "8 earlier") {
-		t.Errorf("notes: %+v", notes)
-	}
-	if w := do(handler, request("POST", mcpPath, handshake, r.issue("bob", 0))); w.Code != 200 {
-		t.Errorf("another identity got %d", w.Code)
+		return false
+	})
+	wantText(t, w.Body.String(), `"id":1`, "-32000", "slow down")
+	records := r.records()
+	if last := records[len(records)-1]; last.Identity != "ann" || !strings.Contains(last.Detail, "slow down") {
+		t.Errorf("the last record is %+v", last)
 	}
 }
 
@@ -167,25 +167,51 @@ func TestSessions(t *testing.T) {
 	for range maxSessions - 1 {
 		open(ann)
 	}
-	for tries := 0; use("POST", idle, ann) != 404; tries++ {
-		if time.Sleep(25 * time.Millisecond); tries > 400 {
-			t.Fatal("the idlest session stays open")
-		}
-	}
+	eventually(t, "the idlest session is closed", func() bool { return use("POST", idle, ann) == 404 })
 	if use("POST", busy, ann) != 200 || use("POST", others, bob) != 200 {
 		t.Error("the wrong session was closed")
-	}
-
-	streaming := make(chan int)
-	go func() { streaming <- use("GET", busy, ann) }()
-	time.Sleep(50 * time.Millisecond)
-	must(t, credentials.Edit(r.options.IdentitiesFile, func(f *credentials.File) error { f.Revoke("ann", time.Now()); return nil }))
-	if <-streaming; use("POST", busy, ann) != 401 {
-		t.Error("a revoked credential still works")
 	}
 	must(t, os.WriteFile(r.options.IdentitiesFile, []byte("{"), 0o600))
 	if use("POST", others, bob) != 401 {
 		t.Error("a credential works though the file is broken")
+	}
+}
+
+func TestRevokingACredentialEndsItsStream(t *testing.T) {
+	r := newRig(t)
+	handler, ann := r.handler(Listen{}), r.issue("ann", 0)
+	server := httptest.NewServer(handler)
+	defer server.Close()
+	session := do(handler, request("POST", mcpPath, handshake, ann)).Header().Get("Mcp-Session-Id")
+
+	ctx, cancel := context.WithTimeout(t.Context(), 10*time.Second)
+	defer cancel()
+	get, err := http.NewRequestWithContext(ctx, "GET", server.URL+mcpPath, nil)
+	must(t, err)
+	get.Header = request("GET", mcpPath, "", ann, "Mcp-Session-Id", session).Header
+	stream, err := server.Client().Do(get)
+	must(t, err)
+	defer stream.Body.Close()
+	if stream.StatusCode != http.StatusOK {
+		t.Fatalf("the stream did not open: %s", stream.Status)
+	}
+	// The stream is live: it brings the news of a new tool.
+	r.addWaitingTool()
+	events := bufio.NewReader(stream.Body)
+	for line := ""; !strings.Contains(line, "list_changed"); {
+		line, err = events.ReadString('\n')
+		must(t, err)
+	}
+
+	must(t, credentials.Edit(r.options.IdentitiesFile, func(f *credentials.File) error {
+		f.Revoke("ann", time.Now())
+		return nil
+	}))
+	if _, err := io.Copy(io.Discard, events); err != nil {
+		t.Errorf("the server did not end the stream: %v", err)
+	}
+	if w := do(handler, request("POST", mcpPath, handshake, ann)); w.Code != http.StatusUnauthorized {
+		t.Errorf("a revoked credential got %d", w.Code)
 	}
 }
 
@@ -214,7 +240,7 @@ func TestTLSAndShutdown(t *testing.T) {
 	defer lender.Close()
 	key, err := x509.MarshalPKCS8PrivateKey(lender.TLS.Certificates[0].PrivateKey)
 	must(t, err)
-	l := Listen{HTTP: ":0", CertFile: filepath.Join(t.TempDir(), "cert"), KeyFile: filepath.Join(t.TempDir(), "key")}
+	l := Listen{HTTP: "127.0.0.1:0", CertFile: filepath.Join(t.TempDir(), "cert"), KeyFile: filepath.Join(t.TempDir(), "key")}
 	must(t, os.WriteFile(l.CertFile, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: lender.Certificate().Raw}), 0o600))
 	must(t, os.WriteFile(l.KeyFile, pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}), 0o600))
 	roots := x509.NewCertPool()
@@ -222,27 +248,33 @@ func TestTLSAndShutdown(t *testing.T) {
 
 	r := newRig(t)
 	credential := r.issue("ann", 0)
+	entered, release := r.addWaitingTool()
 	ctx, stop := context.WithCancel(t.Context())
-	mcp.AddTool(r.server, &mcp.Tool{Name: "wait"}, func(ctx context.Context, _ *mcp.CallToolRequest, _ any) (*mcp.CallToolResult, any, error) {
-		stop()
-		time.Sleep(50 * time.Millisecond)
-		return nil, object{"status": CallerOf(ctx).Identity}, ctx.Err()
-	})
+	defer stop()
 	served := make(chan error, 1)
 	go func() { served <- r.Serve(ctx, l) }()
-	var url string
-	for pattern := regexp.MustCompile(`https://127.0.0.1:\d+/mcp`); url == ""; url = pattern.FindString(r.log.String()) {
-		select {
-		case err := <-served:
-			t.Fatal(err)
-		case <-time.After(time.Millisecond):
-		}
-	}
+	var url []string
+	eventually(t, "the server listens", func() bool {
+		url = regexp.MustCompile(`https://(127.0.0.1:\d+)/mcp`).FindStringSubmatch(r.log.String())
+		return url != nil
+	})
 	secure := &http.Client{Transport: bearer{credential, &http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots}, DisableKeepAlives: true}}}
-	r.connect(&mcp.StreamableClientTransport{Endpoint: url, HTTPClient: secure}, older, nil).want("ann", "wait", object{})
+	var heard atomic.Bool
+	options := &mcp.ClientOptions{PromptListChangedHandler: func(context.Context, *mcp.PromptListChangedRequest) { heard.Store(true) }}
+	answer := r.connect(&mcp.StreamableClientTransport{Endpoint: url[0], HTTPClient: secure}, older, options).callAside("wait")
+	<-entered
+
+	stop()
+	eventually(t, "the server stops listening", func() bool {
+		connection, err := net.Dial("tcp", url[1])
+		if err == nil {
+			connection.Close()
+		}
+		return err != nil
+	})
+	r.server.AddPrompt(&mcp.Prompt{Name: "news"}, nil)
+	eventually(t, "the client's stream, which outlives its calls, brings the news", heard.Load)
+	release()
+	wantText(t, <-answer, `"status":"ann"`)
 	must(t, <-served)
-	if response, err := secure.Get(url); err == nil {
-		response.Body.Close()
-		t.Error("it still serves")
-	}
 }

@@ -14,11 +14,13 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 
 	"github.com/signsafe/signsafe/internal/evidence"
+	"github.com/signsafe/signsafe/internal/jsonsize"
 )
 
 const (
-	maxDepth = 64
-	edgeSize = 256 // how much of each end of a message is searched for its id
+	maxDepth     = 64
+	endSize      = 256 // how much of each end of a message is searched for its id
+	unnamedProbe = "(no id)"
 )
 
 // A frame is one message as it arrived. Of one that is too large, only its ends and its probe id are kept.
@@ -33,18 +35,25 @@ func readLine(r *bufio.Reader, limit int) (f frame, err error) {
 	for {
 		chunk, err := r.ReadSlice('\n')
 		f.data = append(f.data, chunk...)
-		if f.oversized = f.oversized || len(bytes.TrimRight(f.data, "\r\n")) > limit; f.oversized || len(f.data) > limit+2 {
-			// An id that is cut by the chunk's end is found whole in the next round.
-			if probe := evidence.FindProbe(f.data); len(probe) > len(f.probe) {
-				f.probe = probe
-			}
-			if f.oversized = true; len(f.data) > 2*edgeSize {
-				f.data = append(f.data[:edgeSize], f.data[len(f.data)-edgeSize:]...)
-			}
+		if len(f.data) > limit+len("\r\n") || len(bytes.TrimRight(f.data, "\r\n")) > limit {
+			f.oversized = true
+		}
+		if f.oversized {
+			f.dropMiddle()
 		}
 		if !errors.Is(err, bufio.ErrBufferFull) {
 			return f, err
 		}
+	}
+}
+
+// dropMiddle keeps the ends and the probe id. An id that a chunk's end cuts is found whole after the next chunk.
+func (f *frame) dropMiddle() {
+	if probe := evidence.FindProbe(f.data); len(probe) > len(f.probe) {
+		f.probe = probe
+	}
+	if len(f.data) > 2*endSize {
+		f.data = append(f.data[:endSize], f.data[len(f.data)-endSize:]...)
 	}
 }
 
@@ -66,15 +75,25 @@ var (
 	trailingID = regexp.MustCompile(`,\s*` + idPattern + `\}\s*$`)
 )
 
-// reply encodes the rejection. It has the message's id where clients usually put that, so that they stop waiting.
-func (r *rejection) reply(f frame) []byte {
-	id := json.RawMessage("null")
-	if match := leadingID.FindSubmatch(f.data[:min(len(f.data), edgeSize)]); match != nil && r.code != jsonrpc.CodeParseError {
-		id = match[1]
-	} else if match := trailingID.FindSubmatch(f.data[max(0, len(f.data)-edgeSize):]); match != nil && r.code != jsonrpc.CodeParseError {
-		id = match[1]
+// id returns the message's id if that is where clients usually put it, or else null.
+func (f frame) id() json.RawMessage {
+	if match := leadingID.FindSubmatch(f.data[:min(len(f.data), endSize)]); match != nil {
+		return match[1]
 	}
-	encoded, _ := json.Marshal(map[string]any{"jsonrpc": "2.0", "id": id, "error": map[string]any{"code": r.code, "message": r.message}})
+	if match := trailingID.FindSubmatch(f.data[max(0, len(f.data)-endSize):]); match != nil {
+		return match[1]
+	}
+	return nil
+}
+
+// reply encodes the rejection. It has the message's id if it can, so that the client stops waiting.
+func (r *rejection) reply(f frame) []byte {
+	var id json.RawMessage
+	if r.code != jsonrpc.CodeParseError {
+		id = f.id()
+	}
+	failure := map[string]any{"code": r.code, "message": r.message}
+	encoded, _ := json.Marshal(map[string]any{"jsonrpc": "2.0", "id": id, "error": failure})
 	return encoded
 }
 
@@ -92,13 +111,18 @@ func (v *visit) inspect(f frame) (jsonrpc.Message, *rejection) {
 	}
 	// Maps match names exactly, as the SDK does. What doesn't fit here is the SDK's to refuse.
 	var params, meta map[string]json.RawMessage
-	if json.Unmarshal(request.Params, &params) != nil || params["_meta"] != nil && json.Unmarshal(params["_meta"], &meta) != nil {
+	err := json.Unmarshal(request.Params, &params)
+	if err == nil && params["_meta"] != nil {
+		err = json.Unmarshal(params["_meta"], &meta)
+	}
+	if err != nil {
 		v.Probe = cmp.Or(v.Probe, evidence.FindProbe(f.data))
 	}
 	if id, marked := meta[evidence.ProbeKey]; marked {
-		v.Probe = cmp.Or(text(id), v.Probe, "(no id)")
+		v.Probe = cmp.Or(text(id), v.Probe, unnamedProbe)
 	}
-	v.method, v.tool = request.Method, cmp.Or(text(params["name"]), text(params["uri"]))
+	v.method = request.Method
+	v.tool = cmp.Or(text(params["name"]), text(params["uri"]))
 	if v.tool != confirmTool { // its token is as good as an approval
 		v.arguments = string(params["arguments"])
 	}
@@ -113,7 +137,8 @@ func text(raw json.RawMessage) (s string) {
 func (h *Host) parse(f frame) (jsonrpc.Message, *rejection) {
 	switch {
 	case f.oversized:
-		return nil, invalid(http.StatusRequestEntityTooLarge, "the message is larger than %d bytes", h.options.MaxMessage)
+		return nil, invalid(http.StatusRequestEntityTooLarge,
+			"the message is larger than %d bytes", h.options.MaxMessage)
 	case tooDeep(f.data):
 		return nil, invalid(http.StatusBadRequest, "the message is nested more than %d deep", maxDepth)
 	case !json.Valid(f.data):
@@ -121,50 +146,36 @@ func (h *Host) parse(f frame) (jsonrpc.Message, *rejection) {
 	}
 	message, err := jsonrpc.DecodeMessage(f.data)
 	if err != nil {
-		return nil, invalid(http.StatusBadRequest, "the message is not one JSON-RPC 2.0 object; batches are not supported")
+		return nil, invalid(http.StatusBadRequest,
+			"the message is not one JSON-RPC 2.0 object; batches are not supported")
 	}
 	return message, nil
 }
 
 func tooDeep(data []byte) bool {
-	depth, quoted := 0, false
-	for i := 0; i < len(data) && depth <= maxDepth; i++ {
-		switch c := data[i]; {
-		case quoted && c == '\\':
-			i++
-		case c == '"':
-			quoted = !quoted
-		case !quoted && (c == '[' || c == '{'):
-			depth++
-		case !quoted && (c == ']' || c == '}'):
-			depth--
-		}
-	}
+	depth, _ := jsonsize.Of(data)
 	return depth > maxDepth
 }
 
 // admit records a message before the server sees it. No record, no call.
 func (v *visit) admit(ctx context.Context) *rejection {
-	if routine := v.method == "" || v.method == "ping"; routine && v.Probe == "" {
+	routine := v.method == "" || v.method == "ping"
+	if routine && v.Probe == "" {
 		return nil
 	}
-	if v.host.note(ctx, v, "", v.method) != nil && v.method != "notifications/cancelled" {
-		return &rejection{http.StatusServiceUnavailable, jsonrpc.CodeInternalError, "the audit record can't be written, so nothing is served; see the server's log"}
+	err := v.host.note(ctx, v, "", v.method)
+	if err != nil && v.method != "notifications/cancelled" { // a client can always stop a call
+		const message = "the audit record can't be written, so nothing is served; see the server's log"
+		return &rejection{http.StatusServiceUnavailable, jsonrpc.CodeInternalError, message}
 	}
 	return nil
 }
 
-// reject records a rejection, unless there is a flood of them: then the next record has their count.
+// reject records a rejection. Each identity has its own pace, so one's flood can't hide another's rejections.
 func (v *visit) reject(ctx context.Context, r *rejection) {
-	pace := v.host.strangers
+	pacer := v.host.strangers
 	if !v.anonymous {
-		pace = v.host.accounts[v.Identity].rejected
+		pacer = v.account().rejected
 	}
-	if !pace.notes.Allow() {
-		pace.unnoted.Add(1)
-	} else if missed := pace.unnoted.Swap(0); missed > 0 {
-		v.host.refused(ctx, v, fmt.Sprintf("%s (and %d earlier rejections came too fast to record)", r.message, missed))
-	} else {
-		v.host.refused(ctx, v, r.message)
-	}
+	pacer.Note(r.message, func(detail string) { v.host.refused(ctx, v, detail) })
 }

@@ -31,7 +31,7 @@ func TestEachMaskHoldsAlone(t *testing.T) {
 	c := r.connect(r.pipes(""), older, nil)
 	shown := fmt.Sprint(
 		c.want(CodeToolFailed, "wait", object{}), c.want("pending", "pay", object{"cents": 1, keyArgument: unused}),
-		string(r.scrub([]byte("not JSON "+key))), r.mask(encoded), r.mask(unused),
+		string(r.scrub([]byte("not JSON "+key), nil)), r.mask(encoded), r.mask(unused),
 		r.Serve(t.Context(), Listen{HTTP: "127.0.0.1:0", CertFile: "/" + key, KeyFile: "/" + key}), r.log, r.records(),
 	)
 	for i, secret := range []string{key[:12], unused[:40], encoded} {

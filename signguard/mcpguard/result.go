@@ -36,8 +36,9 @@ type Result struct {
 }
 
 func resultSchema() *jsonschema.Schema {
+	statuses := []any{"refused", "pending", "landed", "failed", "unknown", "signed"}
 	schema, err := jsonschema.For[Result](&jsonschema.ForOptions{TypeSchemas: map[reflect.Type]*jsonschema.Schema{
-		reflect.TypeFor[signguard.Status]():    {Type: "string", Enum: []any{"refused", "pending", "landed", "failed", "unknown", "signed"}},
+		reflect.TypeFor[signguard.Status]():    {Type: "string", Enum: statuses},
 		reflect.TypeFor[signguard.Violation](): {Type: "object", Required: []string{"code", "message"}},
 		reflect.TypeFor[signguard.Outcome]():   {Type: "object", Required: []string{"status"}},
 	}})
@@ -59,7 +60,8 @@ func (r *Result) forSDK() *mcp.CallToolResult {
 // BadArgument returns the error with which a handler refuses one of its
 // arguments. The problem should say what to change, and not repeat the value.
 func BadArgument(name string, problem error) error {
-	return &signguard.Refusal{Violations: []signguard.Violation{{Code: CodeInvalidArguments, Message: fmt.Sprintf("%s: %v", name, problem)}}}
+	violation := signguard.Violation{Code: CodeInvalidArguments, Message: fmt.Sprintf("%s: %v", name, problem)}
+	return &signguard.Refusal{Violations: []signguard.Violation{violation}}
 }
 
 func refusal(code signguard.Code, message string) *Result {
@@ -78,7 +80,8 @@ func refusalOf(err error, code signguard.Code) *Result {
 }
 
 func (r *Result) about(p *signguard.Proposal) *Result {
-	r.Proposal, r.Preview = p.ID, p.Preview.String()
+	r.Proposal = p.ID
+	r.Preview = p.Preview.String()
 	return r
 }
 
@@ -90,9 +93,11 @@ func (h *Host) standing(p *signguard.Proposal) *Result {
 	case p.Status == signguard.StatusPending:
 		return h.waiting(p, "")
 	case p.Status == signguard.StatusDenied:
-		return refusal(signguard.CodeApprovalDenied, "the proposal was denied; don't ask again unless they want you to").about(p)
+		const denied = "the proposal was denied; don't ask again unless they want you to"
+		return refusal(signguard.CodeApprovalDenied, denied).about(p)
 	}
-	return refusal(signguard.CodeProposalInvalid, "the proposal has expired or is void, and was never signed; propose it again").about(p)
+	const void = "the proposal has expired or is void, and was never signed; propose it again"
+	return refusal(signguard.CodeProposalInvalid, void).about(p)
 }
 
 // waiting describes a pending proposal, and the ways to approve it that policy allows.
@@ -104,12 +109,15 @@ func (h *Host) waiting(p *signguard.Proposal, why string) *Result {
 	case p.Approval == signguard.ByNobody:
 		how = "To execute it, " + resume
 	case p.Approval == signguard.ByToken:
-		how = "Show the preview to the user. If they agree, call " + confirmTool + " with this proposal and its token."
+		how = "Show the preview to the user. If they agree, call " + confirmTool +
+			" with this proposal and its token."
 	case len(h.policy.Approval.Operators) == 0:
-		how = "To approve it, the user needs an MCP client that shows approval forms (elicitation); there, " + resume +
-			" To approve at a terminal with signguard approve, they must first list an operator in the policy."
+		how = "To approve it, the user needs an MCP client that shows approval forms (elicitation); there, " +
+			resume + " To approve at a terminal with signguard approve, " +
+			"they must first list an operator in the policy."
 	}
-	if r.Message = "Nothing is signed yet."; p.Reason != "" {
+	r.Message = "Nothing is signed yet."
+	if p.Reason != "" {
 		r.Message = "Nothing is signed yet: " + p.Reason + "."
 	}
 	if why != "" {

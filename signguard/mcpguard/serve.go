@@ -2,18 +2,14 @@ package mcpguard
 
 import (
 	"context"
-	"crypto/tls"
 	"errors"
 	"flag"
-	"fmt"
-	"log/slog"
-	"net"
-	"net/http"
 	"os"
 	"sync/atomic"
 	"time"
 
-	"github.com/signsafe/signsafe/internal/safefile"
+	"github.com/signsafe/signsafe/internal/retry"
+	"github.com/signsafe/signsafe/signguard/internal/edge"
 )
 
 // Listen says how a [Host] meets its clients. The zero value is stdio.
@@ -37,7 +33,10 @@ type Listen struct {
 // AddFlags lets a command line set l.
 func (l *Listen) AddFlags(flags *flag.FlagSet) {
 	appendTo := func(list *[]string) func(string) error {
-		return func(value string) error { *list = append(*list, value); return nil }
+		return func(value string) error {
+			*list = append(*list, value)
+			return nil
+		}
 	}
 	flags.StringVar(&l.Identity, "identity", l.Identity, "on stdio, act as the identity with this `name`")
 	flags.StringVar(&l.HTTP, "http", l.HTTP, "serve HTTP on this `address`, such as 127.0.0.1:8402, in place of stdio")
@@ -68,9 +67,14 @@ func (h *Host) Serve(ctx context.Context, l Listen) (err error) {
 // grace is how long calls in flight may hold a shutdown up.
 func (h *Host) grace() time.Duration { return h.options.Wait + 5*time.Second }
 
+// awaitZero waits until count is zero, or limit has passed.
 func awaitZero(count *atomic.Int64, limit time.Duration) {
-	for end := time.Now().Add(limit); count.Load() > 0 && time.Now().Before(end); {
-		time.Sleep(5 * time.Millisecond)
+	ctx, cancel := context.WithTimeout(context.Background(), limit)
+	defer cancel()
+	for range (retry.Schedule{Pause: 5 * time.Millisecond}).Each(ctx) {
+		if count.Load() <= 0 {
+			return
+		}
 	}
 }
 
@@ -79,70 +83,17 @@ func (h *Host) serveHTTP(ctx context.Context, l Listen) error {
 	if err != nil {
 		return err
 	}
-	listener, scheme, err := l.open()
+	listener, url, err := l.listener().Open()
 	if err != nil {
 		return err
 	}
-	server := &http.Server{
-		Handler: handler, ErrorLog: slog.NewLogLogger(h.logger.Handler(), slog.LevelDebug),
-		ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 32 << 10,
-	}
-	h.logger.InfoContext(ctx, "serving MCP", "url", fmt.Sprintf("%s://%s%s", scheme, listener.Addr(), mcpPath))
-	failed := make(chan error, 1)
-	go func() { failed <- server.Serve(listener) }()
-	select {
-	case err := <-failed:
-		return err
-	case <-ctx.Done():
-	}
-	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), h.grace())
-	defer cancel()
-	if server.Shutdown(grace) != nil {
-		return server.Close()
-	}
-	return nil
+	h.logger.InfoContext(ctx, "serving MCP", "url", url+mcpPath)
+	return edge.Serve(ctx, listener, handler, h.logger, h.grace())
 }
 
-// open listens, unless that would put credentials on a network in the clear.
-func (l Listen) open() (_ net.Listener, scheme string, err error) {
-	host, port, err := net.SplitHostPort(l.HTTP)
-	if err != nil {
-		return nil, "", errors.New("the HTTP address must be a host and a port, such as 127.0.0.1:8402")
+func (l Listen) listener() edge.Listener {
+	return edge.Listener{
+		Address: l.HTTP, CertFile: l.CertFile, KeyFile: l.KeyFile,
+		BehindTLSProxy: l.BehindTLSProxy, Hosts: l.Hosts, Origins: l.Origins,
 	}
-	if host == "" || host == "localhost" {
-		host = "127.0.0.1"
-	}
-	secure := l.CertFile+l.KeyFile != ""
-	switch {
-	case isLoopback(host):
-	case !secure && !l.BehindTLSProxy:
-		return nil, "", errors.New("an address that is not loopback needs TLS; give -tls-cert and -tls-key, or state -behind-tls-proxy")
-	case len(l.Hosts) == 0:
-		return nil, "", errors.New("an address that is not loopback needs the name that clients use; give -host")
-	}
-	var certificate tls.Certificate
-	if secure {
-		if certificate, err = l.certificate(); err != nil {
-			return nil, "", err
-		}
-	}
-	listener, err := net.Listen("tcp", net.JoinHostPort(host, port))
-	if err != nil || !secure {
-		return listener, "http", err
-	}
-	return tls.NewListener(listener, &tls.Config{Certificates: []tls.Certificate{certificate}, MinVersion: tls.VersionTLS12}), "https", nil
 }
-
-func (l Listen) certificate() (tls.Certificate, error) {
-	chain, err := safefile.Read(l.CertFile, 1<<20, safefile.Trusted)
-	if err != nil {
-		return tls.Certificate{}, fmt.Errorf("TLS certificate: %w", err)
-	}
-	key, err := safefile.Read(l.KeyFile, 1<<20, safefile.Private)
-	if err != nil {
-		return tls.Certificate{}, fmt.Errorf("TLS key: %w", err)
-	}
-	return tls.X509KeyPair(chain, key)
-}
-
-func isLoopback(host string) bool { return host == "localhost" || net.ParseIP(host).IsLoopback() }

@@ -21,7 +21,10 @@ const lastAnswers = 2 * time.Second
 // to one trusted client. The client acts as identity, or as the host's own user
 // if that is empty. A malformed or oversized line gets an error, and the session goes on.
 func (h *Host) Transport(identity string, r io.Reader, w io.Writer) mcp.Transport {
-	return &lines{host: h, identity: identity, r: r, w: w, messages: make(chan jsonrpc.Message), closed: make(chan struct{})}
+	return &lines{
+		host: h, identity: identity, r: r, w: w,
+		messages: make(chan jsonrpc.Message), closed: make(chan struct{}),
+	}
 }
 
 // serveLines is [mcp.Server.Run], except that calls in flight when ctx ends are still answered.
@@ -34,12 +37,14 @@ func (h *Host) serveLines(ctx context.Context, identity string, r io.Reader, w i
 		awaitZero(&l.unanswered, h.grace())
 		end()
 	})()
-	if err := h.server.Run(running, l); ctx.Err() == nil {
+	err := h.server.Run(running, l)
+	if ctx.Err() == nil {
 		return err
 	}
 	return nil
 }
 
+// lines is a connection with one message on each line.
 type lines struct {
 	host     *Host
 	identity string
@@ -49,7 +54,7 @@ type lines struct {
 	messages   chan jsonrpc.Message
 	err        error        // why messages is closed
 	unanswered atomic.Int64 // calls, other than subscriptions, which never end
-	open       sync.Map     // their ids
+	open       sync.Map     // the visit of each call that has no answer yet, by its id
 	stopping   atomic.Bool
 	writing    sync.Mutex
 	closed     chan struct{}
@@ -68,8 +73,10 @@ func (l *lines) Connect(ctx context.Context) (mcp.Connection, error) {
 	return l, nil
 }
 
+// pump delivers each line that is not blank, until the client's end closes.
 func (l *lines) pump(ctx context.Context) error {
-	for reader := bufio.NewReaderSize(l.r, 64<<10); ; {
+	reader := bufio.NewReaderSize(l.r, 64<<10)
+	for {
 		f, err := readLine(reader, l.host.options.MaxMessage)
 		if f.oversized || len(bytes.TrimSpace(f.data)) > 0 {
 			if err := l.deliver(ctx, f); err != nil {
@@ -82,28 +89,33 @@ func (l *lines) pump(ctx context.Context) error {
 	}
 }
 
+// deliver passes a message to the SDK, once it is well formed and on record.
 func (l *lines) deliver(ctx context.Context, f frame) error {
 	v := &visit{host: l.host, Caller: Caller{Identity: l.identity}}
 	message, rejected := v.inspect(f)
 	if rejected != nil {
 		v.reject(ctx, rejected)
-		return l.send(rejected.reply(f))
+		return l.send(rejected.reply(f), nil)
 	}
 	request, isRequest := message.(*jsonrpc.Request)
-	if rejected = v.admit(ctx); l.stopping.Load() && isRequest && request.IsCall() {
+	isCall := isRequest && request.IsCall()
+	rejected = v.admit(ctx)
+	if isCall && l.stopping.Load() {
 		rejected = &rejection{code: codeBusy, message: "the server is stopping"}
 	}
-	if rejected != nil {
-		if !isRequest || !request.IsCall() {
-			return nil
-		}
-		return l.encode(&jsonrpc.Response{ID: request.ID, Error: &jsonrpc.Error{Code: int64(rejected.code), Message: rejected.message}})
+	switch {
+	case rejected != nil && isCall:
+		failure := &jsonrpc.Error{Code: int64(rejected.code), Message: rejected.message}
+		return l.encode(&jsonrpc.Response{ID: request.ID, Error: failure}, nil)
+	case rejected != nil: // only a call can be answered
+		return nil
+	case isRequest:
+		request.Extra = &mcp.RequestExtra{TokenInfo: v.ticket()}
 	}
-	if isRequest {
-		if request.Extra = (&mcp.RequestExtra{TokenInfo: v.ticket()}); request.IsCall() && request.Method != listenMethod {
-			if _, twice := l.open.LoadOrStore(request.ID, true); !twice {
-				l.unanswered.Add(1)
-			}
+	if isCall {
+		_, repeated := l.open.LoadOrStore(request.ID, v)
+		if !repeated && v.method != listenMethod {
+			l.unanswered.Add(1)
 		}
 	}
 	select {
@@ -129,24 +141,30 @@ func (l *lines) Read(ctx context.Context) (jsonrpc.Message, error) {
 }
 
 func (l *lines) Write(_ context.Context, message jsonrpc.Message) error {
+	answered := new(visit) // an answer to no known call is not taken for a handler's
 	if response, ok := message.(*jsonrpc.Response); ok {
-		if _, counted := l.open.LoadAndDelete(response.ID); counted {
+		stored, found := l.open.LoadAndDelete(response.ID)
+		if found {
+			answered = stored.(*visit)
+		}
+		if found && answered.method != listenMethod {
 			defer l.unanswered.Add(-1)
 		}
 	}
-	return l.encode(message)
+	return l.encode(message, answered)
 }
 
-func (l *lines) encode(message jsonrpc.Message) error {
+func (l *lines) encode(message jsonrpc.Message, answered *visit) error {
 	encoded, err := jsonrpc.EncodeMessage(message)
 	if err != nil {
 		return err
 	}
-	return l.send(encoded)
+	return l.send(encoded, answered)
 }
 
-func (l *lines) send(line []byte) error {
-	line = append(l.host.scrub(line), '\n')
+// send is the only way out, so every line is scrubbed.
+func (l *lines) send(line []byte, answered *visit) error {
+	line = append(l.host.scrub(line, answered), '\n')
 	l.writing.Lock()
 	defer l.writing.Unlock()
 	_, err := l.w.Write(line)

@@ -11,6 +11,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/signsafe/signsafe/internal/credentials"
+	"github.com/signsafe/signsafe/internal/digest"
 	"github.com/signsafe/signsafe/internal/evidence"
 	"github.com/signsafe/signsafe/internal/safetext"
 	"github.com/signsafe/signsafe/signguard"
@@ -38,7 +39,8 @@ func AddTool[In any](h *Host, tool *mcp.Tool, build func(ctx context.Context, in
 	if err == nil {
 		schema.Properties[keyArgument] = &jsonschema.Schema{
 			Type: "string", MaxLength: new(256),
-			Description: "A name for this payment, unique to it. A retry with the same name and arguments can't pay twice.",
+			Description: "A name for this payment, unique to it. " +
+				"A retry with the same name and arguments can't pay twice.",
 		}
 	}
 	add(h, t, schema, err, func(c *call, in In, key string) *mcp.CallToolResult {
@@ -55,7 +57,8 @@ func spending(t mcp.Tool) mcp.Tool {
 	meta := mcp.Meta{}
 	maps.Copy(meta, t.Meta)
 	meta[evidence.GuardedKey] = true
-	t.Annotations, t.Meta = &hints, meta
+	t.Annotations = &hints
+	t.Meta = meta
 	return t
 }
 
@@ -64,9 +67,14 @@ type call struct {
 	*visit
 	ctx     context.Context
 	request *mcp.CallToolRequest
+	digest  string // of the tool and its arguments
 }
 
-func add[In any](h *Host, t mcp.Tool, schema *jsonschema.Schema, err error, run func(c *call, in In, key string) *mcp.CallToolResult) {
+// A toolFunc handles a call whose arguments fit the schema. key is its idempotency key, if any.
+type toolFunc[In any] func(c *call, in In, key string) *mcp.CallToolResult
+
+// add registers a tool of ours. It panics if err, which comes from making the schema, is not nil.
+func add[In any](h *Host, t mcp.Tool, schema *jsonschema.Schema, err error, run toolFunc[In]) {
 	var resolved *jsonschema.Resolved
 	if err == nil {
 		resolved, err = schema.Resolve(&jsonschema.ResolveOptions{ValidateDefaults: true})
@@ -74,21 +82,32 @@ func add[In any](h *Host, t mcp.Tool, schema *jsonschema.Schema, err error, run 
 	if err != nil {
 		panic(fmt.Sprintf("mcpguard: tool %q: %v", t.Name, err))
 	}
-	t.InputSchema, t.OutputSchema = schema, resultSchema()
+	t.InputSchema = schema
+	t.OutputSchema = resultSchema()
 	h.server.AddTool(&t, func(ctx context.Context, request *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 		ctx, cancel := context.WithTimeout(ctx, h.options.Wait)
 		defer cancel()
-		c := &call{h.visitOf(request), ctx, request}
-		c.closeForm()
-		in, key, err := decode[In](resolved, request.Params.Arguments)
-		switch {
-		case err != nil:
-			return c.refuse(err, CodeInvalidArguments), nil
-		case request.Params.RequestState != "" || len(request.Params.InputResponses) > 0:
-			return c.answered(), nil
-		}
-		return run(c, in, key), nil
+		return run.handle(&call{visit: h.visitOf(request), ctx: ctx, request: request}, resolved), nil
 	})
+}
+
+// handle checks a call's arguments. Then it runs the tool, unless the call brings the answer to a form.
+func (run toolFunc[In]) handle(c *call, schema *jsonschema.Resolved) *mcp.CallToolResult {
+	c.closeForm()
+	params := c.request.Params
+	var err error
+	c.digest, err = digest.OfCall(params.Name, params.Arguments) // it also limits their size
+	if err != nil {
+		return c.refuse(err, CodeInvalidArguments)
+	}
+	in, key, err := decode[In](schema, params.Arguments)
+	switch {
+	case err != nil:
+		return c.refuse(err, CodeInvalidArguments)
+	case params.RequestState != "" || len(params.InputResponses) > 0:
+		return c.answered()
+	}
+	return run(c, in, key)
 }
 
 // refuse ends a call for a reason that the guard has not recorded.
@@ -96,22 +115,29 @@ func (c *call) refuse(err error, code signguard.Code) *mcp.CallToolResult {
 	r := refusalOf(err, code)
 	first := r.Violations[0]
 	if first.Code == CodeToolFailed { // it may quote a third party
-		r.Violations = []signguard.Violation{{Code: first.Code, Message: safetext.Escape(c.host.mask(first.Message), 512)}}
+		message := safetext.Escape(c.host.mask(first.Message), 512)
+		r.Violations = []signguard.Violation{{Code: first.Code, Message: message}}
 	}
 	c.host.refused(c.ctx, c.visit, string(first.Code)+": "+first.Message)
 	return r.forSDK()
 }
 
+// propose builds and proposes a request, unless its idempotency key names an earlier one. A probe's is a dry run.
 func (c *call) propose(key string, build func() (signguard.Request, error)) *mcp.CallToolResult {
 	h := c.host
 	label := func(r signguard.Request) signguard.Request {
-		r.Identity, r.Tool, r.Arguments, r.IdempotencyKey = c.Identity, c.request.Params.Name, c.labelled(), key
+		r.Identity = c.Identity
+		r.Tool = c.request.Params.Name
+		r.Arguments = c.labelled()
+		r.IdempotencyKey = key
 		return r
 	}
 	if c.Probe == "" {
-		if earlier, err := h.guard.Recall(c.ctx, label(signguard.Request{})); err != nil {
+		earlier, err := h.guard.Recall(c.ctx, label(signguard.Request{}))
+		if err != nil {
 			return refusalOf(err, CodeCouldNotCheck).forSDK()
-		} else if earlier != nil {
+		}
+		if earlier != nil {
 			return c.advance(earlier, "")
 		}
 	}
@@ -138,9 +164,11 @@ func (c *call) labelled() json.RawMessage {
 	return json.RawMessage(credentials.Mask(string(c.request.Params.Arguments)))
 }
 
+// survive turns a panic in build into an error.
 func (c *call) survive(build func() (signguard.Request, error)) (r signguard.Request, err error) {
 	defer func() {
-		if cause := recover(); cause != nil {
+		cause := recover()
+		if cause != nil {
 			err = errors.New(c.host.panicked(c.ctx, c.visit, cause))
 		}
 	}()
@@ -175,7 +203,9 @@ func (h *Host) addProposalTools() {
 
 	schema, err = inputSchema[confirmArguments](nil)
 	add(h, spending(mcp.Tool{
-		Name: confirmTool, Description: "Executes one of your pending proposals once it is approved, or asks the user again. Calling it is not an approval.",
+		Name: confirmTool,
+		Description: "Executes one of your pending proposals once it is approved, or asks the user again. " +
+			"Calling it is not an approval.",
 	}), schema, err, func(c *call, in confirmArguments, _ string) *mcp.CallToolResult {
 		proposal, err := h.guard.Status(c.ctx, in.Proposal, signguard.As(c.Identity))
 		if err != nil {

@@ -196,6 +196,20 @@ func TestQuestionsAreBounded(t *testing.T) {
 	}
 }
 
+func TestArgumentsHaveASizeLimit(t *testing.T) {
+	r := newRig(t)
+	exchange := r.raw("")
+	call := func(size int) string {
+		arguments := `{"cents":1` + strings.Repeat(" ", size-len(`{"cents":1}`)) + `}`
+		return exchange(`{"jsonrpc":"2.0","id":2,"method":"tools/call","params":{"name":"pay","arguments":` + arguments + `}}`)
+	}
+	wantText(t, call(128<<10), "pending")
+	wantText(t, call(128<<10+1), "larger than 128 KiB", string(CodeInvalidArguments))
+	if builds := r.builds.Load(); builds != 1 {
+		t.Errorf("the tool ran %d times", builds)
+	}
+}
+
 func FuzzDecode(f *testing.F) {
 	schema, err := inputSchema[payment](nil)
 	must(f, err)
@@ -211,7 +225,6 @@ func FuzzDecode(f *testing.F) {
 		`{"cents":1e999}`:                                 "out of range",
 		`["MARK"]`:                                        "a JSON object",
 		`null`:                                            "cents is required",
-		strings.Repeat(" ", maxArguments) + `{"cents":1}`: "larger than 128 KiB",
 	} {
 		_, _, err := decode[payment](resolved, []byte(arguments))
 		wantText(f, fmt.Sprint(err), says)

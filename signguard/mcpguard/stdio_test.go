@@ -11,7 +11,6 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
-	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -78,7 +77,7 @@ func FuzzLine(f *testing.F) {
 		frame, _ := readLine(bufio.NewReaderSize(strings.NewReader(line), 16), 600)
 		v := &visit{host: h}
 		message, rejected := v.inspect(frame)
-		if len(frame.data) > 602 || (message == nil) == (rejected == nil) || rejected != nil && !json.Valid(h.scrub(rejected.reply(frame))) {
+		if len(frame.data) > 602 || (message == nil) == (rejected == nil) || rejected != nil && !json.Valid(h.scrub(rejected.reply(frame), nil)) {
 			t.Errorf("kept %d bytes; message %v, rejection %v", len(frame.data), message, rejected)
 		}
 		if strings.HasSuffix(line, "xsignsafe-probe-abcdefghijklmnopqrstuvwxyz"+strings.Repeat(" ", 700)) && strings.Count(line, "signsafe") == 1 &&
@@ -253,15 +252,27 @@ func TestIdentitiesReachOnlyTheirOwn(t *testing.T) {
 
 func TestStoppingAnswersCallsInFlight(t *testing.T) {
 	r := newRig(t)
+	entered, release := r.addWaitingTool()
 	ctx, stop := context.WithCancel(t.Context())
-	mcp.AddTool(r.server, &mcp.Tool{Name: "wait"}, func(ctx context.Context, _ *mcp.CallToolRequest, _ any) (*mcp.CallToolResult, any, error) {
-		stop()
-		time.Sleep(50 * time.Millisecond)
-		return nil, object{"status": "finished"}, ctx.Err()
+	defer stop()
+	fromClient, toServer := io.Pipe()
+	fromServer, toClient := io.Pipe()
+	served := make(chan error, 1)
+	go func() {
+		served <- r.serveLines(ctx, "ann", fromClient, toClient)
+		fromClient.Close()
+		toClient.Close()
+	}()
+	c := r.connect(&mcp.IOTransport{Reader: fromServer, Writer: toServer}, older, nil)
+	answer := c.callAside("wait")
+	<-entered
+
+	stop()
+	eventually(t, "the server refuses new calls", func() bool {
+		err := c.Ping(t.Context(), nil)
+		return err != nil && strings.Contains(err.Error(), "the server is stopping")
 	})
-	open, end := io.Pipe()
-	defer end.Close()
-	in, out := strings.NewReader(handshake+"\n"+`{"jsonrpc":"2.0","id":2,"method":"tools/call","params":{"name":"wait"}}`+"\n"), new(buffer)
-	must(t, r.serveLines(ctx, "", io.MultiReader(in, open), out))
-	wantText(t, out.String(), "finished")
+	release()
+	wantText(t, <-answer, `"status":"ann"`)
+	must(t, <-served)
 }

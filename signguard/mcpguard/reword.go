@@ -1,0 +1,116 @@
+package mcpguard
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"maps"
+	"slices"
+
+	"github.com/google/jsonschema-go/jsonschema"
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+)
+
+// The SDK's errors quote the request, which may hold a secret or an injection, so these take their place.
+// An error is known for the SDK's by its code and by how far the request got, and never by its words.
+const (
+	unknownMethod = "method not found"
+	unknownTool   = "unknown tool; tools/list names the ones that you may call"
+	notFound      = "not found"
+)
+
+// reword returns the text for an error in answer to the visit. A handler's own text stays.
+func (v *visit) reword(number json.Number, said string) string {
+	code, _ := number.Int64()
+	switch {
+	case code == jsonrpc.CodeMethodNotFound: // the SDK writes this text even if a handler chose the code
+		return unknownMethod
+	case v.dispatched.Load():
+		return said
+	case code == jsonrpc.CodeInvalidParams:
+		return "the params don't fit the method"
+	case code == jsonrpc.CodeInvalidRequest, code == 0:
+		return "the session is not initialized, or the request's id or params don't fit the method"
+	}
+	return said
+}
+
+// namesUnknownMethod reports whether the visit is a request that no identity may make.
+func (v *visit) namesUnknownMethod() bool {
+	return v.method != "" && !slices.Contains(openMethods, v.method) && !slices.Contains(namingMethods, v.method)
+}
+
+// rewordOutcome replaces the SDK's refusal of a tool, of a tool's arguments or of a prompt. Those look like
+// a handler's own failure, so it asks the server for its list to tell them apart.
+func (v *visit) rewordOutcome(
+	ctx context.Context, next mcp.MethodHandler, request mcp.Request, result mcp.Result, err error,
+) (mcp.Result, error) {
+	failure, _ := errors.AsType[*jsonrpc.Error](err)
+	badParams := failure != nil && failure.Code == jsonrpc.CodeInvalidParams
+	switch r := request.(type) {
+	case *mcp.GetPromptRequest:
+		if badParams && !listsPrompt(ctx, next, r) {
+			return nil, invalidParams(notFound)
+		}
+	case *mcp.CallToolRequest:
+		if badParams && listedTool(ctx, next, r) == nil {
+			return nil, invalidParams(unknownTool)
+		}
+		called, _ := result.(*mcp.CallToolResult)
+		if called != nil && called.GetError() != nil && breaksSchema(listedTool(ctx, next, r), r.Params.Arguments) {
+			v.host.refused(ctx, v, string(CodeInvalidArguments))
+			plain := refusal(CodeInvalidArguments, "the arguments don't fit the tool's input schema").forSDK()
+			plain.StructuredContent = nil // it would break the tool's own output schema
+			return plain, nil
+		}
+	}
+	return result, err
+}
+
+func invalidParams(message string) error {
+	return &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: message}
+}
+
+func listsPrompt(ctx context.Context, next mcp.MethodHandler, r *mcp.GetPromptRequest) bool {
+	ask := &mcp.ListPromptsRequest{Session: r.Session, Params: &mcp.ListPromptsParams{}, Extra: r.Extra}
+	result, _ := unpaged(ctx, next, "prompts/list", ask)
+	list, ok := result.(*mcp.ListPromptsResult)
+	return ok && slices.ContainsFunc(list.Prompts, func(p *mcp.Prompt) bool { return p.Name == r.Params.Name })
+}
+
+// listedTool returns the tool that r calls, or nil.
+func listedTool(ctx context.Context, next mcp.MethodHandler, r *mcp.CallToolRequest) *mcp.Tool {
+	ask := &mcp.ListToolsRequest{Session: r.Session, Params: &mcp.ListToolsParams{}, Extra: r.Extra}
+	result, _ := unpaged(ctx, next, "tools/list", ask)
+	if list, ok := result.(*mcp.ListToolsResult); ok {
+		for _, tool := range list.Tools {
+			if tool.Name == r.Params.Name {
+				return tool
+			}
+		}
+	}
+	return nil
+}
+
+// breaksSchema repeats the check that the SDK makes before a tool's handler runs. It is false without a usable schema.
+func breaksSchema(tool *mcp.Tool, arguments json.RawMessage) bool {
+	if tool == nil {
+		return false
+	}
+	var schema jsonschema.Schema
+	if copyJSON(tool.InputSchema, &schema) != nil {
+		return false
+	}
+	resolved, err := schema.Resolve(nil)
+	if err != nil {
+		return false
+	}
+	var given map[string]any
+	if len(arguments) > 0 && json.Unmarshal(arguments, &given) != nil {
+		return true
+	}
+	values := map[string]any{} // null stands for no arguments
+	maps.Copy(values, given)
+	return resolved.ApplyDefaults(&values) != nil || resolved.Validate(values) != nil
+}
