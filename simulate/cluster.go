@@ -57,15 +57,14 @@ func clusterOf(hash solana.Hash) Cluster {
 
 // Genesis returns the cluster's genesis hash, which is zero if [ParseCluster] would refuse it.
 func (c Cluster) Genesis() solana.Hash {
-	hash, known := genesis[c]
-	if known {
+	c, err := ParseCluster(string(c))
+	if err != nil {
+		return solana.Hash{}
+	}
+	if hash, known := genesis[c]; known {
 		return hash
 	}
-	c, err := ParseCluster(string(c))
-	if hash, known = genesis[c]; err == nil && !known {
-		hash = solana.MustHashFromBase58(string(c))
-	}
-	return hash
+	return solana.MustHashFromBase58(string(c))
 }
 
 // NewClient is like rpc.New, but its client follows no redirect, which would
@@ -75,7 +74,8 @@ func NewClient(url string) *rpc.Client {
 	if standard, ok := http.DefaultTransport.(*http.Transport); ok {
 		transport = standard.Clone()
 	}
-	transport.MaxIdleConns, transport.MaxIdleConnsPerHost = 256, 256
+	transport.MaxIdleConns = 256
+	transport.MaxIdleConnsPerHost = 256
 	return rpc.NewWithCustomRPCClient(jsonrpc.NewClientWithOpts(url, &jsonrpc.RPCClientOpts{HTTPClient: &http.Client{
 		Transport:     transport,
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },

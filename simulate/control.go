@@ -15,25 +15,26 @@ import (
 // control lists the powers over the i-th account that change hands or are used.
 // It compares the end state with the start, whatever happened in between.
 func (m *meter) control(i int) {
-	key, b, a := m.Keys[i], &m.Before[i], &m.After[i]
-	if key == m.Wallet && a.Exists() && (a.Program != b.Program || a.Space != b.Space) {
-		m.note(Control{Kind: ControlAssign, Account: key, Holder: a.Program})
+	before, after := &m.Before[i], &m.After[i]
+	if m.Keys[i] == m.Wallet && after.Exists() && (after.Program != before.Program || after.Space != before.Space) {
+		m.note(Control{Kind: ControlAssign, Account: m.Wallet, Holder: after.Program})
 	}
 	switch {
-	case a.Token != nil:
+	case after.Token != nil:
 		m.tokenControl(i)
-	case b.Mint != nil:
+	case before.Mint != nil:
 		m.mintControl(i)
-	case a.Program == solana.StakeProgramID || a.Program == solana.VoteProgramID:
+	case after.Program == solana.StakeProgramID || after.Program == solana.VoteProgramID:
 		m.stakeControl(i)
-	case b.Program == solana.SystemProgramID && a.Powers != nil:
+	case before.Program == solana.SystemProgramID && after.Powers != nil: // a nonce account
 		m.authorities(i)
-	case b.Powers != nil:
+	case before.Powers != nil: // a program, a buffer or a lookup table
 		m.authorities(i)
 		m.codeControl(i)
 	}
 }
 
+// note lists a control, with the account's lamports if the power reaches them. A staker's doesn't.
 func (m *meter) note(c Control) {
 	switch c.Kind {
 	case ControlAssign, ControlCloseAuthority, ControlNonceAuthority, ControlUpgradeAuthority, ControlStakeAuthority:
@@ -45,40 +46,60 @@ func (m *meter) note(c Control) {
 	m.e.Controls = append(m.e.Controls, c)
 }
 
+// tokenControl covers a token account's owner, delegate, close authority and protections.
 func (m *meter) tokenControl(i int) {
-	key, was, now := m.Keys[i], m.Before[i].Token, m.After[i].Token
-	if was == nil {
-		// Payments to the wallet go to its associated account, whoever owns that.
-		if was = (&layout.Token{}); now.Owner != m.Wallet && associated(key, m.Wallet, &m.After[i]) {
-			was.Owner = m.Wallet
-		}
+	key := m.Keys[i]
+	was, now := m.startingToken(i), m.After[i].Token
+	note := func(c Control) {
+		c.Account = key
+		c.Asset = assetOf(now)
+		m.note(c)
 	}
-	note := func(kind ControlKind, holder solana.PublicKey, detail string, n uint64) {
-		m.note(Control{Kind: kind, Account: key, Holder: holder, Detail: detail, Asset: assetOf(now), Amount: n})
-	}
-	owner := m.Signs(was.Owner) || m.Signs(now.Owner)
+	isOwner := m.Signs(was.Owner) || m.Signs(now.Owner)
 	if m.Signs(was.Owner) && now.Owner != was.Owner && now.Owner != m.Wallet {
-		note(ControlOwner, now.Owner, "", 0)
+		note(Control{Kind: ControlOwner, Holder: now.Owner})
 	}
-	if approval := m.sweptApproval(key); owner && approval != nil {
-		note(ControlDelegate, approval.To, "", approval.Amount)
+	if approval := m.sweptApproval(key); isOwner && approval != nil {
+		note(Control{Kind: ControlDelegate, Holder: approval.To, Amount: approval.Amount})
 	}
-	if owner && m.other(now.Delegate) && now.Allowance > 0 && m.granted(key, was, now) {
-		note(ControlDelegate, now.Delegate, "", now.Allowance)
+	if isOwner && m.other(now.Delegate) && now.Allowance > 0 && m.granted(key, was, now) {
+		note(Control{Kind: ControlDelegate, Holder: now.Delegate, Amount: now.Allowance})
 	}
-	if now.CloseAuthority != was.CloseAuthority && now.Closer() != m.Wallet && (owner && m.other(now.CloseAuthority) || m.Signs(was.CloseAuthority)) {
-		note(ControlCloseAuthority, now.Closer(), "", 0)
+	newCloser := now.CloseAuthority != was.CloseAuthority && now.Closer() != m.Wallet
+	if newCloser && (isOwner && m.other(now.CloseAuthority) || m.Signs(was.CloseAuthority)) {
+		note(Control{Kind: ControlCloseAuthority, Holder: now.Closer()})
 	}
-	byWallet := m.Before[i].Token != nil && m.Index(now.Mint) >= 0 && m.Signs(m.Before[m.Index(now.Mint)].Holder(layout.FreezeAuthority))
-	if now.Frozen != was.Frozen && (byWallet || owner && now.Frozen && m.freezeTakes(now.Mint, now.Amount)) {
-		note(ControlFreeze, solana.PublicKey{}, map[bool]string{true: "frozen", false: "thawed"}[now.Frozen], 0)
+	if now.Frozen && !was.Frozen && (m.canFreeze(i) || isOwner && m.freezeTakes(now.Mint, now.Amount)) {
+		note(Control{Kind: ControlFreeze, Detail: "frozen"})
 	}
-	if owner && was.Extensions.On(layout.CPIGuard) && !now.Extensions.On(layout.CPIGuard) {
-		note(ControlSettings, solana.PublicKey{}, "CPI guard off", 0)
+	if was.Frozen && !now.Frozen && m.canFreeze(i) {
+		note(Control{Kind: ControlFreeze, Detail: "thawed"})
 	}
-	if (m.Concerns(i, &m.Before[i]) || m.Concerns(i, &m.After[i]) || m.MintRole(now.Mint, layout.FeeCollector)) && hiddenChange(was.Extensions, now.Extensions) {
+	if isOwner && was.Extensions.On(layout.CPIGuard) && !now.Extensions.On(layout.CPIGuard) {
+		note(Control{Kind: ControlSettings, Detail: "CPI guard off"})
+	}
+	if hiddenChange(was.Extensions, now.Extensions) && (m.concerned(i) || m.MintRole(now.Mint, layout.FeeCollector)) {
 		m.e.Unmeasured = append(m.e.Unmeasured, key)
 	}
+}
+
+// startingToken returns the state that the i-th account's end is compared with, which is empty for a new account.
+// A new one at the wallet's associated address starts as the wallet's, since payments go there whoever owns it.
+func (m *meter) startingToken(i int) *layout.Token {
+	after := &m.After[i]
+	switch {
+	case m.Before[i].Token != nil:
+		return m.Before[i].Token
+	case after.Token.Owner != m.Wallet && associated(m.Keys[i], m.Wallet, after):
+		return &layout.Token{Owner: m.Wallet}
+	}
+	return &layout.Token{}
+}
+
+// canFreeze reports whether the i-th account existed at the start, and the wallet was its mint's freeze authority.
+func (m *meter) canFreeze(i int) bool {
+	mint := m.Index(m.After[i].Token.Mint)
+	return m.Before[i].Token != nil && mint >= 0 && m.Signs(m.Before[mint].Holder(layout.FreezeAuthority))
 }
 
 // granted reports whether the transaction gives the allowance that a token account ends with. An approval does
@@ -96,7 +117,8 @@ func (m *meter) sweptApproval(account solana.PublicKey) *observe.Call {
 	for i := range m.Calls {
 		c := &m.Calls[i]
 		swept = swept || c.Kind == observe.Sweep && c.From == account
-		if c.Amount > 0 && m.other(c.To) && c.MayApprove(account) && (approval == nil || c.Parent >= approval.Parent) {
+		grants := c.Amount > 0 && m.other(c.To) && c.MayApprove(account)
+		if grants && (approval == nil || c.Parent >= approval.Parent) {
 			approval = c
 		}
 	}
@@ -117,9 +139,7 @@ func (m *meter) freezeTakes(mint solana.PublicKey, held uint64) bool {
 func hiddenChange(before, after layout.Extensions) bool {
 	for _, list := range []layout.Extensions{before, after} {
 		for kind := range list {
-			hidden := kind == layout.ConfidentialAccount || kind == layout.ConfidentialWithheld || kind == layout.ConfidentialFees ||
-				kind == layout.ConfidentialSupply || kind > layout.LastKnown
-			if hidden && !bytes.Equal(before[kind], after[kind]) {
+			if isHidden(kind) && !bytes.Equal(before[kind], after[kind]) {
 				return true
 			}
 		}
@@ -127,35 +147,49 @@ func hiddenChange(before, after layout.Extensions) bool {
 	return false
 }
 
+func isHidden(kind layout.Extension) bool {
+	switch kind {
+	case layout.ConfidentialAccount, layout.ConfidentialWithheld, layout.ConfidentialFees, layout.ConfidentialSupply:
+		return true
+	}
+	return kind > layout.LastKnown
+}
+
+// mintControl covers an existing mint that the wallet has a power over. A new mint is free to set up.
 func (m *meter) mintControl(i int) {
-	key, b, a := m.Keys[i], &m.Before[i], &m.After[i]
-	if a.Mint == nil || !m.Concerns(i, b) {
+	key := m.Keys[i]
+	before := &m.Before[i]
+	was, now := before.Mint, m.After[i].Mint
+	if now == nil || !m.Concerns(i, before) {
 		return
 	}
 	m.authorities(i)
-	if minted := max(m.minted(key), amount.Sub(a.Mint.Supply, b.Mint.Supply)); minted > 0 && m.Signs(b.Holder(layout.MintAuthority)) {
+	// A burn can hide minting from the supply, and an unknown instruction can hide it from the calls.
+	minted := max(m.minted(key), amount.Sub(now.Supply, was.Supply))
+	if minted > 0 && m.Signs(before.Holder(layout.MintAuthority)) {
 		m.note(Control{Kind: ControlMint, Account: key, Asset: key, Amount: minted})
 	}
-	for _, kind := range slices.Sorted(maps.Keys(a.Mint.Extensions)) {
-		was, _ := b.Mint.Setting(kind)
-		now, role := a.Mint.Setting(kind)
-		if was == nil {
+	for _, kind := range slices.Sorted(maps.Keys(now.Extensions)) {
+		oldSetting, _ := was.Setting(kind)
+		newSetting, role := now.Setting(kind)
+		if oldSetting == nil {
 			role = layout.MintAuthority // who can add metadata or a group
 		}
-		if !bytes.Equal(was, now) && m.Signs(b.Holder(role)) {
+		if !bytes.Equal(oldSetting, newSetting) && m.Signs(before.Holder(role)) {
 			m.note(Control{Kind: ControlSettings, Account: key, Detail: "set by its " + string(role)})
 		}
 	}
-	if hiddenChange(b.Mint.Extensions, a.Mint.Extensions) {
+	if hiddenChange(was.Extensions, now.Extensions) {
 		m.e.Unmeasured = append(m.e.Unmeasured, key)
 	}
 }
 
 // authorities lists the roles that pass from the wallet to anyone else, or to nobody.
 func (m *meter) authorities(i int) {
-	a := &m.After[i]
+	after := &m.After[i]
 	for _, p := range m.Before[i].Powers {
-		if now := a.Holder(p.Role); a.Powers != nil && m.Signs(p.Holder) && now != p.Holder && now != m.Wallet {
+		now := after.Holder(p.Role)
+		if after.Powers != nil && m.Signs(p.Holder) && now != p.Holder && now != m.Wallet {
 			m.note(Control{Kind: kindOf(p.Role), Account: m.Keys[i], Holder: now, Detail: string(p.Role)})
 		}
 	}
@@ -176,47 +210,47 @@ func kindOf(role layout.Role) ControlKind {
 }
 
 // stakeControl covers every role, since a withdrawer can replace the others.
-// A new stake that the wallet funds or is named in must be wholly its own, or
-// have the terms of one that it is split from.
+// A new stake of the wallet's making must be wholly its own, with no lockup.
 func (m *meter) stakeControl(i int) {
-	key, b, a := m.Keys[i], &m.Before[i], &m.After[i]
-	was, now := termsOf(b), termsOf(a)
-	switch {
-	case a.Powers == nil:
+	before, after := &m.Before[i], &m.After[i]
+	isNew := before.Powers == nil
+	if after.Powers == nil || isNew && !m.opensStake(i) || !isNew && !m.Concerns(i, before) {
 		return
-	case b.Powers != nil && !m.Concerns(i, b):
-		return
-	case b.Powers == nil:
-		split := false
-		for n := range m.Count {
-			split = split || m.Writable(n) && termsOf(&m.Before[n]) == now && m.Concerns(n, &m.Before[n])
-		}
-		if split || m.funded(key) == 0 && !m.Concerns(i, a) && !m.Used(key, func(c *observe.Call) bool { return c.Program == a.Program }) {
-			return
-		}
-		was = terms{}
 	}
 	note := func(role layout.Role, holder solana.PublicKey) {
-		m.note(Control{Kind: ControlStakeAuthority, Account: key, Holder: holder, Detail: string(role)})
+		m.note(Control{Kind: ControlStakeAuthority, Account: m.Keys[i], Holder: holder, Detail: string(role)})
 	}
-	for _, p := range a.Powers {
-		changed := b.Powers == nil && p.Role != layout.Custodian || b.Powers != nil && p.Holder != b.Holder(p.Role)
+	for _, p := range after.Powers {
+		changed := p.Holder != before.Holder(p.Role)
+		if isNew {
+			changed = p.Role != layout.Custodian // who has no power without a lockup
+		}
 		if changed && p.Holder != m.Wallet {
 			note(p.Role, p.Holder)
 		}
 	}
-	if now.lockup != was.lockup {
-		note("lockup", now.custodian)
+	if after.Lockup != before.Lockup {
+		note("lockup", after.Holder(layout.Custodian))
 	}
+}
+
+// opensStake reports whether the wallet funds, is named in or signs for the new stake in the i-th account.
+// One with the terms of a stake that the wallet controls already is a split, and hands nothing over.
+func (m *meter) opensStake(i int) bool {
+	after := &m.After[i]
+	for n := range m.Count {
+		if m.Writable(n) && termsOf(&m.Before[n]) == termsOf(after) && m.Concerns(n, &m.Before[n]) {
+			return false
+		}
+	}
+	return m.funded(m.Keys[i]) > 0 || m.Concerns(i, after) || m.Used(m.Keys[i], callsTo(after.Program))
 }
 
 // codeControl lists a write to a program or buffer. Only a prefix of those is read, so it goes by the calls.
 func (m *meter) codeControl(i int) {
-	const setAuthority, setAuthorityChecked = 4, 7
-	b := &m.Before[i]
-	if m.Signs(b.Holder(layout.Upgrader)) && m.Used(m.Keys[i], func(c *observe.Call) bool {
-		return c.Program == b.Program && (len(c.Data) == 0 || c.Data[0] != setAuthority && c.Data[0] != setAuthorityChecked)
-	}) {
+	before := &m.Before[i]
+	writes := func(c *observe.Call) bool { return c.Program == before.Program && !c.OnlySetsUpgrader() }
+	if m.Signs(before.Holder(layout.Upgrader)) && m.Used(m.Keys[i], writes) {
 		m.note(Control{Kind: ControlProgramCode, Account: m.Keys[i]})
 	}
 }

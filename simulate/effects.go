@@ -135,7 +135,7 @@ type ControlKind string
 
 // The kinds of [Control].
 const (
-	ControlDelegate           ControlKind = "delegate"            // an allowance that is granted, even one that was there before
+	ControlDelegate           ControlKind = "delegate"            // an allowance is granted, even an unchanged one
 	ControlOwner              ControlKind = "owner"               // of a token account
 	ControlCloseAuthority     ControlKind = "close_authority"     // of a token account
 	ControlAssign             ControlKind = "assign"              // the wallet is assigned to a program, or allocated
@@ -147,7 +147,7 @@ const (
 	ControlUpgradeAuthority   ControlKind = "upgrade_authority"   // of a program, a buffer or a lookup table
 	ControlMint               ControlKind = "mint"                // more of an existing token is minted
 	ControlFreeze             ControlKind = "freeze"              // a token account is frozen, or thawed by the wallet
-	ControlSettings           ControlKind = "settings"            // of an existing mint, or a token account's protections
+	ControlSettings           ControlKind = "settings"            // of an existing mint, or an account's protections
 	ControlProgramCode        ControlKind = "program_code"        // a program or buffer is written or closed
 )
 

@@ -5,7 +5,6 @@ import (
 
 	"github.com/signsafe/signsafe/internal/amount"
 	"github.com/signsafe/signsafe/internal/layout"
-	"github.com/signsafe/signsafe/internal/observe"
 )
 
 // A net change hides what it is made of. A payment of 9 SOL and an account closed to the wallet with 9 SOL in it
@@ -132,6 +131,7 @@ func (r *replay) takeOver(i int) {
 	})
 }
 
+// eachBalance visits an account's lamports, and its tokens unless they are wrapped SOL.
 func eachBalance(a *layout.Account, visit func(asset solana.PublicKey, n uint64)) {
 	visit(SOL, a.Lamports)
 	if t := a.Token; t != nil && !t.Native {
@@ -139,6 +139,7 @@ func eachBalance(a *layout.Account, visit func(asset solana.PublicKey, n uint64)
 	}
 }
 
+// inflow works out the formula at the top of this file, and splits what is unfixed by who chooses it.
 func (r *replay) inflow(asset solana.PublicKey) Inflow {
 	f := r.flows[asset]
 	var fee, rent uint64
@@ -158,12 +159,13 @@ func (r *replay) inflow(asset solana.PublicKey) Inflow {
 		revocable = amount.Sub(unfixed, f.in.payout)
 	}
 	shared := min(f.toShared, r.e.Change(asset).Shared)
+	leaves := amount.Of(f.out).Add(f.parted).Add(shared)
 	return Inflow{
 		Asset:     asset,
 		Revocable: amount.Add(revocable, f.found.revocable),
 		Payout:    amount.Add(unfixed-revocable, f.found.payout),
 		Swept:     f.swept,
-		Outflow:   amount.Of(f.out).Add(f.parted).Add(shared).Sub(rent).Sub(f.in.fixed).Gain(),
+		Outflow:   leaves.Sub(rent).Sub(f.in.fixed).Gain(),
 		Inner:     amount.Sub(f.inner, rent),
 		Held:      f.held,
 		Payments:  r.withoutRent(f.payments),
@@ -179,33 +181,4 @@ func (r *replay) withoutRent(payments []Recipient) (rest []Recipient) {
 		}
 	}
 	return rest
-}
-
-// rentAtRisk lists the rent that the wallet is spared only because of an account's present state.
-func (m *meter) rentAtRisk() {
-	for n := range m.Calls {
-		c := &m.Calls[n]
-		i := m.Index(c.From)
-		if c.Inner || c.RentPayer.IsZero() || i < 0 {
-			continue
-		}
-		before, after := &m.Before[i], &m.After[i]
-		owner := c.To
-		if c.Kind != observe.Open && after.Token != nil {
-			owner = after.Token.Owner
-		}
-		paid := m.sum(observe.Pay, func(inner *observe.Call) bool { return inner.Inner && inner.Parent == c.Parent })
-		rent := Rent{Account: c.From}
-		switch {
-		case c.RentPayer == m.Wallet && owner != m.Wallet: // its owner can close it first
-			space := max(before.Space, after.Space, layout.TokenSize)
-			rent.Lamports = amount.Sub(m.rentExempt(&layout.Account{Space: space}), paid)
-			rent.Reclaimer = owner
-		case c.RentPayer != m.Wallet && owner == m.Wallet: // the sponsor pays nothing if it is there by then
-			rent.Lamports = paid
-		}
-		if rent.Lamports > 0 {
-			m.e.RentAtRisk = append(m.e.RentAtRisk, rent)
-		}
-	}
 }

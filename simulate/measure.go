@@ -21,12 +21,37 @@ type meter struct {
 	rentPerByte uint64
 	assets      map[solana.PublicKey]*tally
 	moves       []move
+	pending     []move // of the account that is being measured
 }
 
+// measure describes each writable account, and then what only the accounts together can show.
 func measure(v *observe.Observation, rentPerByte uint64) (*Effects, error) {
+	m := &meter{Observation: v, e: newEffects(v), rentPerByte: rentPerByte, assets: map[solana.PublicKey]*tally{}}
+	for i := range v.Count {
+		if v.Writable(i) {
+			m.value(i)
+			m.control(i)
+			m.holding(i)
+		}
+	}
+	m.drawn()
+	m.recipients()
+	if err := m.changes(); err != nil {
+		return nil, err
+	}
+	m.inflows()
+	m.rentAtRisk()
+	m.closes()
+	m.residue()
+	return m.e, nil
+}
+
+// newEffects fills in what needs no account's state. Lists that JSON always shows start empty, and not nil.
+func newEffects(v *observe.Observation) *Effects {
 	e := &Effects{
-		Wallet: v.Wallet, Slot: v.Sim.Slot, Signers: v.Tx.Signers(), DurableNonce: v.Tx.UsesNonce(), ComputeUnits: v.Sim.Units,
-		Accounts: v.Keys[:v.Count], Calls: make([]Call, len(v.Calls)), Reach: map[solana.PublicKey][]solana.PublicKey{},
+		Wallet: v.Wallet, Slot: v.Sim.Slot, ComputeUnits: v.Sim.Units,
+		Signers: v.Tx.Signers(), DurableNonce: v.Tx.UsesNonce(), Accounts: v.Keys[:v.Count],
+		Calls: make([]Call, len(v.Calls)), Reach: map[solana.PublicKey][]solana.PublicKey{},
 		Changes: []Change{}, Recipients: []Recipient{}, Controls: []Control{}, Rent: []Rent{},
 	}
 	if e.Signers[0] == v.Wallet {
@@ -42,22 +67,7 @@ func measure(v *observe.Observation, rentPerByte uint64) (*Effects, error) {
 			e.Unchecked = append(e.Unchecked, c.Program)
 		}
 	}
-	m := &meter{Observation: v, e: e, rentPerByte: rentPerByte, assets: map[solana.PublicKey]*tally{}}
-	for i := range v.Count {
-		if v.Writable(i) {
-			m.value(i)
-			m.control(i)
-			m.holding(i)
-		}
-	}
-	if err := m.total(); err != nil {
-		return nil, err
-	}
-	m.inflows()
-	m.rentAtRisk()
-	m.closes()
-	m.residue()
-	return e, nil
+	return e
 }
 
 // closes lists the token accounts that must not be filled while this transaction can land.
@@ -73,14 +83,14 @@ func (m *meter) closes() {
 		vacated := c.Kind == observe.Close && at >= 0 && m.owned(&m.Before[at]) != nil &&
 			!associated(c.From, m.Wallet, &m.Before[at])
 		// The wallet need not sign the sweep itself: it may have lent the power earlier in the transaction.
-		if vacated || c.To != m.Wallet && m.Used(c.From, func(other *observe.Call) bool { return other.Program == c.Program }) {
+		if vacated || c.To != m.Wallet && m.Used(c.From, callsTo(c.Program)) {
 			m.e.Closes = append(m.e.Closes, c.From)
 		}
 	}
 }
 
-// residue leaves out large accounts, which a simulation is not always asked for,
-// and the stock programs, which floors make read-only.
+// residue digests the data that is left in accounts other than the wallet's own. It leaves out large accounts,
+// which a simulation is not always asked for, and the stock programs, which floors make read-only.
 func (m *meter) residue() {
 	hash := sha256.New()
 	for i, key := range m.Keys[:m.Count] {
@@ -95,8 +105,19 @@ func (m *meter) residue() {
 	hash.Sum(m.e.Residue[:0])
 }
 
-func (m *meter) rentExempt(a *layout.Account) uint64 {
-	return amount.Share(m.rentPerByte, accountOverhead+a.Space, 1)
+// rentExempt returns the least lamports that an account with so many bytes of data can hold.
+func (m *meter) rentExempt(space uint64) uint64 {
+	return amount.Share(m.rentPerByte, accountOverhead+space, 1)
+}
+
+// callsTo matches a program's calls.
+func callsTo(program solana.PublicKey) func(*observe.Call) bool {
+	return func(c *observe.Call) bool { return c.Program == program }
+}
+
+// concerned reports whether the i-th account is the wallet's or under a power of its, at the start or at the end.
+func (m *meter) concerned(i int) bool {
+	return m.Concerns(i, &m.Before[i]) || m.Concerns(i, &m.After[i])
 }
 
 // sum adds up the amounts of the calls that match.
@@ -127,90 +148,15 @@ func (m *meter) other(key solana.PublicKey) bool { return !key.IsZero() && key !
 
 // associated reports whether key is the address of owner's associated account for a's mint.
 func associated(key, owner solana.PublicKey, a *layout.Account) bool {
-	address, _, err := solana.FindProgramAddress([][]byte{owner[:], a.Program[:], a.Token.Mint[:]}, solana.SPLAssociatedTokenAccountProgramID)
+	seeds := [][]byte{owner[:], a.Program[:], a.Token.Mint[:]}
+	address, _, err := solana.FindProgramAddress(seeds, solana.SPLAssociatedTokenAccountProgramID)
 	return err == nil && address == key
 }
 
+// assetOf counts the wrapped SOL of both token programs as SOL.
 func assetOf(t *layout.Token) solana.PublicKey {
 	if t.Native {
 		return SOL
 	}
 	return t.Mint
-}
-
-// holding lists the i-th account among the wallet's holdings, or within its reach.
-func (m *meter) holding(i int) {
-	key, b, a := m.Keys[i], &m.Before[i], &m.After[i]
-	before, after := m.owned(b), m.owned(a)
-	switch {
-	case key == m.Wallet:
-		h := Holding{Account: key, Asset: SOL, Before: b.Lamports, After: a.Lamports}
-		if !a.Bare() {
-			h.Locked = "it is not a plain System account"
-		}
-		m.e.Holdings = append(m.e.Holdings, h)
-	case before == nil && after == nil:
-		m.reach(i)
-	default:
-		if before != nil && (after == nil || after.Mint != before.Mint) {
-			h := m.tokenHolding(key, b)
-			h.Before, h.After, h.Gone, before = before.Amount, 0, true, nil
-			h.Closed = slices.ContainsFunc(m.Calls, func(c observe.Call) bool { return c.Kind == observe.Close && c.From == key && !c.Inner })
-			m.e.Holdings = append(m.e.Holdings, h)
-		}
-		if after != nil {
-			h := m.tokenHolding(key, a)
-			// Rent is safe only for the size that the account is sure to have: a program can make it smaller than it was simulated.
-			least, had := layout.Account{Space: layout.TokenSize}, uint64(0)
-			if before != nil {
-				if h.Before, had = before.Amount, b.Lamports; h.Associated {
-					least.Space = b.Space
-				}
-			}
-			h.Excess = amount.Sub(h.Spare, m.rentExempt(&least))
-			h.Filled = a.Lamports > max(had, m.rentExempt(&least)) || !h.Associated && h.After > h.Before
-			m.e.Holdings = append(m.e.Holdings, h)
-		}
-	}
-}
-
-func (m *meter) tokenHolding(key solana.PublicKey, a *layout.Account) Holding {
-	t := a.Token
-	h := Holding{
-		Account: key, Asset: assetOf(t), Mint: t.Mint, Program: a.Program, After: t.Amount, Spare: a.Lamports,
-		Delegate: t.Delegate, CloseAuthority: t.CloseAuthority,
-		Associated: associated(key, m.Wallet, a), Confidential: t.Extensions[layout.ConfidentialAccount] != nil,
-	}
-	if t.Native {
-		h.Spare = amount.Sub(a.Lamports, t.Amount)
-	}
-	switch {
-	case t.Frozen:
-		h.Locked = "it is frozen"
-	case t.Extensions.On(layout.MemoRequired):
-		h.Locked = "it requires a memo"
-	}
-	return h
-}
-
-func (m *meter) reach(i int) {
-	key, b := m.Keys[i], &m.Before[i]
-	t := b.Token
-	overMint := t != nil && slices.ContainsFunc([]layout.Role{layout.PermanentDelegate, layout.FreezeAuthority, layout.FeeCollector},
-		func(role layout.Role) bool { return m.MintRole(t.Mint, role) })
-	if !overMint && !m.Concerns(i, b) && !m.Concerns(i, &m.After[i]) {
-		return
-	}
-	assets := []solana.PublicKey{SOL}
-	switch {
-	case t != nil && m.Signs(t.Closer()):
-		assets = append(assets, assetOf(t))
-	case t != nil:
-		assets[0] = assetOf(t)
-	case b.Mint != nil:
-		assets = append(assets, key)
-	}
-	for _, asset := range slices.Compact(assets) {
-		m.e.Reach[asset] = append(m.e.Reach[asset], key)
-	}
 }

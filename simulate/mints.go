@@ -1,11 +1,11 @@
 package simulate
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"math"
-	"slices"
 	"time"
 
 	"github.com/gagliardetto/solana-go"
@@ -22,9 +22,8 @@ var ErrNotMint = errors.New("not a token mint")
 func (s *Simulator) Mints(ctx context.Context, addresses ...solana.PublicKey) (map[solana.PublicKey]Mint, error) {
 	pinned := s.pin(ctx)
 	accounts, _, err := s.node.Accounts(ctx, addresses, node.At{Commitment: node.Confirmed}, mintPrefix)
-	if _, err := pinned(); err != nil {
-		return nil, err
-	}
+	_, pinErr := pinned()
+	err = cmp.Or(pinErr, err) // the wrong cluster explains any other error
 	if err != nil {
 		return nil, err
 	}
@@ -38,38 +37,15 @@ func (s *Simulator) Mints(ctx context.Context, addresses ...solana.PublicKey) (m
 	return mints, nil
 }
 
+// mintPrefix is how much of an account is read at first. A longer mint takes a second call.
 const mintPrefix = 4 << 10
 
-// describeMints fills e.Mints, reading the mints that the simulation didn't.
+// describeMints fills e.Mints, and notes the holdings that their mint locks. It fails if a token moves
+// whose mint is missing, since nobody could be told how much that is.
 func (s *Simulator) describeMints(ctx context.Context, v *observe.Observation, e *Effects) error {
-	wanted := slices.Clone(v.Extra)
-	for _, c := range e.Changes {
-		wanted = append(wanted, c.Asset)
-	}
-	for _, c := range e.Controls {
-		wanted = append(wanted, c.Asset)
-	}
-	for _, h := range e.Holdings {
-		if h.Program == solana.Token2022ProgramID || !h.Associated {
-			wanted = append(wanted, h.Asset)
-		}
-	}
-	accounts := map[solana.PublicKey]*layout.Account{}
-	var unread []solana.PublicKey
-	for _, mint := range wanted {
-		if _, seen := accounts[mint]; seen || mint == SOL || mint.IsZero() {
-			continue
-		}
-		if accounts[mint] = v.Mint(mint); v.Index(mint) < 0 {
-			unread = append(unread, mint)
-		}
-	}
-	read, _, err := s.node.Accounts(ctx, unread, node.At{Commitment: node.Confirmed, MinSlot: v.MinSlot}, mintPrefix)
+	accounts, err := s.readMints(ctx, v, append(mintsNamedIn(e), v.Extra...))
 	if err != nil {
 		return err
-	}
-	for i, mint := range unread {
-		accounts[mint] = &read[i]
 	}
 	e.Mints = make(map[solana.PublicKey]Mint, len(accounts))
 	for mint, a := range accounts {
@@ -83,13 +59,55 @@ func (s *Simulator) describeMints(ctx context.Context, v *observe.Observation, e
 		}
 	}
 	for i, h := range e.Holdings {
-		if a := accounts[h.Asset]; h.Program == solana.Token2022ProgramID && h.Asset != SOL && h.Locked == "" {
-			e.Holdings[i].Locked = mintLock(a)
+		if h.Program == solana.Token2022ProgramID && h.Asset != SOL && h.Locked == "" {
+			e.Holdings[i].Locked = mintLock(accounts[h.Asset])
 		}
 	}
 	return nil
 }
 
+// mintsNamedIn leaves out the mint of an associated Token account that doesn't move, which can save a round trip.
+func mintsNamedIn(e *Effects) (mints []solana.PublicKey) {
+	for _, c := range e.Changes {
+		mints = append(mints, c.Asset)
+	}
+	for _, c := range e.Controls {
+		mints = append(mints, c.Asset)
+	}
+	for _, h := range e.Holdings {
+		if h.Program == solana.Token2022ProgramID || !h.Associated {
+			mints = append(mints, h.Asset)
+		}
+	}
+	return mints
+}
+
+// readMints returns each mint's account. It asks the node only for those that were not observed.
+func (s *Simulator) readMints(
+	ctx context.Context, v *observe.Observation, mints []solana.PublicKey,
+) (map[solana.PublicKey]*layout.Account, error) {
+	accounts := map[solana.PublicKey]*layout.Account{}
+	var unread []solana.PublicKey
+	for _, mint := range mints {
+		if _, seen := accounts[mint]; seen || mint == SOL || mint.IsZero() {
+			continue
+		}
+		accounts[mint] = v.Mint(mint)
+		if v.Index(mint) < 0 {
+			unread = append(unread, mint)
+		}
+	}
+	read, _, err := s.node.Accounts(ctx, unread, node.At{Commitment: node.Confirmed, MinSlot: v.MinSlot}, mintPrefix)
+	if err != nil {
+		return nil, err
+	}
+	for i, mint := range unread {
+		accounts[mint] = &read[i]
+	}
+	return accounts, nil
+}
+
+// mintLock returns why a Token-2022 mint allows no transfer, or "".
 func mintLock(a *layout.Account) string {
 	switch {
 	case a == nil || a.Mint == nil:
@@ -104,7 +122,8 @@ func mintLock(a *layout.Account) string {
 
 func describe(a *layout.Account) Mint {
 	m := Mint{
-		Program: a.Program, Decimals: a.Mint.Decimals, Hook: a.Mint.Hook(), FreezeAuthority: a.Holder(layout.FreezeAuthority),
+		Program: a.Program, Decimals: a.Mint.Decimals, Hook: a.Mint.Hook(),
+		FreezeAuthority:   a.Holder(layout.FreezeAuthority),
 		PermanentDelegate: a.Holder(layout.PermanentDelegate), PauseAuthority: a.Holder(layout.Pauser),
 	}
 	m.TransferFee, _ = a.Mint.Fee()

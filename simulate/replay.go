@@ -29,6 +29,7 @@ const (
 	controlled      // under a power of the wallet's, such as a stake
 )
 
+// replayed is the state of one account during a replay.
 type replayed struct {
 	side side
 	// asset and owner are set while it is a token account.
@@ -91,6 +92,7 @@ func (r *replay) flow(asset solana.PublicKey) *flow {
 	return r.flows[asset]
 }
 
+// replayCalls follows each top-level instruction, and then the calls that it made.
 func replayCalls(m *meter) *replay {
 	r := &replay{meter: m, accounts: make([]replayed, len(m.Keys)), flows: map[solana.PublicKey]*flow{}}
 	r.listedRan = !observe.AllStock(m.e.Programs)
@@ -120,12 +122,13 @@ func (m *meter) sideOf(i int) side {
 	switch {
 	case m.Keys[i] == m.Wallet, m.owned(before) != nil, before.Token == nil && m.opensForWalletAlone(m.Keys[i]):
 		return own
-	case m.owned(after) == nil && (m.Concerns(i, before) || m.Concerns(i, after)):
+	case m.owned(after) == nil && m.concerned(i):
 		return controlled
 	}
 	return outside
 }
 
+// opensForWalletAlone reports whether the transaction opens a token account at an address, and only for the wallet.
 func (m *meter) opensForWalletAlone(account solana.PublicKey) (opens bool) {
 	for i := range m.Calls {
 		if c := &m.Calls[i]; c.Kind == observe.Open && c.From == account {
@@ -211,6 +214,7 @@ func (r *replay) grade(c *observe.Call, n uint64) funds {
 	return funds{fixed: n}
 }
 
+// transfer follows a call that states its amount.
 func (r *replay) transfer(c *observe.Call, asset solana.PublicKey) {
 	if c.From == c.To {
 		return
@@ -260,7 +264,7 @@ func (r *replay) keptBack(account solana.PublicKey) uint64 {
 	if t := before.Token; t != nil && t.Native {
 		return t.Reserve
 	}
-	return r.rentExempt(before)
+	return r.rentExempt(before.Space)
 }
 
 // isShared reports whether another party can spend from a token account, or close it.
@@ -308,6 +312,7 @@ func (r *replay) move(c *observe.Call, asset solana.PublicKey, arriving funds, f
 		r.credit(c, asset, arriving)
 		return
 	}
+	// It stays on the wallet's side, so only the fee is lost.
 	r.debit(c, asset, fee)
 	if t := r.After[r.Index(c.To)].Token; t != nil && r.isShared(t) {
 		f := r.flow(asset)
@@ -315,11 +320,13 @@ func (r *replay) move(c *observe.Call, asset solana.PublicKey, arriving funds, f
 	}
 }
 
+// state notes a change in an account that a call's own amount accounts for.
 func (r *replay) state(account, asset solana.PublicKey, change amount.Sum) {
 	total := r.at(account).stated(asset)
 	*total = total.Plus(change)
 }
 
+// debit books what a call takes from the wallet's side, and who gets it unless a listed program chose that.
 func (r *replay) debit(c *observe.Call, asset solana.PublicKey, n uint64) {
 	if n == 0 || r.at(c.From).side == outside {
 		return
@@ -342,6 +349,7 @@ func (r *replay) debit(c *observe.Call, asset solana.PublicKey, n uint64) {
 	f.payments = append(f.payments, Recipient{Asset: asset, Owner: owner, Account: c.To, Amount: n})
 }
 
+// credit books what a call brings. Lamports in an outside account are remembered, since a later call may close it.
 func (r *replay) credit(c *observe.Call, asset solana.PublicKey, arriving funds) {
 	to := r.at(c.To)
 	if to.side == outside {

@@ -29,6 +29,7 @@ type Simulator struct {
 	pinned   atomic.Pointer[pin]
 }
 
+// A pin says that the node was on the right cluster at a time, and what it charged for rent.
 type pin struct {
 	at          time.Time
 	rentPerByte uint64
@@ -100,7 +101,9 @@ func (s *Simulator) Simulate(ctx context.Context, r Request) (*Effects, error) {
 		return nil, errors.New("no wallet is named")
 	}
 	pinned := s.pin(ctx)
-	v, err := s.observer.Observe(ctx, observe.Request{Tx: tx, Wallet: r.Wallet, Extra: r.Mints, MinSlot: r.MinSlot, AnyBlockhash: r.StaleBlockhash})
+	v, err := s.observer.Observe(ctx, observe.Request{
+		Tx: tx, Wallet: r.Wallet, Extra: r.Mints, MinSlot: r.MinSlot, AnyBlockhash: r.StaleBlockhash,
+	})
 	p, pinErr := pinned()
 	switch {
 	case pinErr != nil: // the wrong cluster explains any other error
@@ -132,25 +135,29 @@ func (s *Simulator) pin(ctx context.Context) func() (*pin, error) {
 	if p := s.pinned.Load(); p != nil && time.Since(p.at) < pinLifetime {
 		return func() (*pin, error) { return p, nil }
 	}
-	p, done := &pin{at: time.Now()}, make(chan error, 1)
-	go func() {
-		done <- node.Together(ctx, func(ctx context.Context) error {
-			hash, err := s.node.Genesis(ctx)
-			if err == nil && hash != s.cluster.Genesis() {
-				err = fmt.Errorf("the RPC node is on %s, but the cluster is set to %s; change one of them", clusterOf(hash), s.cluster)
-			}
-			return err
-		}, func(ctx context.Context) error {
-			empty, err := s.node.Rent(ctx, 0)
-			p.rentPerByte = empty / accountOverhead
-			return err
-		})
-	}()
+	p := &pin{at: time.Now()}
+	readRent := func(ctx context.Context) error {
+		empty, err := s.node.Rent(ctx, 0)
+		p.rentPerByte = empty / accountOverhead
+		return err
+	}
+	done := make(chan error, 1)
+	go func() { done <- node.Together(ctx, s.checkGenesis, readRent) }()
 	return func() (*pin, error) {
-		if err := <-done; err != nil {
+		err := <-done
+		if err != nil {
 			return nil, err
 		}
 		s.pinned.Store(p)
 		return p, nil
 	}
+}
+
+func (s *Simulator) checkGenesis(ctx context.Context) error {
+	hash, err := s.node.Genesis(ctx)
+	if err == nil && hash != s.cluster.Genesis() {
+		return fmt.Errorf("the RPC node is on %s, but the cluster is set to %s; change one of them",
+			clusterOf(hash), s.cluster)
+	}
+	return err
 }

@@ -1,11 +1,7 @@
 package simulate
 
 import (
-	"bytes"
 	"cmp"
-	"fmt"
-	"maps"
-	"slices"
 
 	"github.com/gagliardetto/solana-go"
 
@@ -16,12 +12,12 @@ import (
 
 // A tally is the movement of one asset.
 type tally struct {
-	own      amount.Sum // in the wallet's own accounts
-	shared   amount.Sum // the part of own that others can now take
-	forgiven amount.Sum // the part of shared that still counts as delivered
-	drawn    amount.Sum // out of accounts that it controls
-	amounts  amount.Sum // in all token accounts
-	withheld amount.Sum // in transfer fees, wherever they are kept
+	own       amount.Sum // in the wallet's own accounts
+	shared    amount.Sum // the part of own that others can now take
+	delivered amount.Sum // the part of shared that still counts as delivered
+	drawn     amount.Sum // out of accounts that it controls
+	amounts   amount.Sum // in all token accounts
+	withheld  amount.Sum // in transfer fees, wherever they are kept
 }
 
 func (m *meter) tally(asset solana.PublicKey) *tally {
@@ -36,8 +32,8 @@ type move struct {
 	claim
 	account    solana.PublicKey
 	delta      amount.Sum
-	fee        uint64
-	controlled bool
+	fee        uint64 // what a mint withheld on the way in
+	controlled bool   // the wallet has a power over the account
 }
 
 // A claim is who holds an asset, and on what terms. Between accounts with equal claims, nothing changes hands.
@@ -46,6 +42,7 @@ type claim struct {
 	terms         terms
 }
 
+// terms are an account's program and, for a stake, its roles and lockup.
 type terms struct {
 	program, staker, withdrawer, custodian solana.PublicKey
 	lockup                                 [16]byte
@@ -80,154 +77,152 @@ func (m *meter) tokenHolder(i int, a *layout.Account) solana.PublicKey {
 
 // value accounts for the lamports and tokens of the i-th account.
 func (m *meter) value(i int) {
-	key, b, a := m.Keys[i], &m.Before[i], &m.After[i]
-	if key == m.Wallet {
+	before, after := &m.Before[i], &m.After[i]
+	if m.Keys[i] == m.Wallet { // the fee is reported apart
 		sol := m.tally(SOL)
-		sol.own = sol.own.Add(a.Lamports).Sub(b.Lamports).Add(m.e.Fee)
+		sol.own = sol.own.Add(after.Lamports).Sub(before.Lamports).Add(m.e.Fee)
 		return
 	}
-	if b.Lamports == a.Lamports && b.Token == nil && a.Token == nil && b.Mint == nil && b.Program == a.Program {
+	onlyLamports := before.Token == nil && after.Token == nil && before.Program == after.Program
+	if onlyLamports && before.Lamports == after.Lamports && before.Mint == nil {
 		return
 	}
-	first := len(m.moves)
-	if b.Token == nil && a.Token == nil && b.Program == a.Program && b.Bare() == a.Bare() {
-		// A new authority is a control effect; only the difference is value.
-		delta, state := amount.Of(a.Lamports).Sub(b.Lamports), b
-		if delta.Positive() {
-			state = a
-		}
-		m.add(first, i, state, SOL, m.holder(i, state), delta)
+	m.pending = nil
+	if onlyLamports && before.Bare() == after.Bare() {
+		m.countDifference(i)
 	} else {
-		m.count(first, i, b, amount.Sum.Neg)
-		m.count(first, i, a, func(s amount.Sum) amount.Sum { return s })
+		m.count(i, before, amount.Sum.Sub)
+		m.count(i, after, amount.Sum.Add)
 	}
-	if m.owned(a) != nil {
+	if m.owned(after) != nil {
 		m.share(i)
 	}
-	if b.Mint != nil {
-		t := m.tally(key)
-		if t.withheld = t.withheld.Sub(b.Mint.Withheld); a.Mint != nil {
-			t.withheld = t.withheld.Add(a.Mint.Withheld)
+	m.countWithheld(i)
+	m.rent(i)
+	m.transferFee(i)
+	for _, mv := range m.pending {
+		if mv.delta != (amount.Sum{}) { // most accounts of a route end as they began
+			m.moves = append(m.moves, mv)
 		}
 	}
-	m.rent(first, i)
-	m.transferFee(first, i)
-	// Most accounts of a route end as they began.
-	m.moves = m.moves[:first+len(slices.DeleteFunc(m.moves[first:], func(mv move) bool { return mv.delta == amount.Sum{} }))]
 }
 
-// count books all that an account holds in one state, with the given sign.
-func (m *meter) count(first, i int, a *layout.Account, signed func(amount.Sum) amount.Sum) {
-	if !a.Exists() {
+// countDifference books the lamports that an account gains or loses. A new authority over the rest is a control
+// effect and not value. So a gain goes to the holder at the end, and a loss comes from the holder at the start.
+func (m *meter) countDifference(i int) {
+	delta := amount.Of(m.After[i].Lamports).Sub(m.Before[i].Lamports)
+	state := &m.Before[i]
+	if delta.Positive() {
+		state = &m.After[i]
+	}
+	m.add(i, state, SOL, m.holder(i, state), delta)
+}
+
+// count adds or subtracts all that the i-th account holds in one state.
+func (m *meter) count(i int, state *layout.Account, apply func(amount.Sum, uint64) amount.Sum) {
+	if !state.Exists() {
 		return
 	}
 	book := func(asset, holder solana.PublicKey, n uint64) {
-		if t := m.tally(asset); m.owned(a) != nil {
-			t.own = t.own.Plus(signed(amount.Of(n)))
+		t := m.tally(asset)
+		if m.owned(state) != nil {
+			t.own = apply(t.own, n)
 		} else {
-			m.add(first, i, a, asset, holder, signed(amount.Of(n)))
+			m.add(i, state, asset, holder, apply(amount.Sum{}, n))
 		}
 	}
-	book(SOL, m.holder(i, a), a.Lamports)
-	if token := a.Token; token != nil && !token.Native {
-		book(token.Mint, m.tokenHolder(i, a), token.Amount)
+	book(SOL, m.holder(i, state), state.Lamports)
+	if token := state.Token; token != nil && !token.Native { // wrapped SOL is among the lamports
+		book(token.Mint, m.tokenHolder(i, state), token.Amount)
 		t := m.tally(token.Mint)
-		t.amounts, t.withheld = t.amounts.Plus(signed(amount.Of(token.Amount))), t.withheld.Plus(signed(amount.Of(token.Withheld)))
+		t.amounts = apply(t.amounts, token.Amount)
+		t.withheld = apply(t.withheld, token.Withheld)
 	}
 }
 
-// add books a change in the i-th account, whose moves start at first.
-func (m *meter) add(first, i int, state *layout.Account, asset, holder solana.PublicKey, delta amount.Sum) {
+// countWithheld books the transfer fees that are kept in the i-th account, if that is an existing mint.
+func (m *meter) countWithheld(i int) {
+	was, now := m.Before[i].Mint, m.After[i].Mint
+	if was == nil {
+		return
+	}
+	t := m.tally(m.Keys[i])
+	t.withheld = t.withheld.Sub(was.Withheld)
+	if now != nil {
+		t.withheld = t.withheld.Add(now.Withheld)
+	}
+}
+
+// add books a change in the i-th account. Changes under one claim are netted.
+func (m *meter) add(i int, state *layout.Account, asset, holder solana.PublicKey, delta amount.Sum) {
 	c := claim{asset, holder, termsOf(state)}
-	for n := first; n < len(m.moves); n++ {
-		if m.moves[n].claim == c {
-			m.moves[n].delta = m.moves[n].delta.Plus(delta)
+	for n := range m.pending {
+		if mv := &m.pending[n]; mv.claim == c {
+			mv.delta = mv.delta.Plus(delta)
 			return
 		}
 	}
-	m.moves = append(m.moves, move{claim: c, account: m.Keys[i], delta: delta, controlled: m.Concerns(i, state)})
+	m.pending = append(m.pending, move{claim: c, account: m.Keys[i], delta: delta, controlled: m.Concerns(i, state)})
 }
 
 // share books what others can newly take from one of the wallet's token accounts.
 // It applies the powers that the account ends with to both balances, since a
 // change of powers is a control effect.
 func (m *meter) share(i int) {
-	b, a := &m.Before[i], &m.After[i]
-	t := a.Token
-	if m.owned(b) == nil || b.Token.Mint != t.Mint {
-		b = &layout.Account{Token: &layout.Token{}}
-	}
-	book := func(asset, holder solana.PublicKey, n uint64, delivered bool) {
-		if n == 0 {
-			return
-		}
-		tally := m.tally(asset)
-		if tally.shared = tally.shared.Add(n); delivered {
-			tally.forgiven = tally.forgiven.Add(n)
-		}
-		m.moves = append(m.moves, move{claim: claim{asset: asset, holder: holder}, account: m.Keys[i], delta: amount.Of(n)})
+	before, after := &m.Before[i], &m.After[i]
+	t := after.Token
+	if m.owned(before) == nil || before.Token.Mint != t.Mint {
+		before = &layout.Account{Token: &layout.Token{}}
 	}
 	if m.other(t.CloseAuthority) {
-		if book(SOL, t.CloseAuthority, amount.Sub(a.Lamports, b.Lamports), false); t.Native {
+		m.expose(i, SOL, t.CloseAuthority, amount.Sub(after.Lamports, before.Lamports))
+		if t.Native {
 			return
 		}
-		if m.tokenHolder(i, a) != m.Wallet {
-			book(t.Mint, t.CloseAuthority, amount.Sub(t.Amount, b.Token.Amount), false)
+		if m.tokenHolder(i, after) != m.Wallet {
+			m.expose(i, t.Mint, t.CloseAuthority, amount.Sub(t.Amount, before.Token.Amount))
 			return
 		}
 	}
-	if m.other(t.Delegate) {
-		before, after := b.Token.Amount, t.Amount
+	if !m.other(t.Delegate) {
+		return
+	}
+	spendable := func(a *layout.Account) uint64 {
 		if t.Native { // anyone can turn its lamports into tokens
-			before, after = amount.Sub(b.Lamports, t.Reserve), amount.Sub(a.Lamports, t.Reserve)
+			return min(amount.Sub(a.Lamports, t.Reserve), t.Allowance)
 		}
-		// Only the wallet can have put a delegate on its associated account, so payments into that one do arrive.
-		n := amount.Sub(min(after, t.Allowance), min(before, t.Allowance))
-		book(assetOf(t), t.Delegate, n, n > 0 && associated(m.Keys[i], m.Wallet, a))
+		return min(a.Token.Amount, t.Allowance)
+	}
+	n := amount.Sub(spendable(after), spendable(before))
+	m.expose(i, assetOf(t), t.Delegate, n)
+	// Only the wallet can have put a delegate on its associated account, so payments into that one do arrive.
+	if n > 0 && associated(m.Keys[i], m.Wallet, after) {
+		asset := m.tally(assetOf(t))
+		asset.delivered = asset.delivered.Add(n)
 	}
 }
 
-// rent takes what the wallet paid to create the i-th account out of its moves, and lists it.
-func (m *meter) rent(first, i int) {
-	b, a := &m.Before[i], &m.After[i]
-	anyoneCanClaim := a.Token == nil && a.Mint == nil && a.Members == nil && a.Powers == nil && observe.Stock(a.Program) && a.Program != solana.SystemProgramID
-	if !b.Bare() || a.Space == 0 || anyoneCanClaim {
+// expose books an amount in the i-th account as a payment to the party who can take it.
+func (m *meter) expose(i int, asset, taker solana.PublicKey, n uint64) {
+	if n == 0 {
 		return
 	}
-	for n := first; n < len(m.moves); n++ {
-		mv := &m.moves[n]
-		paid := min(amount.Sub(m.rentExempt(a), b.Lamports), m.funded(mv.account), mv.delta.Gain())
-		if mv.asset != SOL || paid == 0 {
-			continue
-		}
-		rent := Rent{Account: mv.account, Lamports: paid}
-		reclaimer := cmp.Or(a.Holder(layout.Withdrawer), a.Holder(layout.MintCloser), mv.holder)
-		if a.Token != nil {
-			reclaimer = a.Token.Closer()
-		}
-		if reclaimer != m.Wallet && (reclaimer != mv.account || a.Token != nil || a.Program == solana.SystemProgramID) {
-			rent.Reclaimer = reclaimer
-		}
-		if t := a.Token; t != nil && t.Amount > 0 && m.Index(t.Mint) >= 0 {
-			rent.Launch = m.Before[m.Index(t.Mint)].Bare() && !t.Native
-		}
-		m.e.Rent = append(m.e.Rent, rent)
-		sol := m.tally(SOL)
-		mv.delta, sol.own = mv.delta.Sub(paid), sol.own.Add(paid)
-		return
-	}
+	t := m.tally(asset)
+	t.shared = t.shared.Add(n)
+	c := claim{asset: asset, holder: taker}
+	m.pending = append(m.pending, move{claim: c, account: m.Keys[i], delta: amount.Of(n)})
 }
 
 // transferFee notes what a mint withheld on the way into the i-th account.
 // Others' fees may have arrived there too, so it is bounded by the mint's rate.
-func (m *meter) transferFee(first, i int) {
-	b, t := m.Before[i].Token, m.After[i].Token
-	if t == nil || t.Withheld == 0 || m.Mint(t.Mint) == nil {
+func (m *meter) transferFee(i int) {
+	was, now := m.Before[i].Token, m.After[i].Token
+	if now == nil || now.Withheld == 0 || m.Mint(now.Mint) == nil {
 		return
 	}
-	withheld := t.Withheld
-	if b != nil {
-		withheld = amount.Sub(withheld, b.Withheld)
+	withheld := now.Withheld
+	if was != nil {
+		withheld = amount.Sub(withheld, was.Withheld)
 	}
 	var transfers uint64
 	for n := range m.Calls {
@@ -235,80 +230,10 @@ func (m *meter) transferFee(first, i int) {
 			transfers++
 		}
 	}
-	for n := first; n < len(m.moves); n++ {
-		if mv := &m.moves[n]; mv.asset == t.Mint && mv.holder == m.tokenHolder(i, &m.After[i]) {
-			mv.fee = min(withheld, amount.Share(m.Mint(t.Mint).Mint.FeeOnTop(mv.delta.Gain()), transfers, 1))
+	for n := range m.pending {
+		if mv := &m.pending[n]; mv.asset == now.Mint && mv.holder == m.tokenHolder(i, &m.After[i]) {
+			mostEach := m.Mint(now.Mint).Mint.FeeOnTop(mv.delta.Gain())
+			mv.fee = min(withheld, amount.Share(mostEach, transfers, 1))
 		}
 	}
-}
-
-// total turns the tallies and moves into Changes and Recipients.
-func (m *meter) total() error {
-	controlled, fallen := map[claim]amount.Sum{}, map[claim]uint64{}
-	for _, mv := range m.moves {
-		if mv.controlled {
-			controlled[mv.claim] = controlled[mv.claim].Plus(mv.delta)
-		}
-		holder := claim{asset: mv.asset, holder: mv.holder}
-		fallen[holder] = amount.Add(fallen[holder], mv.delta.Loss())
-	}
-	for c, delta := range controlled {
-		t := m.tally(c.asset)
-		t.drawn = t.drawn.Add(delta.Loss())
-	}
-	for _, mv := range m.moves {
-		holder := claim{asset: mv.asset, holder: mv.holder}
-		offset := min(mv.delta.Gain(), fallen[holder]) // a holder who only shuffles gains nothing
-		if fallen[holder] -= offset; mv.delta.Gain() > offset {
-			m.e.Recipients = append(m.e.Recipients, Recipient{
-				Asset: mv.asset, Owner: mv.holder, Account: mv.account, Amount: mv.delta.Gain() - offset, Fee: mv.fee,
-			})
-		}
-	}
-	for _, asset := range sortedAssets(m.assets) {
-		t := m.assets[asset]
-		t.drawn = t.drawn.Add(m.feesCollected(asset, t))
-		kept := t.own.Plus(t.shared.Neg())
-		net := kept.Plus(t.drawn.Neg())
-		if !net.Fits() || !t.drawn.Fits() {
-			return fmt.Errorf("the amounts of %s add up to more than can exist", asset)
-		}
-		c := Change{
-			Asset: asset, Out: net.Loss(), In: net.Plus(t.forgiven).Gain(),
-			Drawn: t.drawn.Gain(), Withdrawn: kept.Gain() - net.Gain(), Shared: t.shared.Gain(),
-		}
-		if c != (Change{Asset: asset}) {
-			m.e.Changes = append(m.e.Changes, c)
-		}
-	}
-	return nil
-}
-
-// sortedAssets returns a map's assets in a fixed order, SOL first.
-func sortedAssets[T any](byAsset map[solana.PublicKey]T) []solana.PublicKey {
-	return slices.SortedFunc(maps.Keys(byAsset), func(a, b solana.PublicKey) int {
-		switch SOL {
-		case a:
-			return -1
-		case b:
-			return 1
-		}
-		return bytes.Compare(a[:], b[:])
-	})
-}
-
-// feesCollected returns the withheld fees of a mint that the wallet's signature
-// withdraws. No source's amount falls for them, so they show as tokens out of nowhere.
-func (m *meter) feesCollected(mint solana.PublicKey, t *tally) uint64 {
-	mayCollect := func(c *observe.Call) bool {
-		return c.Program == solana.Token2022ProgramID && (c.Kind == observe.Collect || c.Kind == observe.Other)
-	}
-	if !m.MintRole(mint, layout.FeeCollector) || !m.Used(mint, mayCollect) {
-		return 0
-	}
-	return max(t.withheld.Loss(), t.amounts.Sub(m.minted(mint)).Gain())
-}
-
-func (m *meter) minted(mint solana.PublicKey) uint64 {
-	return m.sum(observe.MintTo, func(c *observe.Call) bool { return c.From == mint })
 }

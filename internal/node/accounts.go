@@ -108,7 +108,9 @@ func (a *account) convert(prefix int) (layout.Account, error) {
 // Accounts reads and parses accounts, in as many pages as the node needs.
 // It returns the oldest slot that it saw. With a prefix above 0 it reads only
 // that much data, except of a token program's accounts.
-func (c *Client) Accounts(ctx context.Context, keys []solana.PublicKey, at At, prefix int) ([]layout.Account, uint64, error) {
+func (c *Client) Accounts(
+	ctx context.Context, keys []solana.PublicKey, at At, prefix int,
+) ([]layout.Account, uint64, error) {
 	accounts, slot, err := c.pages(ctx, keys, at, prefix)
 	if err != nil {
 		return nil, 0, err
@@ -138,7 +140,9 @@ func parse(keys []solana.PublicKey, accounts []layout.Account) error {
 	return nil
 }
 
-func (c *Client) pages(ctx context.Context, keys []solana.PublicKey, at At, prefix int) ([]layout.Account, uint64, error) {
+func (c *Client) pages(
+	ctx context.Context, keys []solana.PublicKey, at At, prefix int,
+) ([]layout.Account, uint64, error) {
 	const method = "getMultipleAccounts"
 	if len(keys) == 0 {
 		return nil, 0, nil

@@ -28,10 +28,12 @@ func (c *Client) Block(ctx context.Context, slot uint64) (*Block, error) {
 		Height     *uint64  `json:"blockHeight"`
 		Signatures []string `json:"signatures"`
 	}](ctx, c, method, slot, map[string]any{
-		"commitment": Finalized, "transactionDetails": "signatures", "rewards": false, "maxSupportedTransactionVersion": 1,
+		"commitment": Finalized, "transactionDetails": "signatures", "rewards": false,
+		"maxSupportedTransactionVersion": 1,
 	})
 	switch {
-	case hasCode(err, codeCleanedUp, codeBlockNotAvailable, codeSlotSkipped, codeNotInStorage), err == nil && reply == nil:
+	case hasCode(err, codeCleanedUp, codeBlockNotAvailable, codeSlotSkipped, codeNotInStorage),
+		err == nil && reply == nil:
 		return nil, ErrNoBlock
 	case err != nil:
 		return nil, err

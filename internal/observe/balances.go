@@ -30,42 +30,62 @@ func (o *Observer) useBalances(v *Observation) error {
 	}
 	latest := max(v.slot, sim.Slot)
 	if latest-min(v.slot, sim.Slot) > maxSlotGap {
-		return stale{fmt.Sprintf("the node read accounts at slot %d, but simulated at slot %d", v.slot, sim.Slot), latest}
+		why := fmt.Sprintf("the node read accounts at slot %d, but simulated at slot %d", v.slot, sim.Slot)
+		return stale{why, latest}
 	}
 
 	pre, post := byIndex(sim.PreTokenBalances, v.Count), byIndex(sim.PostTokenBalances, v.Count)
-	tokensCanMove := slices.ContainsFunc(v.Keys[:v.Count], layout.IsTokenProgram)
 	before := slices.Clone(v.Before)
 	for _, i := range v.watched {
-		b, a, lamports := &before[i], &v.After[i], sim.PreBalances[i]
-		if lamports == 0 {
-			*b = layout.Account{}
+		start, end := &before[i], &v.After[i]
+		if sim.PreBalances[i] == 0 {
+			*start = layout.Account{}
 		}
-		unseen := !b.Exists() && lamports > 0 && (!a.Bare() || a.Lamports < lamports)
-		if unseen || pre[i] != nil && !describes(pre[i], b.Token) {
+		if changedSinceRead(start, end, sim.PreBalances[i], pre[i]) {
 			return stale{fmt.Sprintf("account %s changed during the check", v.Keys[i]), latest}
 		}
-		if post[i] != nil && (!describes(post[i], a.Token) || a.Token.Amount != post[i].Amount) {
+		if post[i] != nil && (!describes(post[i], end.Token) || end.Token.Amount != post[i].Amount) {
 			return inconsistent("it gives two token balances for %s", v.Keys[i])
 		}
-		b.Lamports = lamports
-		if b.Token == nil {
-			continue
-		}
-		token := *b.Token
-		switch b.Token = &token; {
-		case pre[i] != nil:
-			token.Amount = pre[i].Amount
-		case !tokensCanMove && a.Token != nil:
-			token.Amount = a.Token.Amount
-		default:
-			return errNoBalances
+		start.Lamports = sim.PreBalances[i]
+		if err := v.useTokenBalance(start, end, pre[i]); err != nil {
+			return err
 		}
 	}
 	for _, i := range v.omitted {
-		before[i].Lamports, v.After[i].Lamports = sim.PreBalances[i], sim.PostBalances[i]
+		before[i].Lamports = sim.PreBalances[i]
+		v.After[i].Lamports = sim.PostBalances[i]
 	}
-	v.Before, v.Fee = before, *sim.Fee
+	v.Before = before
+	v.Fee = *sim.Fee
+	return nil
+}
+
+// changedSinceRead reports whether the simulation started from another account than the one that was read.
+// Balances may differ. So may existence, for a bare address that the transaction takes nothing from.
+func changedSinceRead(read, end *layout.Account, lamports uint64, tokens *node.TokenBalance) bool {
+	appeared := !read.Exists() && lamports > 0
+	if appeared && (!end.Bare() || end.Lamports < lamports) {
+		return true
+	}
+	return tokens != nil && !describes(tokens, read.Token)
+}
+
+// useTokenBalance gives start the amount that the simulation started from. A node lists token balances only
+// if the transaction names a token program. If it names none, no amount can change.
+func (v *Observation) useTokenBalance(start, end *layout.Account, listed *node.TokenBalance) error {
+	if start.Token == nil {
+		return nil
+	}
+	start.Token = new(*start.Token) // v.Before shares the old one
+	switch {
+	case listed != nil:
+		start.Token.Amount = listed.Amount
+	case end.Token != nil && !slices.ContainsFunc(v.Keys[:v.Count], layout.IsTokenProgram):
+		start.Token.Amount = end.Token.Amount
+	default:
+		return errNoBalances
+	}
 	return nil
 }
 
@@ -73,11 +93,13 @@ func (o *Observer) useBalances(v *Observation) error {
 func (v *Observation) checkBalances() error {
 	sim := v.Sim
 	if len(sim.PreBalances) != v.Count || len(sim.PostBalances) != v.Count {
-		return inconsistent("it has %d and %d balances for %d accounts", len(sim.PreBalances), len(sim.PostBalances), v.Count)
+		return inconsistent("it has %d and %d balances for %d accounts",
+			len(sim.PreBalances), len(sim.PostBalances), v.Count)
 	}
 	if sim.Fee == nil {
 		return inconsistent("it has no fee")
 	}
+	// Lamports only move between the accounts, apart from the fee.
 	total := amount.Of(*sim.Fee)
 	for i := range v.Count {
 		total = total.Add(sim.PostBalances[i]).Sub(sim.PreBalances[i])
@@ -104,6 +126,7 @@ func byIndex(list []node.TokenBalance, count int) []*node.TokenBalance {
 	return indexed
 }
 
+// describes reports whether a balance is of a token account with this mint and owner.
 func describes(b *node.TokenBalance, t *layout.Token) bool {
 	return t != nil && t.Mint == solana.PublicKey(b.Mint) && t.Owner == solana.PublicKey(b.Owner)
 }

@@ -9,6 +9,15 @@ import (
 	"github.com/signsafe/signsafe/internal/node"
 )
 
+// readThenSimulate opens the bracket around an older node's simulation, which is no older than the read.
+func (o *Observer) readThenSimulate(ctx context.Context, v *Observation) (err error) {
+	v.Before, v.slot, err = o.read(ctx, v, v.MinSlot)
+	if err != nil {
+		return err
+	}
+	return o.simulate(ctx, v, max(v.MinSlot, v.slot), o.watch(v))
+}
+
 // readAgain closes the bracket around an older node's simulation. What the
 // wallet controls must not have moved. Anyone else's account may have: its
 // change is then taken from the transfers that the simulation made.
@@ -17,25 +26,29 @@ func (o *Observer) readAgain(ctx context.Context, v *Observation) error {
 		again []layout.Account
 		slot  uint64
 	)
-	err := node.Together(ctx,
-		func(ctx context.Context) (err error) { again, slot, err = o.accounts(ctx, v, v.Sim.Slot); return err },
-		func(ctx context.Context) (err error) { v.Fee, err = o.fee(ctx, v); return err },
-	)
+	err := node.Together(ctx, func(ctx context.Context) (err error) {
+		again, slot, err = o.read(ctx, v, v.Sim.Slot)
+		return err
+	}, func(ctx context.Context) (err error) {
+		v.Fee, err = o.fee(ctx, v)
+		return err
+	})
 	if err != nil {
 		return err
 	}
 	var busy []int
 	for _, i := range v.watched {
-		b, later := &v.Before[i], &again[i]
-		if b.Lamports == later.Lamports && b.Program == later.Program && bytes.Equal(b.Data, later.Data) {
+		earlier, later := &v.Before[i], &again[i]
+		if earlier.Lamports == later.Lamports && earlier.Program == later.Program &&
+			bytes.Equal(earlier.Data, later.Data) {
 			continue
 		}
-		if v.Concerns(i, b) || v.Concerns(i, later) {
+		if v.Concerns(i, earlier) || v.Concerns(i, later) {
 			return stale{fmt.Sprintf("the wallet's account %s changed during the check", v.Keys[i]), slot}
 		}
 		busy = append(busy, i)
 	}
-	flows := v.flows(func(*Call) bool { return true })
+	flows := v.flows(v.Calls)
 	for _, i := range busy {
 		v.Before[i] = undo(v.After[i], flows[i], v.Before[i].Exists() || again[i].Exists())
 	}
@@ -52,7 +65,8 @@ func undo(after layout.Account, f flow, existed bool) layout.Account {
 	if after.Token != nil {
 		token := *after.Token
 		token.Amount = f.tokens.net().Neg().Add(token.Amount).Gain()
-		if before.Token = &token; token.Native {
+		before.Token = &token
+		if token.Native { // its tokens are lamports too
 			before.Lamports = f.tokens.net().Neg().Add(before.Lamports).Gain()
 		}
 	}
@@ -68,12 +82,14 @@ func (o *Observer) fee(ctx context.Context, v *Observation) (uint64, error) {
 	if tx.Signers()[0] != v.Wallet {
 		return 0, nil
 	}
+	// A node prices only a message whose blockhash is live.
 	if v.AnyBlockhash || tx.UsesNonce() {
 		hash, _, err := o.node.Blockhash(ctx, v.Sim.Slot)
 		if err != nil {
 			return 0, err
 		}
-		if tx, err = tx.WithBlockhash(hash); err != nil {
+		tx, err = tx.WithBlockhash(hash)
+		if err != nil {
 			return 0, err
 		}
 	}

@@ -20,7 +20,8 @@ const (
 // watch chooses the accounts that the simulation is to return: by what was
 // read, or else by what is remembered.
 func (o *Observer) watch(v *Observation) []solana.PublicKey {
-	v.watched, v.omitted = nil, nil
+	v.watched = nil
+	v.omitted = nil
 	keys := make([]solana.PublicKey, 0, v.Count)
 	for i, key := range v.Keys {
 		if !v.Writable(i) {
@@ -33,7 +34,8 @@ func (o *Observer) watch(v *Observation) []solana.PublicKey {
 		if bulky {
 			v.omitted = append(v.omitted, i)
 		} else {
-			v.watched, keys = append(v.watched, i), append(keys, key)
+			v.watched = append(v.watched, i)
+			keys = append(keys, key)
 		}
 	}
 	return keys
@@ -56,23 +58,30 @@ func (o *Observer) learn(v *Observation, i int) bool {
 func (o *Observer) readBeside(ctx context.Context, v *Observation) error {
 	first, cancel := context.WithCancel(ctx)
 	defer cancel()
-	watch, done := o.watch(v), make(chan error, 1)
+	watch := o.watch(v)
+	done := make(chan error, 1)
 	go func() { done <- o.simulate(first, v, v.MinSlot, watch) }()
-	if err := o.read(ctx, v); err != nil {
-		cancel()
-		<-done
+	var err error
+	v.Before, v.slot, err = o.read(ctx, v, v.MinSlot)
+	if err == nil && o.choseWell(v) {
+		return <-done
+	}
+	cancel()
+	<-done // it may still set v.Sim
+	if err != nil {
 		return err
 	}
+	return o.simulate(ctx, v, v.MinSlot, o.watch(v))
+}
+
+// choseWell reports whether the simulation was asked for all that matters, and not for much more.
+func (o *Observer) choseWell(v *Observation) bool {
 	var surplus uint64
 	for _, i := range v.watched {
 		if v.Before[i].Space > BulkySize && o.learn(v, i) {
 			surplus += v.Before[i].Space
 		}
 	}
-	if surplus <= redoSize && !slices.ContainsFunc(v.omitted, func(i int) bool { return !o.learn(v, i) }) {
-		return <-done
-	}
-	cancel()
-	<-done
-	return o.simulate(ctx, v, v.MinSlot, o.watch(v))
+	matters := func(i int) bool { return !o.learn(v, i) }
+	return surplus <= redoSize && !slices.ContainsFunc(v.omitted, matters)
 }

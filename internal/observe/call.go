@@ -2,11 +2,9 @@ package observe
 
 import (
 	"bytes"
-	"errors"
 	"slices"
 
 	"github.com/gagliardetto/solana-go"
-	"github.com/gagliardetto/solana-go/base58"
 
 	"github.com/signsafe/signsafe/internal/layout"
 )
@@ -44,6 +42,7 @@ type Call struct {
 	// Base is the key that signs for an address derived from it with a seed.
 	Base, Seeded solana.PublicKey
 
+	// A call has one of these: its accounts, or the node's description of it.
 	accounts []solana.PublicKey
 	parsed   []byte
 }
@@ -54,6 +53,11 @@ func (c *Call) isTransfer() bool { return c.Kind == Pay || c.Kind == Send || c.K
 // SetsAuthority reports whether the call is a token program's SetAuthority.
 func (c *Call) SetsAuthority() bool {
 	return layout.IsTokenProgram(c.Program) && len(c.Data) > 0 && c.Data[0] == tokenSetAuthority
+}
+
+// OnlySetsUpgrader reports whether a call of the upgradeable loader changes nothing but an authority.
+func (c *Call) OnlySetsUpgrader() bool {
+	return len(c.Data) > 0 && (c.Data[0] == loaderSetAuthority || c.Data[0] == loaderSetAuthorityChecked)
 }
 
 // MayApprove reports whether the call grants an allowance on a token account, or can't be told from one that does.
@@ -78,8 +82,9 @@ func (c *Call) Names(key solana.PublicKey) bool {
 // Stock reports whether program is one of Solana's own, whose calls do just what they say.
 func Stock(program solana.PublicKey) bool {
 	switch program {
-	case solana.SystemProgramID, solana.TokenProgramID, solana.Token2022ProgramID, solana.SPLAssociatedTokenAccountProgramID,
-		solana.MemoProgramID, solana.ComputeBudget, solana.StakeProgramID, solana.AddressLookupTableProgramID:
+	case solana.SystemProgramID, solana.TokenProgramID, solana.Token2022ProgramID,
+		solana.SPLAssociatedTokenAccountProgramID, solana.MemoProgramID, solana.ComputeBudget,
+		solana.StakeProgramID, solana.AddressLookupTableProgramID:
 		return true
 	}
 	return false
@@ -88,86 +93,4 @@ func Stock(program solana.PublicKey) bool {
 // AllStock reports whether none of the programs is a third party's.
 func AllStock(programs []solana.PublicKey) bool {
 	return !slices.ContainsFunc(programs, func(p solana.PublicKey) bool { return !Stock(p) })
-}
-
-// calls lists the transaction's instructions, then the inner ones.
-func (v *Observation) calls() ([]Call, error) {
-	var calls []Call
-	for parent, ix := range v.Tx.Message.Instructions {
-		c := Call{Program: v.Tx.Program(ix), Data: ix.Data, Parent: parent, accounts: make([]solana.PublicKey, len(ix.Accounts))}
-		for n, i := range ix.Accounts {
-			if int(i) >= v.Count {
-				return nil, errors.New("malformed transaction: an instruction names an account that it doesn't have")
-			}
-			c.accounts[n] = v.Keys[i]
-		}
-		if v.Sim.Inner == nil && !Stock(c.Program) && !v.logsShowNoInnerCall() {
-			return nil, errors.New("RPC node: its simulation lacks the inner instructions; use a node of version 1.18 or later")
-		}
-		calls = appendCompiled(calls, c)
-	}
-	for _, ix := range v.Sim.Inner {
-		if ix.Program == nil || ix.Parsed == nil && ix.Data == nil {
-			return nil, inconsistent("an inner instruction lacks its program or its data")
-		}
-		if ix.Parent < 0 || ix.Parent >= len(v.Tx.Message.Instructions) {
-			return nil, inconsistent("an inner instruction belongs to none of the transaction's")
-		}
-		c := Call{Program: solana.PublicKey(*ix.Program), Inner: true, Parent: ix.Parent}
-		if ix.Parsed != nil {
-			calls = appendParsed(calls, c, ix.Parsed)
-			continue
-		}
-		for _, key := range ix.Accounts {
-			c.accounts = append(c.accounts, solana.PublicKey(key))
-		}
-		if len(*ix.Data) > maxCallText {
-			return nil, inconsistent("an inner instruction is larger than the runtime allows")
-		}
-		if *ix.Data != "" {
-			var err error
-			if c.Data, err = base58.Decode(*ix.Data); err != nil {
-				return nil, inconsistent("an inner instruction's data is not base58")
-			}
-		}
-		calls = appendCompiled(calls, c)
-	}
-	return calls, nil
-}
-
-// logsShowNoInnerCall goes by the runtime's own lines, which a program can add to but not remove.
-func (v *Observation) logsShowNoInnerCall() bool {
-	has := func(text string) bool { return bytes.Contains(v.Sim.Logs, []byte(text)) }
-	return has(" invoke [1]") && !has(" invoke [2]") && !has("Log truncated")
-}
-
-const maxCallText = 14 << 10 // a call's 10 KiB of data, in base58
-
-// appendCompiled decodes a call from its data and accounts.
-func appendCompiled(calls []Call, c Call) []Call {
-	if layout.IsTokenProgram(c.Program) && len(c.Data) > 0 && c.Data[0] == tokenBatch {
-		if parts := unbatch(c); parts != nil {
-			for _, part := range parts {
-				part.decodeToken()
-				calls = append(calls, part)
-			}
-			return calls
-		}
-	}
-	c.decode()
-	return append(calls, c)
-}
-
-// unbatch splits a Batch, or returns nil if it is malformed.
-func unbatch(batch Call) (parts []Call) {
-	for data, accounts := batch.Data[1:], batch.accounts; len(data) > 0; {
-		if len(data) < 2 || int(data[0]) > len(accounts) || int(data[1]) > len(data)-2 {
-			return nil
-		}
-		part := batch
-		part.accounts, accounts = accounts[:data[0]], accounts[data[0]:]
-		part.Data, data = data[2:2+int(data[1])], data[2+int(data[1]):]
-		parts = append(parts, part)
-	}
-	return parts
 }

@@ -6,72 +6,13 @@ import (
 	"github.com/gagliardetto/solana-go"
 )
 
-// The tags of the stock programs' instructions that anything here reads.
 const (
-	systemCreate           = 0
-	systemAssign           = 1
-	systemTransfer         = 2
-	systemCreateWithSeed   = 3
-	systemAdvanceNonce     = 4
-	systemWithdrawNonce    = 5
-	systemInitializeNonce  = 6
-	systemAuthorizeNonce   = 7
-	systemAllocate         = 8
-	systemAllocateWithSeed = 9
-	systemAssignWithSeed   = 10
-	systemTransferWithSeed = 11
-	systemCreatePrefunded  = 13
-
-	tokenInitializeMint     = 0
-	tokenInitializeAccount  = 1
-	tokenTransfer           = 3
-	tokenApprove            = 4
-	tokenRevoke             = 5
-	tokenSetAuthority       = 6
-	tokenMintTo             = 7
-	tokenBurn               = 8
-	tokenClose              = 9
-	tokenFreeze             = 10
-	tokenThaw               = 11
-	tokenTransferChecked    = 12
-	tokenApproveChecked     = 13
-	tokenMintToChecked      = 14
-	tokenBurnChecked        = 15
-	tokenInitializeAccount2 = 16
-	tokenInitializeAccount3 = 18
-	tokenInitializeMint2    = 20
-	tokenAccountSize        = 21
-	tokenImmutableOwner     = 22
-	tokenTransferFee        = 26
-	tokenReallocate         = 29
-	tokenWithdrawExcess     = 38
-	tokenUnwrap             = 45
-	tokenPermissionedBurn   = 46
-	tokenBatch              = 255
-
-	// The second byte of tokenTransferFee.
-	feeTransfer             = 1
-	feeWithdrawFromMint     = 2
-	feeWithdrawFromAccounts = 3
-
-	// The second byte of tokenPermissionedBurn.
-	burnUnchecked = 1
-	burnChecked   = 2
-
-	stakeWithdraw                 = 4
-	stakeAuthorizeWithSeed        = 8
-	stakeAuthorizeCheckedWithSeed = 11
-
-	voteWithdraw                 = 3
-	voteAuthorizeWithSeed        = 10
-	voteAuthorizeCheckedWithSeed = 11
-
-	associatedRecoverNested = 2
-	tableClose              = 4
-	loaderClose             = 5
+	numberSize        = 8
+	longerThanAnySeed = 1 << 10
 )
 
-// decode reads what a stock program's call does from its data and accounts.
+// decode reads what a stock program's call does from its data and accounts. One that is unknown or cut short
+// stays of kind Other, which explains nothing. The numbers in this file are places in a call's list of accounts.
 func (c *Call) decode() {
 	switch c.Program {
 	case solana.SystemProgramID:
@@ -86,14 +27,14 @@ func (c *Call) decode() {
 	case solana.StakeProgramID:
 		switch c.tag32() {
 		case stakeWithdraw:
-			c.moves(Withdraw, 0, 1, 4)
+			c.moves(Withdraw, 0, 1, afterWideTag)
 		case stakeAuthorizeWithSeed, stakeAuthorizeCheckedWithSeed:
 			c.Base = c.account(1)
 		}
 	case solana.VoteProgramID:
 		switch c.tag32() {
 		case voteWithdraw:
-			c.moves(Withdraw, 0, 1, 4)
+			c.moves(Withdraw, 0, 1, afterWideTag)
 		case voteAuthorizeWithSeed, voteAuthorizeCheckedWithSeed:
 			c.Base = c.account(2)
 		}
@@ -119,25 +60,26 @@ func (c *Call) createsAssociated() bool {
 func (c *Call) decodeSystem() {
 	switch tag := c.tag32(); tag {
 	case systemCreate, systemTransfer:
-		c.moves(Pay, 0, 1, 4)
-	case systemCreateWithSeed: // its data is the base, the seed and the lamports
-		if len(c.Data) >= 44 {
-			c.moves(Pay, 0, 1, 44+int(min(binary.LittleEndian.Uint64(c.Data[36:]), 1<<10)))
+		c.moves(Pay, 0, 1, afterWideTag)
+	case systemCreateWithSeed: // its arguments are the base, the seed's length, the seed and the lamports
+		const lengthAt = afterWideTag + solana.PublicKeyLength
+		if length, ok := c.numberAt(lengthAt); ok {
+			c.moves(Pay, 0, 1, lengthAt+numberSize+int(min(length, longerThanAnySeed)))
 		}
 	case systemAllocateWithSeed, systemAssignWithSeed:
 		c.Kind = Inert
-		if len(c.Data) >= 36 {
-			c.Base = solana.PublicKey(c.Data[4:36])
+		if base, ok := c.keyAt(afterWideTag); ok {
+			c.Base = base
 			c.Seeded = c.account(0)
 		}
 	case systemTransferWithSeed:
-		c.moves(Pay, 0, 2, 4)
+		c.moves(Pay, 0, 2, afterWideTag)
 		c.Base = c.account(1)
 		c.Seeded = c.account(0)
 	case systemCreatePrefunded:
-		c.moves(Pay, 1, 0, 4)
+		c.moves(Pay, 1, 0, afterWideTag)
 	case systemWithdrawNonce:
-		c.moves(Withdraw, 0, 1, 4)
+		c.moves(Withdraw, 0, 1, afterWideTag)
 	default:
 		if inertSystem(tag) {
 			c.Kind = Inert
@@ -164,44 +106,44 @@ func (c *Call) decodeToken() {
 	}
 	switch tag := c.Data[0]; tag {
 	case tokenTransfer:
-		c.moves(Send, 0, 1, 1)
+		c.moves(Send, 0, 1, afterTag)
 	case tokenTransferChecked:
-		c.moves(Send, 0, 2, 1)
+		c.moves(Send, 0, 2, afterTag)
 	case tokenTransferFee:
 		switch second {
 		case feeTransfer:
-			c.moves(Send, 0, 2, 2)
+			c.moves(Send, 0, 2, afterSubtag)
 		case feeWithdrawFromMint, feeWithdrawFromAccounts:
 			c.links(Collect, c.account(0), c.account(1))
 		}
 	case tokenMintTo, tokenMintToChecked:
-		c.moves(MintTo, 0, 1, 1)
+		c.moves(MintTo, 0, 1, afterTag)
 	case tokenBurn, tokenBurnChecked:
-		c.moves(Burn, 0, 1, 1)
+		c.moves(Burn, 0, 1, afterTag)
 	case tokenPermissionedBurn:
 		if second == burnUnchecked || second == burnChecked {
-			c.moves(Burn, 0, 1, 2)
+			c.moves(Burn, 0, 1, afterSubtag)
 		}
 	case tokenClose:
 		c.links(Close, c.account(0), c.account(1))
 	case tokenWithdrawExcess:
 		c.links(Sweep, c.account(0), c.account(1))
-	case tokenUnwrap: // the second byte says whether an amount follows
-		if second == 0 {
+	case tokenUnwrap:
+		if second == unwrapAll {
 			c.links(Sweep, c.account(0), c.account(1))
 		} else {
-			c.moves(Withdraw, 0, 1, 2)
+			c.moves(Withdraw, 0, 1, afterSubtag)
 		}
 	case tokenInitializeAccount:
 		c.opens(c.account(0), c.account(1), c.account(2))
 	case tokenInitializeAccount2, tokenInitializeAccount3:
-		if len(c.Data) >= 33 {
-			c.opens(c.account(0), c.account(1), solana.PublicKey(c.Data[1:33]))
+		if owner, ok := c.keyAt(afterTag); ok {
+			c.opens(c.account(0), c.account(1), owner)
 		}
 	case tokenApprove:
-		c.moves(Inert, 0, 1, 1)
+		c.moves(Inert, 0, 1, afterTag)
 	case tokenApproveChecked:
-		c.moves(Inert, 0, 2, 1)
+		c.moves(Inert, 0, 2, afterTag)
 	case tokenReallocate:
 		c.From = c.account(0)
 		c.RentPayer = c.account(1)
@@ -232,9 +174,10 @@ func (c *Call) links(kind Kind, from, to solana.PublicKey) {
 
 // moves marks a call as a transfer between two of its accounts, of the amount at an offset.
 func (c *Call) moves(kind Kind, from, to, offset int) {
-	if max(from, to) < len(c.accounts) && offset+8 <= len(c.Data) {
+	n, ok := c.numberAt(offset)
+	if ok && max(from, to) < len(c.accounts) {
 		c.links(kind, c.accounts[from], c.accounts[to])
-		c.Amount = binary.LittleEndian.Uint64(c.Data[offset:])
+		c.Amount = n
 	}
 }
 
@@ -243,6 +186,7 @@ func (c *Call) opens(account, mint, owner solana.PublicKey) {
 	c.Mint = mint
 }
 
+// account returns the zero key if the call has too few.
 func (c *Call) account(i int) solana.PublicKey {
 	if i < len(c.accounts) {
 		return c.accounts[i]
@@ -250,8 +194,23 @@ func (c *Call) account(i int) solana.PublicKey {
 	return solana.PublicKey{}
 }
 
+func (c *Call) numberAt(offset int) (uint64, bool) {
+	if len(c.Data) < offset+numberSize {
+		return 0, false
+	}
+	return binary.LittleEndian.Uint64(c.Data[offset:]), true
+}
+
+func (c *Call) keyAt(offset int) (solana.PublicKey, bool) {
+	if len(c.Data) < offset+solana.PublicKeyLength {
+		return solana.PublicKey{}, false
+	}
+	return solana.PublicKey(c.Data[offset:]), true
+}
+
+// tag32 returns a tag of four bytes, or -1.
 func (c *Call) tag32() int64 {
-	if len(c.Data) < 4 {
+	if len(c.Data) < afterWideTag {
 		return -1
 	}
 	return int64(binary.LittleEndian.Uint32(c.Data))

@@ -19,6 +19,7 @@ import (
 )
 
 const (
+	// maxTries is how often a reading is taken while accounts move under it.
 	maxTries = 4
 	// prefix is how much of each account is read. Most Token-2022 mints fit.
 	prefix = 1024
@@ -37,7 +38,8 @@ type Observer struct {
 // New returns an observer of one node.
 func New(client *node.Client) *Observer {
 	o := &Observer{node: client}
-	o.tables.Max, o.bulky.Max = 512, 4096
+	o.tables.Max = 512
+	o.bulky.Max = 4096
 	return o
 }
 
@@ -63,9 +65,9 @@ type Observation struct {
 	Fee           uint64 // zero if another party pays and the node doesn't say
 
 	index   map[solana.PublicKey]int
-	watched []int // the Keys whose after state the simulation returns
-	omitted []int // writable, but too large to ask for
-	slot    uint64
+	watched []int  // the Keys whose after state the simulation returns
+	omitted []int  // writable, but too large to ask for
+	slot    uint64 // of the read that gave Before
 }
 
 // stale is the error for two answers that don't describe the same moment.
@@ -81,16 +83,17 @@ func inconsistent(format string, args ...any) error {
 }
 
 // Observe simulates a transaction. A failed simulation is not an error.
+// It returns no observation whose two states are of different moments: it tries again, at a later slot.
 func (o *Observer) Observe(ctx context.Context, r Request) (*Observation, error) {
 	bracket := o.older.Load()
 	for try := 1; ; try++ {
 		v, err := o.try(ctx, r, bracket)
 		if errors.Is(err, errNoBalances) && !bracket {
-			bracket, try = true, try-1
-			continue
+			bracket = true
+			v, err = o.try(ctx, r, bracket)
 		}
-		s, again := errors.AsType[stale](err)
-		if !again {
+		s, isStale := errors.AsType[stale](err)
+		if !isStale {
 			return v, err
 		}
 		if try == maxTries {
@@ -100,27 +103,17 @@ func (o *Observer) Observe(ctx context.Context, r Request) (*Observation, error)
 	}
 }
 
-// try makes one attempt. With bracket set it reads before and after the
-// simulation, and otherwise beside it.
+// try makes one attempt. A newer node's simulation says which balances it started from, so one read beside it is
+// enough. An older node's must be bracketed: the accounts are read before it and after it.
 func (o *Observer) try(ctx context.Context, r Request, bracket bool) (*Observation, error) {
+	// Only a newer node says which addresses it loaded, so only then can remembered tables be checked.
 	keys, err := o.resolve(ctx, r, !bracket)
 	if err != nil {
 		return nil, err
 	}
-	v := &Observation{Request: r, Keys: keys, Count: len(keys), index: make(map[solana.PublicKey]int, len(keys)+len(r.Extra))}
-	for i, key := range keys {
-		v.index[key] = i
-	}
-	for _, key := range r.Extra {
-		if v.Index(key) < 0 {
-			v.index[key] = len(v.Keys)
-			v.Keys = append(v.Keys, key)
-		}
-	}
+	v := newObservation(r, keys)
 	if bracket {
-		if err = o.read(ctx, v); err == nil {
-			err = o.simulate(ctx, v, max(r.MinSlot, v.slot), o.watch(v))
-		}
+		err = o.readThenSimulate(ctx, v)
 	} else {
 		err = o.readBeside(ctx, v)
 	}
@@ -133,10 +126,12 @@ func (o *Observer) try(ctx context.Context, r Request, bracket bool) (*Observati
 	for n, i := range v.watched {
 		v.After[i] = v.Sim.After[n]
 	}
-	if v.Calls, err = v.calls(); err != nil {
+	v.Calls, err = v.calls()
+	if err != nil {
 		return nil, err
 	}
-	if err = o.useBalances(v); errors.Is(err, errNoBalances) && bracket {
+	err = o.useBalances(v)
+	if errors.Is(err, errNoBalances) && bracket {
 		err = o.readAgain(ctx, v)
 	}
 	if err != nil {
@@ -145,13 +140,23 @@ func (o *Observer) try(ctx context.Context, r Request, bracket bool) (*Observati
 	return v, v.crossCheck()
 }
 
-// read sets v.Before. It leaves out top-level programs, which can't change.
-func (o *Observer) read(ctx context.Context, v *Observation) (err error) {
-	v.Before, v.slot, err = o.accounts(ctx, v, v.MinSlot)
-	return err
+func newObservation(r Request, keys []solana.PublicKey) *Observation {
+	v := &Observation{Request: r, Keys: keys, Count: len(keys)}
+	v.index = make(map[solana.PublicKey]int, len(keys)+len(r.Extra))
+	for i, key := range keys {
+		v.index[key] = i
+	}
+	for _, key := range r.Extra {
+		if v.Index(key) < 0 {
+			v.index[key] = len(v.Keys)
+			v.Keys = append(v.Keys, key)
+		}
+	}
+	return v
 }
 
-func (o *Observer) accounts(ctx context.Context, v *Observation, minSlot uint64) ([]layout.Account, uint64, error) {
+// read returns the state of each of v.Keys, and its slot. It leaves out top-level programs, which can't change.
+func (o *Observer) read(ctx context.Context, v *Observation, minSlot uint64) ([]layout.Account, uint64, error) {
 	keys := make([]solana.PublicKey, 0, len(v.Keys))
 	for i, key := range v.Keys {
 		if !v.isProgram(i) {
@@ -169,13 +174,15 @@ func (o *Observer) accounts(ctx context.Context, v *Observation, minSlot uint64)
 	return all, slot, nil
 }
 
+// simulate sets v.Sim.
 func (o *Observer) simulate(ctx context.Context, v *Observation, minSlot uint64, watch []solana.PublicKey) (err error) {
 	v.Sim, err = o.node.Simulate(ctx, v.Tx.Bytes(), watch, minSlot, v.AnyBlockhash)
 	return err
 }
 
 func (v *Observation) isProgram(i int) bool {
-	return slices.ContainsFunc(v.Tx.Message.Instructions, func(ix solana.CompiledInstruction) bool { return int(ix.ProgramIDIndex) == i })
+	runs := func(ix solana.CompiledInstruction) bool { return int(ix.ProgramIDIndex) == i }
+	return slices.ContainsFunc(v.Tx.Message.Instructions, runs)
 }
 
 // Index returns the place of key in Keys, or -1.
@@ -192,7 +199,8 @@ func (v *Observation) Writable(i int) bool { return i < v.Count && v.Tx.Writable
 // Mint returns a mint's account as the transaction leaves it, or as it found
 // it if it closed it. It is nil if the mint wasn't read.
 func (v *Observation) Mint(address solana.PublicKey) *layout.Account {
-	switch i := v.Index(address); {
+	i := v.Index(address)
+	switch {
 	case i >= 0 && v.After[i].Mint != nil:
 		return &v.After[i]
 	case i >= 0 && v.Before[i].Mint != nil:

@@ -16,20 +16,21 @@ import (
 // A node replaces the data of a stock program's inner instruction by a name.
 // These lists give the names back their tags: a name's place is its tag.
 var (
-	systemNames = strings.Fields(`createAccount assign transfer createAccountWithSeed advanceNonce withdrawFromNonce
-		initializeNonce authorizeNonce allocate allocateWithSeed assignWithSeed transferWithSeed upgradeNonce
-		createAccountAllowPrefund`)
-	stakeNames = strings.Fields(`initialize authorize delegate split withdraw deactivate setLockup merge authorizeWithSeed
-		initializeChecked authorizeChecked authorizeCheckedWithSeed setLockupChecked getMinimumDelegation
-		deactivateDelinquent redelegate moveStake moveLamports`)
-	loaderNames = strings.Fields(`initializeBuffer write deployWithMaxDataLen upgrade setAuthority close extendProgram
-		setAuthorityChecked`)
-	tableNames      = strings.Fields(`createLookupTable freezeLookupTable extendLookupTable deactivateLookupTable closeLookupTable`)
+	systemNames = strings.Fields(`createAccount assign transfer createAccountWithSeed advanceNonce
+		withdrawFromNonce initializeNonce authorizeNonce allocate allocateWithSeed assignWithSeed transferWithSeed
+		upgradeNonce createAccountAllowPrefund`)
+	stakeNames = strings.Fields(`initialize authorize delegate split withdraw deactivate setLockup merge
+		authorizeWithSeed initializeChecked authorizeChecked authorizeCheckedWithSeed setLockupChecked
+		getMinimumDelegation deactivateDelinquent redelegate moveStake moveLamports`)
+	loaderNames = strings.Fields(`initializeBuffer write deployWithMaxDataLen upgrade setAuthority close
+		extendProgram setAuthorityChecked`)
+	tableNames = strings.Fields(`createLookupTable freezeLookupTable extendLookupTable deactivateLookupTable
+		closeLookupTable`)
 	associatedNames = strings.Fields(`create createIdempotent recoverNested`)
-	tokenNames      = strings.Fields(`initializeMint initializeAccount initializeMultisig transfer approve revoke setAuthority
-		mintTo burn closeAccount freezeAccount thawAccount transferChecked approveChecked mintToChecked burnChecked
-		initializeAccount2 syncNative initializeAccount3 initializeMultisig2 initializeMint2 getAccountDataSize
-		initializeImmutableOwner amountToUiAmount uiAmountToAmount initializeMintCloseAuthority`)
+	tokenNames      = strings.Fields(`initializeMint initializeAccount initializeMultisig transfer approve revoke
+		setAuthority mintTo burn closeAccount freezeAccount thawAccount transferChecked approveChecked mintToChecked
+		burnChecked initializeAccount2 syncNative initializeAccount3 initializeMultisig2 initializeMint2
+		getAccountDataSize initializeImmutableOwner amountToUiAmount uiAmountToAmount initializeMintCloseAuthority`)
 	laterTokenNames = map[string][]byte{
 		"transferCheckedWithFee": {tokenTransferFee, feeTransfer},
 		"reallocate":             {tokenReallocate},
@@ -41,7 +42,7 @@ var (
 // tagOf returns the leading data of a parsed instruction, or nil if its name is unknown.
 func tagOf(program solana.PublicKey, name string) []byte {
 	var names []string
-	width := 4
+	width := afterWideTag
 	switch program {
 	case solana.SystemProgramID:
 		names = systemNames
@@ -52,12 +53,14 @@ func tagOf(program solana.PublicKey, name string) []byte {
 	case solana.AddressLookupTableProgramID:
 		names = tableNames
 	case solana.SPLAssociatedTokenAccountProgramID:
-		names, width = associatedNames, 1
+		names = associatedNames
+		width = afterTag
 	case solana.TokenProgramID, solana.Token2022ProgramID:
 		if tag, ok := laterTokenNames[name]; ok {
 			return tag
 		}
-		names, width = tokenNames, 1
+		names = tokenNames
+		width = afterTag
 	}
 	if i := slices.Index(names, name); i >= 0 {
 		return binary.LittleEndian.AppendUint32(nil, uint32(i))[:width]
@@ -145,6 +148,7 @@ func (c *Call) readSystem(info *parsedInfo) {
 }
 
 func (c *Call) readToken(info *parsedInfo) {
+	// A checked instruction has its amount in the one member, and an unchecked one in the other.
 	units := max(info.Amount, info.TokenAmount.Amount)
 	switch tag := c.Data[0]; tag {
 	case tokenTransfer, tokenTransferChecked, tokenTransferFee:

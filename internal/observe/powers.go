@@ -11,8 +11,11 @@ import (
 // Signs reports whether the wallet's signature counts for holder: it is the
 // wallet, or a token multisig that the wallet is a member of.
 func (v *Observation) Signs(holder solana.PublicKey) bool {
-	if holder == v.Wallet || holder.IsZero() {
-		return holder == v.Wallet
+	if holder == v.Wallet {
+		return true
+	}
+	if holder.IsZero() { // it stands for nobody, though it is also the System program's address
+		return false
 	}
 	i := v.Index(holder)
 	return i >= 0 && slices.Contains(v.Before[i].Members, v.Wallet)
@@ -29,26 +32,38 @@ func (v *Observation) MintRole(mint solana.PublicKey, role layout.Role) bool {
 // or a permanent delegate, counts if the simulation shows it in use.
 func (v *Observation) Concerns(i int, a *layout.Account) bool {
 	key := v.Keys[i]
-	if t := a.Token; t != nil && key != v.Wallet {
-		return v.Signs(t.Owner) || v.Signs(t.Delegate) || v.Signs(t.CloseAuthority) ||
-			v.MintRole(t.Mint, layout.PermanentDelegate) && v.Used(key, func(c *Call) bool { return c.Program == a.Program && c.To != key })
-	}
+	signsFor := func(p layout.Power) bool { return v.Signs(p.Holder) }
 	switch {
-	case key == v.Wallet, slices.Contains(a.Members, v.Wallet),
-		slices.ContainsFunc(a.Powers, func(p layout.Power) bool { return v.Signs(p.Holder) }):
+	case key == v.Wallet:
+		return true
+	case a.Token != nil:
+		return v.concernsToken(key, a)
+	case slices.Contains(a.Members, v.Wallet), slices.ContainsFunc(a.Powers, signsFor):
 		return true
 	case a.Program == solana.SystemProgramID:
 		return slices.ContainsFunc(v.Calls, func(c Call) bool { return c.Base == v.Wallet && c.Seeded == key })
+	case a.Program == solana.StakeProgramID, a.Program == solana.VoteProgramID:
+		return v.Used(key, func(c *Call) bool { return c.Program == a.Program && c.Base == v.Wallet })
 	}
-	return (a.Program == solana.StakeProgramID || a.Program == solana.VoteProgramID) &&
-		v.Used(key, func(c *Call) bool { return c.Program == a.Program && c.Base == v.Wallet })
+	return false
+}
+
+func (v *Observation) concernsToken(key solana.PublicKey, a *layout.Account) bool {
+	t := a.Token
+	if v.Signs(t.Owner) || v.Signs(t.Delegate) || v.Signs(t.CloseAuthority) {
+		return true
+	}
+	// Paying into an account uses no power over it.
+	actsOnIt := func(c *Call) bool { return c.Program == a.Program && c.To != key }
+	return v.MintRole(t.Mint, layout.PermanentDelegate) && v.Used(key, actsOnIt)
 }
 
 // Used reports whether a call that matches names both account and a key that the wallet signs for.
 func (v *Observation) Used(account solana.PublicKey, matches func(*Call) bool) bool {
 	for i := range v.Calls {
-		if c := &v.Calls[i]; matches(c) && c.Names(account) &&
-			slices.ContainsFunc(v.Keys, func(key solana.PublicKey) bool { return v.Signs(key) && c.Names(key) }) {
+		c := &v.Calls[i]
+		isSigner := func(key solana.PublicKey) bool { return v.Signs(key) && c.Names(key) }
+		if matches(c) && c.Names(account) && slices.ContainsFunc(v.Keys, isSigner) {
 			return true
 		}
 	}

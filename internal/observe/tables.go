@@ -23,9 +23,37 @@ func (o *Observer) resolve(ctx context.Context, r Request, useCache bool) ([]sol
 	if len(lookups) == 0 {
 		return slices.Clone(r.Tx.Message.AccountKeys), nil
 	}
-	tables := map[solana.PublicKey][]solana.PublicKey{}
-	var missing []solana.PublicKey
+	tables, err := o.readTables(ctx, r, useCache)
+	if err != nil {
+		return nil, err
+	}
+	keys := slices.Clone(r.Tx.Message.AccountKeys)
+	var readonly []solana.PublicKey
 	for _, lookup := range lookups {
+		table := tables[lookup.AccountKey]
+		if last := lastIndex(lookup); last >= len(table) {
+			return nil, fmt.Errorf("lookup table %s has %d entries, but the transaction uses entry %d",
+				lookup.AccountKey, len(table), last)
+		}
+		for _, i := range lookup.WritableIndexes {
+			keys = append(keys, table[i])
+		}
+		for _, i := range lookup.ReadonlyIndexes {
+			readonly = append(readonly, table[i])
+		}
+	}
+	keys = append(keys, readonly...)
+	return keys, wire.Distinct(keys)
+}
+
+type tableSet map[solana.PublicKey][]solana.PublicKey
+
+// readTables returns the transaction's lookup tables. A table only grows, so a remembered one that is long enough
+// will do, as long as checkLoaded follows.
+func (o *Observer) readTables(ctx context.Context, r Request, useCache bool) (tableSet, error) {
+	tables := tableSet{}
+	var missing []solana.PublicKey
+	for _, lookup := range r.Tx.Message.AddressTableLookups {
 		table, _ := o.tables.Get(lookup.AccountKey)
 		if useCache && lastIndex(lookup) < len(table) {
 			tables[lookup.AccountKey] = table
@@ -38,28 +66,13 @@ func (o *Observer) resolve(ctx context.Context, r Request, useCache bool) ([]sol
 		return nil, err
 	}
 	for i, key := range missing {
-		if tables[key], err = accounts[i].Table(); err != nil {
+		tables[key], err = accounts[i].Table()
+		if err != nil {
 			return nil, fmt.Errorf("lookup table %s: %w; is the transaction for another cluster?", key, err)
 		}
 		o.tables.Put(key, tables[key])
 	}
-
-	keys := slices.Clone(r.Tx.Message.AccountKeys)
-	var readonly []solana.PublicKey
-	for _, lookup := range lookups {
-		table := tables[lookup.AccountKey]
-		if last := lastIndex(lookup); last >= len(table) {
-			return nil, fmt.Errorf("lookup table %s has %d entries, but the transaction uses entry %d", lookup.AccountKey, len(table), last)
-		}
-		for _, i := range lookup.WritableIndexes {
-			keys = append(keys, table[i])
-		}
-		for _, i := range lookup.ReadonlyIndexes {
-			readonly = append(readonly, table[i])
-		}
-	}
-	keys = append(keys, readonly...)
-	return keys, wire.Distinct(keys)
+	return tables, nil
 }
 
 func lastIndex(lookup solana.MessageAddressTableLookup) int {

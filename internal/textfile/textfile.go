@@ -39,8 +39,8 @@ func DecodeLoose(data []byte) (string, error) {
 	}
 	text = strings.Join(lines, "\n")
 	if i := strings.IndexByte(text, 0); i >= 0 {
-		return "", fmt.Errorf("line %d holds a NUL byte, so the file is binary, UTF-32, or UTF-16 with no byte order mark, "+
-			"or mixes encodings; save it as UTF-8", lineAt(text, i))
+		return "", fmt.Errorf("line %d holds a NUL byte, so the file is binary, UTF-32, "+
+			"or UTF-16 with no byte order mark, or mixes encodings; save it as UTF-8", lineAt(text, i))
 	}
 	return text, nil
 }
