@@ -52,8 +52,8 @@ type Key solana.PublicKey
 
 // UnmarshalJSON reads a string in base58.
 func (k *Key) UnmarshalJSON(data []byte) error {
-	var text string
-	if err := json.Unmarshal(data, &text); err != nil {
+	text, err := strconv.Unquote(string(data)) // it refuses null and numbers
+	if err != nil {
 		return err
 	}
 	return base58.Decode32(text, (*[32]byte)(k))
