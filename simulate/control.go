@@ -147,6 +147,7 @@ func hiddenChange(before, after layout.Extensions) bool {
 	return false
 }
 
+// isHidden also holds for an extension that is newer than this code, since that may hold value.
 func isHidden(kind layout.Extension) bool {
 	switch kind {
 	case layout.ConfidentialAccount, layout.ConfidentialWithheld, layout.ConfidentialFees, layout.ConfidentialSupply:
@@ -195,6 +196,7 @@ func (m *meter) authorities(i int) {
 	}
 }
 
+// kindOf names the control for a role. Every role that is not listed belongs to a Token-2022 extension.
 func kindOf(role layout.Role) ControlKind {
 	switch role {
 	case layout.MintAuthority:

@@ -15,6 +15,9 @@ import (
 const accountOverhead = 128
 
 // A meter turns an observation into Effects. It does no I/O.
+//
+// Amounts come from the accounts' states before and after, so they include what unknown programs do.
+// The calls only explain them: what is rent, which power was used, and which inflow can be counted on.
 type meter struct {
 	*observe.Observation
 	e           *Effects

@@ -120,6 +120,7 @@ func mintLock(a *layout.Account) string {
 	return ""
 }
 
+// describe leaves out a multiplier that is not a finite number, which a mint's authority can set and JSON can't hold.
 func describe(a *layout.Account) Mint {
 	m := Mint{
 		Program: a.Program, Decimals: a.Mint.Decimals, Hook: a.Mint.Hook(),

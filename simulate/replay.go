@@ -117,6 +117,8 @@ func replayCalls(m *meter) *replay {
 	return r
 }
 
+// sideOf places the i-th account. One that only ends as the wallet's is outside, since its former owner
+// chooses what it holds until then.
 func (m *meter) sideOf(i int) side {
 	before, after := &m.Before[i], &m.After[i]
 	switch {
@@ -154,6 +156,7 @@ func (r *replay) byListed(c *observe.Call) bool {
 	return c.Inner && !observe.Stock(r.Tx.Program(r.Tx.Message.Instructions[c.Parent]))
 }
 
+// follow books one call. A call of no known kind books nothing, so whatever it brings counts as unfixed.
 func (r *replay) follow(c *observe.Call) {
 	switch c.Kind {
 	case observe.Open:

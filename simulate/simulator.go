@@ -80,6 +80,7 @@ func (f *Failure) Error() string {
 	return text
 }
 
+// failure escapes and cuts the node's text, since any program can write to the log.
 func failure(sim *node.Simulation) *Failure {
 	f := &Failure{Cause: safetext.Escape(strings.Trim(string(sim.Err), `"`), 120)}
 	var logs []string
@@ -153,6 +154,7 @@ func (s *Simulator) pin(ctx context.Context) func() (*pin, error) {
 	}
 }
 
+// checkGenesis goes by the genesis hash, since a URL says nothing about its cluster.
 func (s *Simulator) checkGenesis(ctx context.Context) error {
 	hash, err := s.node.Genesis(ctx)
 	if err == nil && hash != s.cluster.Genesis() {

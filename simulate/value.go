@@ -87,7 +87,7 @@ func (m *meter) value(i int) {
 	if onlyLamports && before.Lamports == after.Lamports && before.Mint == nil {
 		return
 	}
-	m.pending = nil
+	m.pending = m.pending[:0]
 	if onlyLamports && before.Bare() == after.Bare() {
 		m.countDifference(i)
 	} else {

@@ -118,6 +118,7 @@ func (v *Observation) checkBalances() error {
 	return nil
 }
 
+// byIndex has nil for an account with no token balance. The node's client has checked that each index is in range.
 func byIndex(list []node.TokenBalance, count int) []*node.TokenBalance {
 	indexed := make([]*node.TokenBalance, count)
 	for i := range list {

@@ -20,6 +20,7 @@ func (f *flow) of(kind Kind) *inOut {
 	return &f.tokens
 }
 
+// inOut keeps both directions, since a net amount would let an inflow excuse a missing outflow.
 type inOut struct{ in, out amount.Sum }
 
 func (f inOut) net() amount.Sum { return f.in.Plus(f.out.Neg()) }

@@ -57,6 +57,7 @@ func (c *Call) createsAssociated() bool {
 		(len(c.Data) == 0 || c.Data[0] < associatedRecoverNested)
 }
 
+// decodeSystem counts the funding of a new account as a payment. Only the account's end state can show that it is rent.
 func (c *Call) decodeSystem() {
 	switch tag := c.tag32(); tag {
 	case systemCreate, systemTransfer:
@@ -96,6 +97,8 @@ func inertSystem(tag int64) bool {
 	return false
 }
 
+// decodeToken serves both token programs, which share their tags. A checked transfer or approval has
+// the mint as its second account, so its target comes third.
 func (c *Call) decodeToken() {
 	if len(c.Data) == 0 {
 		return

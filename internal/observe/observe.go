@@ -1,6 +1,19 @@
 // Package observe asks a node for a transaction's accounts before and after a
 // simulation, such that both describe one moment, and checks the answer against
 // itself and against the transaction's own bytes.
+//
+// One moment matters because a deposit between two reads would hide a drain of the same size.
+// An observation is made in five steps:
+//
+//  1. Resolve the lookup tables, so that every account is known (tables.go).
+//  2. Read the accounts and simulate, leaving out third parties' large accounts (bulky.go).
+//  3. List the calls that ran (trace.go), and decode those of the stock programs (decode.go, parsed.go).
+//  4. Tie the read to the simulation's moment: by a newer node's balances (balances.go),
+//     or by a second read on an older node (bracket.go).
+//  5. Require the result to show what the transaction's bytes plainly say (crosscheck.go).
+//
+// The node is half trusted. These checks catch an answer that is incomplete or contradicts itself,
+// but not a consistent lie about what a third party's program does.
 package observe
 
 import (
@@ -78,6 +91,7 @@ type stale struct {
 
 func (s stale) Error() string { return s.why }
 
+// inconsistent is the error for an answer that no honest node gives. Unlike a stale one, it is not tried again.
 func inconsistent(format string, args ...any) error {
 	return fmt.Errorf("RPC node: its simulation can't be right: "+format, args...)
 }
@@ -140,6 +154,7 @@ func (o *Observer) try(ctx context.Context, r Request, bracket bool) (*Observati
 	return v, v.crossCheck()
 }
 
+// newObservation puts the extra accounts after the transaction's, so that an instruction's indexes hold for Keys.
 func newObservation(r Request, keys []solana.PublicKey) *Observation {
 	v := &Observation{Request: r, Keys: keys, Count: len(keys)}
 	v.index = make(map[solana.PublicKey]int, len(keys)+len(r.Extra))

@@ -129,6 +129,7 @@ func (c *Call) read(kind Kind, from, to parsedKey, n uint64) {
 	c.Amount = n
 }
 
+// readSystem is decodeSystem for a call that the node parsed.
 func (c *Call) readSystem(info *parsedInfo) {
 	switch tag := c.tag32(); tag {
 	case systemCreate, systemTransfer, systemCreateWithSeed, systemTransferWithSeed, systemCreatePrefunded:
@@ -147,6 +148,7 @@ func (c *Call) readSystem(info *parsedInfo) {
 	}
 }
 
+// readToken is decodeToken for a call that the node parsed.
 func (c *Call) readToken(info *parsedInfo) {
 	// A checked instruction has its amount in the one member, and an unchecked one in the other.
 	units := max(info.Amount, info.TokenAmount.Amount)

@@ -48,6 +48,8 @@ func (v *Observation) Concerns(i int, a *layout.Account) bool {
 	return false
 }
 
+// concernsToken is Concerns for a token account. A permanent delegate has a power over every account of its mint,
+// so that counts only where it is used.
 func (v *Observation) concernsToken(key solana.PublicKey, a *layout.Account) bool {
 	t := a.Token
 	if v.Signs(t.Owner) || v.Signs(t.Delegate) || v.Signs(t.CloseAuthority) {

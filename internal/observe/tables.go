@@ -75,6 +75,7 @@ func (o *Observer) readTables(ctx context.Context, r Request, useCache bool) (ta
 	return tables, nil
 }
 
+// lastIndex returns the highest entry that a lookup uses.
 func lastIndex(lookup solana.MessageAddressTableLookup) int {
 	return int(slices.Max(slices.Concat(lookup.WritableIndexes, lookup.ReadonlyIndexes, []uint8{0})))
 }

@@ -45,6 +45,7 @@ type account struct {
 	sessions []mcp.Session // the least recently used first
 }
 
+// newAccount takes a resource that is no template, or a malformed one, as a plain URI that matches only itself.
 func newAccount(rights *signguard.Identity) *account {
 	a := &account{rights: rights, rejected: edge.NewPacer()}
 	if rights == nil {

@@ -66,6 +66,8 @@ type web struct {
 	calls        atomic.Int64 // requests in flight, other than streams
 }
 
+// ServeHTTP starts a visit. The handlers behind the screen get it with the scrubWriter, so nothing that they write
+// leaves unscrubbed.
 func (s *web) ServeHTTP(plain http.ResponseWriter, r *http.Request) {
 	v := &visit{host: s.host, anonymous: true}
 	if ids := r.Header.Values(evidence.ProbeHeader); ids != nil {

@@ -134,6 +134,7 @@ func text(raw json.RawMessage) (s string) {
 	return s
 }
 
+// parse applies the limits before any decoder runs, so a hostile message costs little.
 func (h *Host) parse(f frame) (jsonrpc.Message, *rejection) {
 	switch {
 	case f.oversized:

@@ -110,6 +110,7 @@ func (w *scrubWriter) WriteHeader(status int) {
 	w.ResponseWriter.WriteHeader(status)
 }
 
+// Write holds back an unfinished line, so that a secret can't slip out in two parts.
 func (w *scrubWriter) Write(data []byte) (int, error) {
 	w.rest = append(w.rest, data...)
 	for {

@@ -127,6 +127,7 @@ func (h *Host) waiting(p *signguard.Proposal, why string) *Result {
 	return r
 }
 
+// executed describes a receipt. Wherever the outcome is not known, its message warns against paying again.
 func executed(receipt *signguard.Receipt) *Result {
 	r := &Result{Status: receipt.Status, Outcomes: receipt.Outcomes, Message: map[signguard.Status]string{
 		signguard.StatusLanded: "The chain has confirmed it.",

@@ -61,6 +61,7 @@ type lines struct {
 	closing    sync.Once
 }
 
+// Connect starts to read. When the input ends, the calls in flight get a moment to be answered.
 func (l *lines) Connect(ctx context.Context) (mcp.Connection, error) {
 	if l.host.accounts[l.identity] == nil {
 		return nil, errors.New("the policy has no such identity; add it there, or serve the host's own user")
@@ -140,6 +141,7 @@ func (l *lines) Read(ctx context.Context) (jsonrpc.Message, error) {
 	}
 }
 
+// Write counts a call as answered only once its answer is written, so a shutdown can't cut that off.
 func (l *lines) Write(_ context.Context, message jsonrpc.Message) error {
 	answered := new(visit) // an answer to no known call is not taken for a handler's
 	if response, ok := message.(*jsonrpc.Response); ok {

@@ -188,6 +188,7 @@ type confirmArguments struct {
 	Token string `json:"token,omitempty" jsonschema:"The token from the pending result, if it had one."`
 }
 
+// addProposalTools adds the tools that follow a proposal up. Each reaches only its caller's own proposals.
 func (h *Host) addProposalTools() {
 	schema, err := inputSchema[proposalArguments](nil)
 	add(h, mcp.Tool{

@@ -31,6 +31,9 @@ func CallerOf(ctx context.Context) Caller {
 }
 
 // A visit is one message that a transport of ours has let in. No client can make one.
+//
+// The transport inspects and records it (inbound.go), the SDK passes it to the middleware, which holds it to its
+// identity's rights (middleware.go), and the answer is scrubbed on its way out (outbound.go).
 type visit struct {
 	Caller
 	host            *Host
