@@ -270,9 +270,6 @@ func withoutCredentials(text string, req *http.Request) string {
 	return text
 }
 
-// Sleep waits for d, or until ctx ends.
-func Sleep(ctx context.Context, d time.Duration) error { return retry.Sleep(ctx, d) }
-
 // Together runs calls at once. The first error cancels the others, and is returned.
 func Together(ctx context.Context, calls ...func(context.Context) error) error {
 	if len(calls) == 1 {

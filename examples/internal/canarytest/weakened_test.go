@@ -18,7 +18,7 @@ import (
 var faults = []struct{ probe, file, function, returns string }{
 	{"tools.nested", "signguard/mcpguard/inbound.go", "func tooDeep(", "false"},
 	{"tools.mistyped", "signguard/mcpguard/arguments.go", "func decode[", `in, "", nil`},
-	{"refusal.no_credential", "signguard/mcpguard/http.go", "func (h *Host) authenticate(", `"agent", true`},
+	{"refusal.no_credential", "signguard/internal/edge/screen.go", "func (s *Screen) identify(", `"agent"`},
 	{"refusal.forbidden_tool", "signguard/mcpguard/account.go", "func (a *account) allows(", "true"},
 	{"refusal.over_cap", "signguard/policy/rules.go", "func (v *Verdict) checkCaps(", ""},
 	{"refusal.replay", "signguard/mcpguard/approval.go", "func (c *call) answered(", "dryRun().forSDK()"},
