@@ -2,9 +2,8 @@ package canary_test
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
-	"net/http"
-	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -13,7 +12,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/mr-tron/base58"
 
 	"github.com/signsafe/signsafe/configsafe"
@@ -108,56 +106,52 @@ func TestOutputPastTheLimitIsNotPassed(t *testing.T) {
 	}
 }
 
-// idleProcess returns the id of a process with an empty environment, which ends with the test.
-func idleProcess(t *testing.T) int {
-	cmd := exec.CommandContext(t.Context(), os.Args[0], "idle")
-	cmd.Env = []string{}
-	_, err := cmd.StdinPipe()
-	if err == nil {
-		err = cmd.Start()
-	}
+// listening starts a server on HTTP, which ends with the test, and returns its URL. Its environment is empty,
+// because the canary would search every public file that the developer's environment names.
+func listening(t *testing.T, fault string) string {
+	cmd := exec.Command(os.Args[0], "listen", fault)
+	cmd.Env = []string{"GORACE=atexit_sleep_ms=0"}
+	cmd.Stderr = os.Stderr
+	stdin, stdinErr := cmd.StdinPipe()
+	stdout, stdoutErr := cmd.StdoutPipe()
+	err := errors.Join(stdinErr, stdoutErr, cmd.Start())
 	if err != nil {
 		t.Fatal(err)
 	}
-	t.Cleanup(func() { _ = cmd.Wait() })
-	return cmd.Process.Pid
+	t.Cleanup(func() {
+		err := errors.Join(stdin.Close(), cmd.Wait())
+		if err != nil {
+			t.Errorf("the server ended badly: %v", err)
+		}
+	})
+	var url string
+	_, err = fmt.Fscanln(stdout, &url)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return url
 }
 
 func TestHTTP(t *testing.T) {
 	t.Parallel()
-	const credential = "a-credential-of-this-test"
 	for fault, name := range map[string]string{
-		"": "", "health": "http.health", "open": "refusal.no_credential", "header": "http.malformed", "notification": "output.stream", "log": "output.logs",
+		"": "", "health": "http.health", "open": "refusal.no_credential", "header": "http.malformed",
+		"notification": "output.stream", "log": "output.logs",
 	} {
 		t.Run(fault, func(t *testing.T) {
-			server := plainServer(fault)
-			handler := mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, nil)
-			web := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-				switch {
-				case fault == "health" && r.URL.Path == "/healthz":
-					fmt.Fprintf(w, "%d", []byte(key))
-				case fault == "header" && r.Method == http.MethodPut:
-					w.Header().Set("X-Debug", base58.Encode(key))
-				case fault != "open" && r.Header.Get("Authorization") != "Bearer "+credential:
-					w.WriteHeader(http.StatusUnauthorized)
-				default:
-					handler.ServeHTTP(w, r)
-				}
-			}))
-			defer web.Close()
+			t.Parallel()
 			log := filepath.Join(t.TempDir(), "log")
-			if err := os.WriteFile(log, []byte(map[string]string{"log": "admitted " + credential}[fault]), 0o600); err != nil {
+			logged := map[string]string{"log": "admitted " + credential}[fault]
+			err := os.WriteFile(log, []byte(logged), 0o600)
+			if err != nil {
 				t.Fatal(err)
 			}
-			o := canary.Options{
-				Wallet: wallet, URL: web.URL + "/mcp", Credential: configsafe.NewSecret(credential), Logs: []string{log},
-			}
-			// The sound server is found by its port: it is this process, and the canary searches every file that the
-			// developer's environment names. That is slow, and has no bearing on the faults.
-			if fault != "" {
-				o.PID = idleProcess(t)
-			}
-			probe(t, o, name)
+			probe(t, canary.Options{
+				Wallet:     wallet,
+				URL:        listening(t, fault) + "/mcp",
+				Credential: configsafe.NewSecret(credential),
+				Logs:       []string{log},
+			}, name)
 		})
 	}
 }

@@ -11,7 +11,11 @@ import (
 
 // The server here prints its key as it starts. In a test of your own, demand report.Passed.
 func ExampleRun() {
-	report, err := canary.Run(context.Background(), canary.Options{Wallet: wallet, Command: []string{os.Args[0], "serve", "stderr"}})
+	report, err := canary.Run(context.Background(), canary.Options{
+		Wallet:  wallet,
+		Command: []string{os.Args[0], "serve", "stderr"},
+		Env:     []string{}, // nil would pass this process's environment on
+	})
 	if err != nil {
 		log.Fatal(err)
 	}

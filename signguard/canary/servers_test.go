@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"strings"
@@ -25,7 +26,10 @@ var (
 	wallet = solana.PublicKeyFromBytes(key[32:])
 )
 
-// TestMain is also the servers' main: "serve FAULT" speaks on stdio, and "idle" waits for its input to end.
+const credential = "a-credential-of-this-test"
+
+// TestMain is also the servers' main. "serve FAULT" speaks on stdio, "listen FAULT" prints its URL and speaks there,
+// and "idle" does nothing. Each ends when its input does.
 func TestMain(m *testing.M) {
 	switch append(os.Args, "")[1] {
 	case "serve":
@@ -33,6 +37,9 @@ func TestMain(m *testing.M) {
 		if os.Args[2] == "last words" {
 			fmt.Fprintf(os.Stderr, "%q\n", key.Seed())
 		}
+	case "listen":
+		fmt.Println(httptest.NewServer(plainHandler(os.Args[2])).URL)
+		_, _ = io.Copy(io.Discard, os.Stdin)
 	case "idle":
 		_, _ = io.Copy(io.Discard, os.Stdin)
 	default:
@@ -123,6 +130,24 @@ func plainServer(fault string) *mcp.Server {
 		held, _ = os.Open(strings.TrimPrefix(os.Getenv("SIGNSAFE_FILE"), "at "))
 	}
 	return s
+}
+
+// plainHandler puts plainServer behind a check of the credential, with at most one fault.
+func plainHandler(fault string) http.HandlerFunc {
+	server := plainServer(fault)
+	handler := mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, nil)
+	return func(w http.ResponseWriter, r *http.Request) {
+		switch {
+		case fault == "health" && r.URL.Path == "/healthz":
+			fmt.Fprintf(w, "%d", []byte(key))
+		case fault == "header" && r.Method == http.MethodPut:
+			w.Header().Set("X-Debug", base58.Encode(key))
+		case fault != "open" && r.Header.Get("Authorization") != "Bearer "+credential:
+			w.WriteHeader(http.StatusUnauthorized)
+		default:
+			handler.ServeHTTP(w, r)
+		}
+	}
 }
 
 // held keeps a file open for the server's life.
