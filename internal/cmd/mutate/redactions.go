@@ -128,13 +128,14 @@ func replaceCall(pkg *packages.Package, call *ast.CallExpr, standIn string) (mut
 	}, nil
 }
 
-// suitesFor tries the likeliest tests first, and the canary last.
+// suitesFor tries the likeliest tests first, then all, and the canary last.
 func suitesFor(pkg string) []suite {
-	const likely = "Redact|Secret|Leak|KeyNever|Mask|URL"
-	canary := suite{"./examples/internal/canarytest", "TestTheExamplesPass"}
-	other := testedThrough[pkg]
-	if other == "" {
-		return []suite{{pkg, likely}, {pkg, ""}, canary}
+	var suites []suite
+	for _, tests := range []string{"Redact|Secret|Leak|KeyNever|Mask|URL", "HostRules|Login", ""} {
+		suites = append(suites, suite{pkg, tests})
+		if testedThrough[pkg] != "" {
+			suites = append(suites, suite{testedThrough[pkg], tests})
+		}
 	}
-	return []suite{{pkg, likely}, {other, likely}, {pkg, ""}, {other, ""}, canary}
+	return append(suites, suite{"./examples/internal/canarytest", "TestTheExamplesPass"})
 }
