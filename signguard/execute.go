@@ -27,7 +27,7 @@ func (g *Guard) Execute(ctx context.Context, id string, opts ...Option) (*Receip
 		failure.Proposal = g.journal.Clean(id, 64)
 		return nil, g.recordFailure(ctx, failure, err)
 	}
-	c := &call{failure: row.Terms.Record("", id)}
+	c := &call{entry: row.Terms.Record("", id)}
 	var receipt *Receipt
 	err = frozen // nobody is asked in vain
 	if err == nil {
@@ -35,11 +35,11 @@ func (g *Guard) Execute(ctx context.Context, id string, opts ...Option) (*Receip
 	}
 	refusal := refuse.In(err)
 	if err != nil && (refusal == nil || refusal.Has(CodeApprovalRequired)) {
-		return nil, g.recordFailure(ctx, c.failure, err)
+		return nil, g.recordFailure(ctx, c.failure(), err)
 	}
 	g.held.drop(id)
 	if refusal != nil {
-		return nil, g.journal.Void(ctx, id, g.policy, c.failure, refusal)
+		return nil, g.journal.Void(ctx, id, g.policy, c.failure(), refusal)
 	}
 	receipt.Secrets = c.secrets
 	return receipt, nil
@@ -49,7 +49,7 @@ func (g *Guard) Execute(ctx context.Context, id string, opts ...Option) (*Receip
 // force decides who must approve, and the transactions are simulated again. An error means that nothing was signed,
 // even with a receipt beside it.
 func (g *Guard) execute(ctx context.Context, c *call, row *rows.Proposal, o options) (*Receipt, error) {
-	order, err := g.orderFromTerms(ctx, c, row.ID, row.Terms)
+	order, err := g.orderFromTerms(ctx, c, row)
 	if err != nil {
 		return nil, err
 	}
@@ -101,7 +101,7 @@ func (g *Guard) follow(
 		g.settler.AwaitCost(ctx, latest, stepCostTimeout)
 		next, err := g.sign(ctx, c, signed.Consent().Rest(latest))
 		if err != nil {
-			return attempts, safetext.Escape(g.recordFailure(ctx, c.failure, err).Error(), 1024)
+			return attempts, safetext.Escape(g.recordFailure(ctx, c.failure(), err).Error(), 1024)
 		}
 		signed = next
 	}

@@ -50,9 +50,9 @@ func Enforce(
 	if err != nil {
 		return nil, nil, err
 	}
-	var latestPreview *Preview
-	saw := func(preview *Preview) { latestPreview = preview }
-	floored, err := passWithFloors(ctx, order, stage.Simulation{Simulator: simulator, Request: r, Saw: saw})
+	trail := new(stage.Trail)
+	floored, err := passWithFloors(ctx, order, stage.Simulation{Simulator: simulator, Request: r, Trail: trail})
+	latestPreview := trail.LatestPreview()
 	if err != nil {
 		return nil, latestPreview, err
 	}

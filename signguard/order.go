@@ -20,12 +20,28 @@ import (
 	"github.com/signsafe/signsafe/signguard/internal/stage"
 )
 
-// A call is what one use of the pipeline has beside its order. No check depends on it.
+// A call is what one use of the pipeline has beside its order.
 type call struct {
 	keys    []*door.Key // the wallet's, then the co-signers'
 	secrets map[string]configsafe.Secret
-	// failure is the audit record to write if the call fails. It follows the latest preview and the approver.
-	failure *Record
+	// entry and trail are for the audit record of a failure.
+	entry *Record
+	trail stage.Trail
+}
+
+// failure returns the audit record to write if the call fails now.
+func (c *call) failure() *Record {
+	r := *c.entry
+	r.Preview = c.trail.LatestPreview()
+	return &r
+}
+
+// addresses is all that an order learns of the call's keys.
+func (c *call) addresses() (list []solana.PublicKey) {
+	for _, key := range c.keys {
+		list = append(list, key.Address())
+	}
+	return list
 }
 
 // approve gets the approval that an order asks for. host may be nil.
@@ -34,7 +50,7 @@ func (c *call) approve(ctx context.Context, order stage.Order, a stage.Answers, 
 		a.AskHost = host.Approve
 	}
 	order, err := order.Approve(ctx, a)
-	c.failure.Approver = order.Approver()
+	c.entry.Approver = order.Approver()
 	return order, err
 }
 
@@ -56,7 +72,7 @@ func errProbe() error {
 }
 
 // orderFromRequest copies a request into an order, which shares no memory with the caller. It fills in c,
-// whose failure is set even with an error.
+// whose entry is set even with an error.
 func (g *Guard) orderFromRequest(ctx context.Context, c *call, r Request) (stage.Order, error) {
 	terms := rows.Terms{
 		Wallet: g.scope, Policy: g.digest, Identity: r.Identity,
@@ -67,15 +83,15 @@ func (g *Guard) orderFromRequest(ctx context.Context, c *call, r Request) (stage
 		NeedsHeldSecrets: len(r.CoSigners)+len(r.Secrets) > 0,
 	}
 	err := g.copyParts(c, r, &terms)
-	c.failure = terms.Record("", "")
+	c.entry = terms.Record("", "")
 	// A name that the policy knows stays as it is, even if it resembles a secret. Any other is about to be refused.
 	if _, known := g.policy.Identities[r.Identity]; !known {
-		c.failure.Identity = g.journal.Clean(r.Identity, 64)
+		c.entry.Identity = g.journal.Clean(r.Identity, 64)
 	}
 	if err != nil {
 		return stage.Order{}, err
 	}
-	return g.newOrder(c, "", terms)
+	return g.withNode(stage.NewOrder(terms, g.policy, c.addresses()))
 }
 
 // copyParts copies a request's arguments and transactions into terms, and its secrets into c.
@@ -117,8 +133,9 @@ func (g *Guard) copyParts(c *call, r Request, terms *rows.Terms) (err error) {
 const clockSkew = 5 * time.Minute
 
 // orderFromTerms makes an order of stored terms, if this guard can still honour them. It gives c their secrets.
-func (g *Guard) orderFromTerms(ctx context.Context, c *call, id string, terms rows.Terms) (stage.Order, error) {
-	secrets, isHeld := g.held.get(id)
+func (g *Guard) orderFromTerms(ctx context.Context, c *call, row *rows.Proposal) (stage.Order, error) {
+	terms := row.Terms
+	secrets, isHeld := g.held.get(row.ID)
 	switch {
 	case terms.Policy != g.digest:
 		return stage.Order{}, errVoid("the policy has changed since the proposal was made")
@@ -131,10 +148,11 @@ func (g *Guard) orderFromTerms(ctx context.Context, c *call, id string, terms ro
 	}
 	c.keys = append([]*door.Key{g.key}, secrets.coSigners...)
 	c.secrets = secrets.bound
-	if terms.AskBecause == "" && terms.Action == "" {
-		terms.AskBecause = caller.Of(ctx).Gate(ctx) // the gate may have closed since it was proposed
+	var gate string
+	if terms.Action == "" {
+		gate = caller.Of(ctx).Gate(ctx) // it may have closed since the terms were proposed
 	}
-	return g.newOrder(c, id, terms)
+	return g.withNode(stage.StoredOrder(row.Encoded, gate, g.policy, c.addresses()))
 }
 
 // errVoid refuses a proposal that can never be executed. A new one of the same request may pass.
@@ -142,14 +160,9 @@ func errVoid(why string) error {
 	return refuse.Because(CodeProposalInvalid, "%s; propose it again", why)
 }
 
-// newOrder tells the order which addresses the call can sign for. The keys themselves stay out of every stage.
-func (g *Guard) newOrder(c *call, id string, terms rows.Terms) (stage.Order, error) {
-	var addresses []solana.PublicKey
-	for _, key := range c.keys {
-		addresses = append(addresses, key.Address())
-	}
-	order, err := stage.NewOrder(id, terms, g.policy, addresses)
-	if err == nil && len(terms.Transactions) > 0 && g.simulator == nil {
+// withNode passes on an order, unless it has transactions and the guard has no node to simulate them on.
+func (g *Guard) withNode(order stage.Order, err error) (stage.Order, error) {
+	if err == nil && len(order.Terms().Transactions) > 0 && g.simulator == nil {
 		return stage.Order{}, errNoRPC
 	}
 	return order, err

@@ -18,7 +18,10 @@ import (
 //	order → simulated → passed → floored → consent → ticket → signed
 //
 // Propose stops at passed, and Enforce at floored. Sign and Execute go all the way. Each stage can be made only
-// from the one before it, so no step can be left out or moved: see packages stage, journal and door.
+// from the one before it, so none can be left out or moved: see packages stage, journal and door.
+//
+// The stages take this package's word for what the operator configured: the policy, the ledger, the nodes and the
+// approver. The second node and the host's rules are no stages, but two calls in signOnce. They can only refuse.
 
 // pass simulates an order's next transactions, and holds their effects to the table of rules.
 func pass(ctx context.Context, order stage.Order, simulation stage.Simulation) (stage.Passed, error) {
@@ -86,14 +89,15 @@ const blockTime = 250 * time.Millisecond
 var signTries = retry.Schedule{Tries: 6}
 
 // sign is signInTurn, tried again from the start where the obstacle may have passed. Every try makes every check.
-func (g *Guard) sign(ctx context.Context, c *call, order stage.Order) (signed journal.Signed, err error) {
+func (g *Guard) sign(ctx context.Context, c *call, order stage.Order) (journal.Signed, error) {
 	hasSettled := false
-	for range signTries.Each(ctx) {
-		signed, err = g.signInTurn(ctx, c, order)
+	for try := range signTries.Each(ctx) {
+		signed, err := g.signInTurn(ctx, c, order)
 		conflict, isConflict := errors.AsType[*journal.FillSweepConflict](err)
 		refusal := refuse.In(err)
 		again := false
 		switch {
+		case try == signTries.Tries:
 		case isConflict:
 			slot, over := g.settler.Outlast(ctx, conflict)
 			order = order.NotBefore(slot)
@@ -107,18 +111,14 @@ func (g *Guard) sign(ctx context.Context, c *call, order stage.Order) (signed jo
 			again = g.settler.Some(ctx)
 		}
 		if !again {
-			break
+			return signed, err
 		}
 	}
-	return signed, err
+	return journal.Signed{}, ctx.Err() // the obstacle has passed, so it is no reason to void a proposal
 }
 
-// simulation runs on the guard's node, and keeps the call's record of failure up to date.
 func (g *Guard) simulation(c *call) stage.Simulation {
-	return stage.Simulation{
-		Simulator: g.simulator,
-		Saw:       func(latestPreview *Preview) { c.failure.Preview = latestPreview },
-	}
+	return stage.Simulation{Simulator: g.simulator, Trail: &c.trail}
 }
 
 // askSecondNode does nothing unless policy asks for a second node. Like the host's rules, it can only refuse.

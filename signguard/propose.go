@@ -17,7 +17,7 @@ func (g *Guard) Propose(ctx context.Context, r Request) (*Proposal, error) {
 	c := new(call)
 	proposal, err := g.propose(ctx, c, fromCaller(ctx, r))
 	if err != nil {
-		return nil, g.recordFailure(ctx, c.failure, err)
+		return nil, g.recordFailure(ctx, c.failure(), err)
 	}
 	return proposal, nil
 }

@@ -33,7 +33,7 @@ func (g *Guard) Sign(
 	c := new(call)
 	signed, err := g.signRequest(ctx, c, fromCaller(ctx, r))
 	if err != nil {
-		return nil, g.recordFailure(ctx, c.failure, err)
+		return nil, g.recordFailure(ctx, c.failure(), err)
 	}
 	return signed.Transactions()[0].Copy(), nil
 }

@@ -137,7 +137,7 @@ func callOnce[T any](ctx context.Context, c *Client, method string, params []any
 		if err := checkStatus(req, resp); err != nil {
 			return err
 		}
-		if err := reply.read(ctx, resp.Body); err != nil {
+		if err := reply.read(ctx, method, resp.Body); err != nil {
 			return err
 		}
 		return reply.check(req, resp)
@@ -149,7 +149,7 @@ func callOnce[T any](ctx context.Context, c *Client, method string, params []any
 }
 
 // read decodes a response's body. The envelope keeps none of the buffer, so that can be used again.
-func (e *envelope[T]) read(ctx context.Context, from io.Reader) error {
+func (e *envelope[T]) read(ctx context.Context, method string, from io.Reader) error {
 	body := buffers.Get().(*bytes.Buffer)
 	defer func() {
 		body.Reset()
@@ -163,7 +163,7 @@ func (e *envelope[T]) read(ctx context.Context, from io.Reader) error {
 	if body.Len() > MaxReply {
 		return errTooLarge
 	}
-	return e.decode(body.Bytes())
+	return e.decode(method, body.Bytes())
 }
 
 // check returns the node's own error, made safe to print, and requires any other reply to be to this request.

@@ -18,9 +18,12 @@ const (
 	// MaxReply is its size. It has room for two of the largest accounts.
 	MaxReply    = 32 << 20
 	maxDepth    = 64
-	maxValues   = 1 << 19 // the longest list is of getBlocks, with 500,000 slots
 	maxAccounts = 256
 	maxInner    = 1024
+	// A value takes far more memory than its text, so values are counted before they are decoded.
+	// Only a list of blocks, or of a block's signatures, can be long.
+	maxValues      = 1 << 15
+	maxBlockValues = 1 << 19
 )
 
 var (
@@ -36,16 +39,20 @@ type envelope[T any] struct {
 }
 
 // decode reads a whole reply. It drops the decoder's errors, which can quote the node's text.
-func (e *envelope[T]) decode(body []byte) error {
+func (e *envelope[T]) decode(method string, body []byte) error {
+	limit := maxValues
+	if method == "getBlocks" || method == "getBlock" {
+		limit = maxBlockValues
+	}
 	depth, commas := jsonsize.Of(body)
-	if depth > maxDepth || commas > maxValues || json.Unmarshal(body, e) != nil {
+	if depth > maxDepth || commas > limit || json.Unmarshal(body, e) != nil {
 		return errMalformed
 	}
 	return nil
 }
 
 // encoding/json leaves a zero where a value is null or missing. A zero balance or address would be believed,
-// so the types below refuse both, and other fields that must be there are pointers.
+// so the types below refuse null, and fields that must be there are pointers or are checked by their readers.
 
 // A Key is an address in a reply.
 type Key solana.PublicKey

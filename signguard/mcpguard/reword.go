@@ -4,16 +4,15 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"maps"
 	"slices"
+	"strings"
 
-	"github.com/google/jsonschema-go/jsonschema"
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
 // The SDK's errors quote the request, which may hold a secret or an injection, so these take their place.
-// An error is known for the SDK's by its code and by how far the request got, and never by its words.
+// A protocol error is known for the SDK's by its code and by how far the request got, and never by its words.
 const (
 	unknownMethod = "method not found"
 	unknownTool   = "unknown tool; tools/list names the ones that you may call"
@@ -41,8 +40,8 @@ func (v *visit) namesUnknownMethod() bool {
 	return v.method != "" && !slices.Contains(openMethods, v.method) && !slices.Contains(namingMethods, v.method)
 }
 
-// rewordOutcome replaces the SDK's refusal of a tool, of a tool's arguments or of a prompt. Those look like
-// a handler's own failure, so it asks the server for its list to tell them apart.
+// rewordOutcome replaces the SDK's refusal of a tool, of a tool's arguments or of a prompt. An unknown name
+// has the same code as a handler's own error may, so it asks the server for its list to tell them apart.
 func (v *visit) rewordOutcome(
 	ctx context.Context, next mcp.MethodHandler, request mcp.Request, result mcp.Result, err error,
 ) (mcp.Result, error) {
@@ -54,11 +53,10 @@ func (v *visit) rewordOutcome(
 			return nil, invalidParams(notFound)
 		}
 	case *mcp.CallToolRequest:
-		if badParams && listedTool(ctx, next, r) == nil {
+		if badParams && !listsTool(ctx, next, r) {
 			return nil, invalidParams(unknownTool)
 		}
-		called, _ := result.(*mcp.CallToolResult)
-		if called != nil && called.GetError() != nil && breaksSchema(listedTool(ctx, next, r), r.Params.Arguments) {
+		if isSchemaFailure(result) {
 			v.host.refused(ctx, v, string(CodeInvalidArguments))
 			plain := refusal(CodeInvalidArguments, "the arguments don't fit the tool's input schema").forSDK()
 			plain.StructuredContent = nil // it would break the tool's own output schema
@@ -79,38 +77,18 @@ func listsPrompt(ctx context.Context, next mcp.MethodHandler, r *mcp.GetPromptRe
 	return ok && slices.ContainsFunc(list.Prompts, func(p *mcp.Prompt) bool { return p.Name == r.Params.Name })
 }
 
-// listedTool returns the tool that r calls, or nil.
-func listedTool(ctx context.Context, next mcp.MethodHandler, r *mcp.CallToolRequest) *mcp.Tool {
+func listsTool(ctx context.Context, next mcp.MethodHandler, r *mcp.CallToolRequest) bool {
 	ask := &mcp.ListToolsRequest{Session: r.Session, Params: &mcp.ListToolsParams{}, Extra: r.Extra}
 	result, _ := unpaged(ctx, next, "tools/list", ask)
-	if list, ok := result.(*mcp.ListToolsResult); ok {
-		for _, tool := range list.Tools {
-			if tool.Name == r.Params.Name {
-				return tool
-			}
-		}
-	}
-	return nil
+	list, ok := result.(*mcp.ListToolsResult)
+	return ok && slices.ContainsFunc(list.Tools, func(t *mcp.Tool) bool { return t.Name == r.Params.Name })
 }
 
-// breaksSchema repeats the check that the SDK makes before a tool's handler runs. It is false without a usable schema.
-func breaksSchema(tool *mcp.Tool, arguments json.RawMessage) bool {
-	if tool == nil {
-		return false
-	}
-	var schema jsonschema.Schema
-	if copyJSON(tool.InputSchema, &schema) != nil {
-		return false
-	}
-	resolved, err := schema.Resolve(nil)
-	if err != nil {
-		return false
-	}
-	var given map[string]any
-	if len(arguments) > 0 && json.Unmarshal(arguments, &given) != nil {
-		return true
-	}
-	values := map[string]any{} // null stands for no arguments
-	maps.Copy(values, given)
-	return resolved.ApplyDefaults(&values) != nil || resolved.Validate(values) != nil
+// isSchemaFailure reports the SDK's refusal of a plain tool's arguments, which means that the handler never ran.
+// The SDK marks that by nothing but these words, and a test pins them. Checking the schema again would not do:
+// a handler that takes arguments off its schema may have paid, and must not be reported as refused.
+func isSchemaFailure(result mcp.Result) bool {
+	called, _ := result.(*mcp.CallToolResult)
+	return called != nil && called.GetError() != nil &&
+		strings.HasPrefix(called.GetError().Error(), `validating "arguments": `)
 }

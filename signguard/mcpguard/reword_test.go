@@ -18,10 +18,10 @@ import (
 func TestOnlyTheSDKsErrorsAreReworded(t *testing.T) {
 	r := newRig(t, func(s *setup) {
 		s.server = &mcp.ServerOptions{PageSize: 1}
-		s.Policy.Identities["ann"] = signguard.Identity{Tools: []string{"typed", "coded", "MARK"}, Prompts: []string{"coded", "MARK"}}
+		s.Policy.Identities["ann"] = signguard.Identity{Tools: []string{"typed", "coded", "loose", "MARK"}, Prompts: []string{"coded", "MARK"}}
 	})
 	schema := &jsonschema.Schema{Type: "object", Properties: map[string]*jsonschema.Schema{
-		"n": {Type: "integer", Default: json.RawMessage("1")},
+		"n": {Type: "integer", Default: json.RawMessage("1"), Maximum: new(float64(1 << 53))},
 	}}
 	mcp.AddTool(r.server, &mcp.Tool{Name: "typed", InputSchema: schema}, func(context.Context, *mcp.CallToolRequest, any) (*mcp.CallToolResult, any, error) {
 		return nil, nil, errors.New(`validating "arguments" of my own`)
@@ -29,6 +29,12 @@ func TestOnlyTheSDKsErrorsAreReworded(t *testing.T) {
 	coded := &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: "unknown tool of my own"}
 	mcp.AddTool(r.server, &mcp.Tool{Name: "coded"}, func(context.Context, *mcp.CallToolRequest, any) (*mcp.CallToolResult, any, error) {
 		return nil, nil, coded
+	})
+	// The SDK checks no arguments for a tool that is added this way, so its handler runs, and may have paid.
+	r.server.AddTool(&mcp.Tool{Name: "loose", InputSchema: schema}, func(context.Context, *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+		var result mcp.CallToolResult
+		result.SetError(errors.New("sent; don't pay again"))
+		return &result, nil
 	})
 	r.server.AddPrompt(&mcp.Prompt{Name: "coded"}, func(context.Context, *mcp.GetPromptRequest) (*mcp.GetPromptResult, error) {
 		return nil, coded
@@ -54,6 +60,9 @@ func TestOnlyTheSDKsErrorsAreReworded(t *testing.T) {
 			`"tools/call","params":{"name":"typed","arguments":{"n":2}}}`:      "of my own",
 			`"tools/call","params":{"name":"typed","arguments":{"n":"MARK"}}}`: "invalid_arguments",
 			`"tools/call","params":{"name":"typed","arguments":["MARK"]}}`:     "invalid_arguments",
+
+			`"tools/call","params":{"name":"typed","arguments":{"n":9007199254740993}}}`: "invalid_arguments",
+			`"tools/call","params":{"name":"loose","arguments":{"n":"five"}}}`:           "sent; don",
 		} {
 			reply := exchange(head + rest)
 			if !strings.Contains(reply, want) || strings.Contains(reply, "MARK") {

@@ -44,7 +44,7 @@ type Signing struct {
 
 // Reserve does in one atomic, durable step all that must precede the signature of a transaction. It checks the
 // freeze, the proposal, the budgets and the consent. Then it uses up the proposal, charges the budgets and writes
-// the record. The consent comes last, so that nobody is asked about what would be refused anyway.
+// the record. The consent comes after the budgets, so that nobody is asked about what can't be afforded.
 func (j *Journal) Reserve(ctx context.Context, floored stage.Floored, signing Signing) (Ticket, error) {
 	order := floored.Order()
 	if len(floored.Txs()) == 0 {
@@ -107,6 +107,7 @@ func (j *Journal) ApprovalTicket(ctx context.Context, id string) (Ticket, error)
 }
 
 // book stores an attempt for each transaction, charges it, and writes the record. proposal is nil if there is none.
+// It refuses bytes that were signed before, floors that lost the turn, and one half of a [FillSweepConflict].
 func (tx *journalTx) book(consent stage.Consent, proposal *rows.Proposal, signing Signing) ([]*rows.Attempt, error) {
 	floored := consent.Given()
 	checked := floored.Txs()

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/signsafe/signsafe/internal/digest"
 	"github.com/signsafe/signsafe/internal/wire"
 	"github.com/signsafe/signsafe/signguard/internal/journal/rows"
 	"github.com/signsafe/signsafe/signguard/internal/stage"
@@ -20,6 +21,10 @@ type Signed struct {
 
 // Redeem records the signatures of a ticket's transactions. After an error they must be thrown away.
 func (t Ticket) Redeem(ctx context.Context, txs []*wire.Tx) (Signed, error) {
+	isReserved := func(tx *wire.Tx, a *rows.Attempt) bool { return digest.Of(tx.MessageBytes()) == a.ID }
+	if len(txs) == 0 || !slices.EqualFunc(txs, t.attempts, isReserved) {
+		return Signed{}, errors.New("these are not the transactions that were reserved for")
+	}
 	signed := Signed{t, txs}
 	r := t.consent.Given().Order().Record(record.EventSigned)
 	r.Arguments = "" // the reservation's record has them
@@ -75,7 +80,7 @@ func (t Ticket) SignerFailed(ctx context.Context, cause error) error {
 		for _, reserved := range slices.Backward(t.attempts) {
 			a := tx.attempt(reserved.ID)
 			switch {
-			case a == nil || a.Settled:
+			case a == nil || a.Settled || a.Signed:
 			case a.LocalKey:
 				tx.unreserve(a)
 			default:

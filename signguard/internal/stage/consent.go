@@ -1,6 +1,8 @@
 package stage
 
 import (
+	"errors"
+
 	"github.com/signsafe/signsafe/internal/amount"
 	"github.com/signsafe/signsafe/signguard/internal/journal/rows"
 	"github.com/signsafe/signsafe/signguard/policy"
@@ -14,6 +16,9 @@ type Consent struct{ given Floored }
 // Consent decides whether the order's approval is enough for these effects. If not, the error is an [*Unapproved].
 // The standing must come from the same update of the ledger as the reservation.
 func (f Floored) Consent(s Standing) (Consent, error) {
+	if f.order.keyless {
+		return Consent{}, errors.New("a transaction that was judged without a key can't be signed")
+	}
 	n := f.need(s)
 	if n.reason != "" && strength(f.order.approval.by) < strength(n.by) {
 		// The preview is the one from before the floors, as a proposal's is: the next check compares it at that stage.
@@ -57,9 +62,10 @@ func (u *Unapproved) Unwrap() error { return u.refusal }
 // Terms returns the order's terms as a proposal stores them: with the preview, and with who must approve it.
 func (p Passed) Terms(s Standing) rows.Terms { return p.awaiting(p.need(s)).terms }
 
-// awaiting returns the order with this preview. Any approval was for another preview, so it has none.
+// awaiting returns the order with this preview. Those are new terms, so no approval of the old ones counts for them.
 func (p Passed) awaiting(n need) Order {
 	o := p.order
+	o.id = ""
 	o.approval = approval{}
 	if p.preview != nil {
 		o.terms.Preview = *p.preview

@@ -93,7 +93,7 @@ func (p Passed) tryFloors(ctx context.Context, moving bool) (_ Floored, obstacle
 	final, violations := p.order.bind(final, original.Bounds)
 	preview := *p.preview
 	preview.Effects = []*simulate.Effects{c.Effects}
-	p.simulated.simulation.Saw(&preview)
+	p.simulated.simulation.Trail.latest = &preview
 	if len(violations) > 0 {
 		return Floored{}, "", refuse.All(violations...)
 	}

@@ -11,6 +11,7 @@
 package stage
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -32,6 +33,7 @@ type Order struct {
 	wallet   solana.PublicKey
 	txs      []*wire.Tx
 	onlyOurs bool // the guard holds every key that the transactions need
+	keyless  bool // see [NewKeylessOrder]
 	approval approval
 
 	// A sequence is signed one transaction at a time. next is its first unsigned one.
@@ -44,9 +46,9 @@ type Order struct {
 	lastValid uint64
 }
 
-// NewOrder is the one way from terms, fresh or stored, to something that can be checked.
+// NewOrder makes an order of a request's terms. It belongs to no proposal, so no stored approval counts for it.
 // keys are the addresses that the guard can sign for, the wallet first.
-func NewOrder(id string, terms rows.Terms, snapshot *policy.Policy, keys []solana.PublicKey) (Order, error) {
+func NewOrder(terms rows.Terms, snapshot *policy.Policy, keys []solana.PublicKey) (Order, error) {
 	o, err := admit(terms, snapshot, keys)
 	if err != nil {
 		return Order{}, err
@@ -54,13 +56,31 @@ func NewOrder(id string, terms rows.Terms, snapshot *policy.Policy, keys []solan
 	if err := o.checkSigners(keys); err != nil {
 		return Order{}, err
 	}
-	o.id = id
+	return o, nil
+}
+
+// StoredOrder makes an order of a proposal's encoded terms. It works out their id itself, so an approval of that id
+// is one of exactly these terms. gate is a reason to ask a person that has come up since they were proposed, or "".
+func StoredOrder(encoded []byte, gate string, snapshot *policy.Policy, keys []solana.PublicKey) (Order, error) {
+	row := rows.Proposal{Encoded: encoded}
+	if err := row.Parse(); err != nil {
+		return Order{}, err
+	}
+	row.Terms.AskBecause = cmp.Or(row.Terms.AskBecause, gate)
+	o, err := NewOrder(row.Terms, snapshot, keys)
+	if err != nil {
+		return Order{}, err
+	}
+	o.id = row.ID
 	return o, nil
 }
 
 // NewKeylessOrder is for a caller that wants a transaction judged, and will get it signed by itself.
+// It never gets past [Floored].
 func NewKeylessOrder(tx []byte, intent policy.Intent, snapshot *policy.Policy, keys []solana.PublicKey) (Order, error) {
-	return admit(rows.Terms{Transactions: [][]byte{tx}, Preview: record.Preview{Intent: intent}}, snapshot, keys)
+	o, err := admit(rows.Terms{Transactions: [][]byte{tx}, Preview: record.Preview{Intent: intent}}, snapshot, keys)
+	o.keyless = true
+	return o, err
 }
 
 // admit decodes the transactions from their stored bytes, so what is checked can't differ from what the terms bind.

@@ -88,7 +88,7 @@ func (s Simulated) judge(generous bool) (Passed, error) {
 		p.plans = append(p.plans, plan)
 		p.preview.Bounds[tx.index-o.next] = bound.Bounds
 	}
-	s.simulation.Saw(p.preview)
+	s.simulation.Trail.latest = p.preview
 	if len(violations) > 0 {
 		return Passed{}, refuse.All(violations...)
 	}

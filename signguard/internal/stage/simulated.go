@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/signsafe/signsafe/internal/assets"
+	"github.com/signsafe/signsafe/internal/deep"
 	"github.com/signsafe/signsafe/internal/node"
 	"github.com/signsafe/signsafe/internal/retry"
 	"github.com/signsafe/signsafe/internal/wire"
@@ -22,9 +23,14 @@ type Simulation struct {
 	Simulator *simulate.Simulator
 	// Request has what the caller adds to each request. The order fills in the rest.
 	Request simulate.Request
-	// Saw is told of each preview as it is made, so that a refusal can be recorded with the latest.
-	Saw func(*record.Preview)
+	Trail   *Trail
 }
+
+// A Trail follows the previews that are made along the way, so that a refusal can be recorded with the latest.
+type Trail struct{ latest *record.Preview }
+
+// LatestPreview returns a copy. It is nil if nothing was simulated.
+func (t *Trail) LatestPreview() *record.Preview { return deep.Copy(t.latest) }
 
 // Simulated is an order's next transactions, with what each would do.
 type Simulated struct {
@@ -63,7 +69,7 @@ func (o Order) Simulate(ctx context.Context, simulation Simulation) (Simulated, 
 	if err != nil {
 		return Simulated{}, err
 	}
-	simulation.Saw(&record.Preview{Intent: o.limits.Intent, Effects: s.effects})
+	simulation.Trail.latest = &record.Preview{Intent: o.limits.Intent, Effects: s.effects}
 	return s, nil
 }
 
