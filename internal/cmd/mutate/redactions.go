@@ -30,7 +30,6 @@ var standIns = map[string]string{
 	"(*configsafe.Redactor).AddKey":    learnsNothing,
 	"(*configsafe.Redactor).AddURL":    learnsNothing,
 	"(*configsafe.Redactor).Learn":     learnsNothing,
-	"(*signguard.keeper).clean":        keepsLongText,
 	"(*signguard/mcpguard.Host).mask":  keepsText,
 	"internal/credentials.Mask":        keepsText,
 	"internal/node.withoutCredentials": "func(_ any, text string, _ any) string { return text }",
