@@ -52,7 +52,10 @@ func buildWeakened(t *testing.T) string {
 	st.Must(t, err)
 	st.Must(t, os.WriteFile(filepath.Join(dir, "overlay.json"), overlay, 0o600))
 	server := filepath.Join(dir, "weakened")
-	if out, err := exec.Command("go", "build", "-overlay", filepath.Join(dir, "overlay.json"), "-o", server, "../../wallet-server").CombinedOutput(); err != nil {
+	overlayFlag := "-overlay=" + filepath.Join(dir, "overlay.json")
+	build := exec.Command("go", "build", overlayFlag, "-ldflags=-s -w", "-o", server, "../../wallet-server")
+	out, err := build.CombinedOutput()
+	if err != nil {
 		t.Fatalf("%v\n%s", err, out)
 	}
 	return server

@@ -77,7 +77,8 @@ func (env shell) run(stdin string, args ...string) result {
 
 var binary = sync.OnceValues(func() (string, error) {
 	path := filepath.Join(scratch, "signguard.exe")
-	if out, err := exec.Command("go", "build", "-o", path, ".").CombinedOutput(); err != nil {
+	out, err := exec.Command("go", "build", "-ldflags=-s -w", "-o", path, ".").CombinedOutput()
+	if err != nil {
 		return "", fmt.Errorf("%w: %s", err, out)
 	}
 	return path, nil
