@@ -295,6 +295,8 @@ func TestAnApprovalForgedInTheLedgerSignsNothing(t *testing.T) {
 			t.Fatalf("%s: %v", name, err)
 		}
 	}
+	// One forgery put other terms under this id. Nobody may be shown them as the proposal that was approved.
+	refused(t, second(d.Status(ctx, small.ID)), signguard.CodeProposalInvalid)
 }
 
 func TestTokens(t *testing.T) {
