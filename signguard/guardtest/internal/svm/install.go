@@ -6,13 +6,15 @@ import (
 	_ "embed"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/signsafe/signsafe/internal/npmcache"
 )
 
 var (
@@ -50,64 +52,34 @@ func findNode(ctx context.Context) (string, error) {
 	return node, nil
 }
 
-// install puts the pinned packages and the script in the user's cache, unless
-// they are there, and returns the script's path. Both appear by rename, so
-// processes that race never see half an installation.
-func install(ctx context.Context, notices io.Writer) (string, error) {
-	cache, err := os.UserCacheDir()
+// install puts the pinned packages and the script in the user's cache, unless they are there,
+// and returns the script's path.
+func install(ctx context.Context) (string, error) {
+	version := sha256.Sum256(slices.Concat(lockfile, script))
+	name := fmt.Sprintf("litesvm-%s-%s-%.6x", runtime.GOOS, runtime.GOARCH, version)
+	dir, err := npmcache.Entry(name, func(dir string) error { return installInto(ctx, dir) })
 	if err != nil {
-		return "", fmt.Errorf("find a cache directory for litesvm: %w", err)
+		return "", fmt.Errorf("install litesvm: %w", err)
 	}
-	root := filepath.Join(cache, "signsafe")
-	dir := filepath.Join(root, fmt.Sprintf("litesvm-%s-%s-%.6x", runtime.GOOS, runtime.GOARCH, sha256.Sum256(lockfile)))
-	path := filepath.Join(dir, fmt.Sprintf("runtime-%.6x.js", sha256.Sum256(script)))
-	if exists(path) {
-		return path, nil
-	}
-	if err := os.MkdirAll(root, 0o700); err != nil {
-		return "", err
-	}
-	staging, err := os.MkdirTemp(root, "staging-")
-	if err != nil {
-		return "", err
-	}
-	defer os.RemoveAll(staging)
-
-	if !exists(dir) {
-		fmt.Fprintf(notices, "guardtest: installing the Solana runtime (npm package litesvm) into %s; this happens once\n", dir)
-		packages := filepath.Join(staging, "packages")
-		if err := npmCI(ctx, packages); err != nil {
-			return "", err
-		}
-		if err := os.Rename(packages, dir); err != nil && !exists(dir) {
-			return "", err
-		}
-	}
-	staged := filepath.Join(staging, "runtime.js")
-	if err := os.WriteFile(staged, script, 0o600); err != nil {
-		return "", err
-	}
-	return path, os.Rename(staged, path)
+	return filepath.Join(dir, "runtime.js"), nil
 }
 
-// npmCI installs exactly what the lock file pins into a new directory.
-func npmCI(ctx context.Context, dir string) error {
-	npm, err := exec.LookPath("npm")
+func installInto(ctx context.Context, dir string) error {
+	_, err := exec.LookPath("npm")
 	if err != nil {
 		return fmt.Errorf("the local chain needs npm once, which is not on PATH: %s", installNode)
 	}
-	if err := errors.Join(
-		os.Mkdir(dir, 0o700),
+	err = errors.Join(
+		os.WriteFile(filepath.Join(dir, "runtime.js"), script, 0o600),
 		os.WriteFile(filepath.Join(dir, "package.json"), manifest, 0o600),
 		os.WriteFile(filepath.Join(dir, "package-lock.json"), lockfile, 0o600),
-	); err != nil {
+	)
+	if err != nil {
 		return err
 	}
-	cmd := exec.CommandContext(ctx, npm, "ci", "--omit=dev", "--include=optional", "--ignore-scripts",
-		"--no-audit", "--no-fund", "--prefer-offline", "--loglevel=error")
-	cmd.Dir = dir
-	if out, err := cmd.CombinedOutput(); err != nil {
-		return fmt.Errorf("install litesvm with npm ci: %w\n%s", errors.Join(err, ctx.Err()), out)
+	err = npmcache.Install(ctx, dir)
+	if err != nil {
+		return err
 	}
 	// npm ignores a failed download of the native part, which is "optional".
 	if native, _ := os.ReadDir(filepath.Join(dir, "node_modules")); !hasNativePart(native) {
@@ -123,9 +95,4 @@ func hasNativePart(packages []os.DirEntry) bool {
 		}
 	}
 	return false
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
 }

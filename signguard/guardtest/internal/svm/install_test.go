@@ -1,17 +1,15 @@
 package svm
 
 import (
-	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
-	"sync"
 	"testing"
 )
 
-// Installers share nothing but the file system, so goroutines race as processes do.
-func TestRacingInstallsAllGetAWorkingRuntime(t *testing.T) {
+// Installs that race are tested in npmcache.
+func TestAnEmptyCacheGetsAWorkingRuntime(t *testing.T) {
 	// npm keeps its own settings and downloads while the user's cache moves.
 	for _, setting := range []string{"cache", "userconfig"} {
 		value, err := exec.CommandContext(t.Context(), "npm", "config", "get", setting).Output()
@@ -23,22 +21,11 @@ func TestRacingInstallsAllGetAWorkingRuntime(t *testing.T) {
 	t.Setenv("XDG_CACHE_HOME", t.TempDir())
 	t.Setenv("HOME", t.TempDir())
 
-	var wg sync.WaitGroup
-	for range 3 {
-		wg.Go(func() {
-			if _, err := install(t.Context(), io.Discard); err != nil {
-				t.Error(err)
-				return
-			}
-			vm, err := Start(t.Context())
-			if err != nil {
-				t.Error(err)
-				return
-			}
-			vm.Close()
-		})
+	vm, err := Start(t.Context())
+	if err != nil {
+		t.Fatal(err)
 	}
-	wg.Wait()
+	vm.Close()
 	cache, _ := os.UserCacheDir()
 	if left, err := os.ReadDir(filepath.Join(cache, "signsafe")); err != nil || len(left) != 1 {
 		t.Errorf("the cache holds %v (%v), want one installation", left, err)

@@ -70,7 +70,7 @@ func Start(ctx context.Context) (*VM, error) {
 	if err != nil {
 		return nil, err
 	}
-	path, err := install(ctx, os.Stderr)
+	path, err := install(ctx)
 	if err != nil {
 		return nil, err
 	}
