@@ -116,7 +116,7 @@ func TestImportsPointOneWay(t *testing.T) {
 			case under(pkg, "./internal"):
 				wrong = !under(dep, "./internal")
 			case under(pkg, "./signguard/guardtest"):
-				wrong = !under(dep, "./signguard/guardtest")
+				wrong = !under(dep, "./signguard/guardtest", "./internal/npmcache")
 			case under(pkg, "./signguard/canary"):
 				wrong = under(dep, "./signguard/mcpguard", "./signguard/ledger")
 			case under(pkg, "./signguard/mcpguard", "./signguard/operator", "./signguard/ledger"):

@@ -36,7 +36,7 @@ func (p Policy) Validate() error {
 func Snapshot(p Policy) (*Policy, error) {
 	p = deep.Copy(p)
 	if p.Overhead == nil {
-		p.Overhead = new(uint64(DefaultOverhead))
+		p.Overhead = new(DefaultOverhead)
 	}
 	p.Approval.By = cmp.Or(p.Approval.By, ByHost)
 	p.Approval.Lifetime = cmp.Or(p.Approval.Lifetime, defaultLifetime)

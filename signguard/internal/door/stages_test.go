@@ -47,7 +47,7 @@ func TestAStageThatIsMisusedSignsNothingMore(t *testing.T) {
 	}))
 	terms := rows.Terms{Wallet: "wallet", Transactions: [][]byte{payment(paid)}, Preview: record.Preview{Intent: intent}}
 	j := journal.New(memory.New(), new(configsafe.Redactor), nil)
-	simulation := stage.Simulation{Simulator: must(simulate.New(chain.Node.RPC(), "")), Trail: new(stage.Trail)}
+	simulation := stage.Simulation{Simulator: must(simulate.New(chain.RPC(), "")), Trail: new(stage.Trail)}
 	pass := func(order stage.Order) stage.Passed { return must(must(order.Simulate(ctx, simulation)).Judge()) }
 	signing := journal.Signing{LocalKey: true}
 	problems := map[string]error{}
