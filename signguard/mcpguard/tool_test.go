@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -99,14 +100,23 @@ func TestRacingRetriesPayOnceAndNeverSayRefused(t *testing.T) {
 	r := newRig(t, unattended)
 	c := r.connect(r.pipes(""), sessionless, nil)
 	var all sync.WaitGroup
+	var landed atomic.Int64
 	for range 8 {
 		all.Go(func() {
-			if got := c.send(&mcp.CallToolParams{Name: "pay", Arguments: object{"cents": 1, keyArgument: "k"}}); got.Signature == "" {
+			got := c.send(&mcp.CallToolParams{Name: "pay", Arguments: object{"cents": 1, keyArgument: "k"}})
+			switch {
+			case got.Status == signguard.StatusLanded && got.Signature != "":
+				landed.Add(1)
+			case got.Status == signguard.StatusUnknown: // it came while the first call was signing or sending
+			default:
 				t.Errorf("got %+v", got)
 			}
 		})
 	}
 	all.Wait()
+	if landed.Load() == 0 {
+		t.Error("no call was told that the payment landed")
+	}
 	r.wantPaid(1)
 }
 
