@@ -4,6 +4,7 @@ import (
 	"github.com/gagliardetto/solana-go"
 
 	"github.com/signsafe/signsafe/internal/amount"
+	"github.com/signsafe/signsafe/internal/assets"
 	"github.com/signsafe/signsafe/internal/layout"
 )
 
@@ -26,7 +27,7 @@ func (m *meter) inflows() {
 	for i := range m.e.Recipients {
 		m.e.Recipients[i].Revocable = r.revocableGain(m.e.Recipients[i])
 	}
-	for _, asset := range sortedAssets(r.flows) {
+	for _, asset := range assets.Sorted(r.flows) {
 		in := r.inflow(asset)
 		if in.Revocable > 0 || in.Swept || in.Payout > 0 && in.Outflow > 0 {
 			m.e.Inflows = append(m.e.Inflows, in)

@@ -1,14 +1,12 @@
 package simulate
 
 import (
-	"bytes"
 	"fmt"
-	"maps"
-	"slices"
 
 	"github.com/gagliardetto/solana-go"
 
 	"github.com/signsafe/signsafe/internal/amount"
+	"github.com/signsafe/signsafe/internal/assets"
 	"github.com/signsafe/signsafe/internal/layout"
 	"github.com/signsafe/signsafe/internal/observe"
 )
@@ -53,7 +51,7 @@ func (m *meter) recipients() {
 //
 // So withdrawing 5 SOL of stake to the wallet nets to nothing, and withdrawing it to a stranger is 5 SOL out.
 func (m *meter) changes() error {
-	for _, asset := range sortedAssets(m.assets) {
+	for _, asset := range assets.Sorted(m.assets) {
 		t := m.assets[asset]
 		drawn := t.drawn.Add(m.feesCollected(asset, t))
 		kept := t.own.Plus(t.shared.Neg())
@@ -70,19 +68,6 @@ func (m *meter) changes() error {
 		}
 	}
 	return nil
-}
-
-// sortedAssets returns a map's assets in a fixed order, SOL first.
-func sortedAssets[T any](byAsset map[solana.PublicKey]T) []solana.PublicKey {
-	return slices.SortedFunc(maps.Keys(byAsset), func(a, b solana.PublicKey) int {
-		switch SOL {
-		case a:
-			return -1
-		case b:
-			return 1
-		}
-		return bytes.Compare(a[:], b[:])
-	})
 }
 
 // feesCollected returns the withheld fees of a mint that the wallet's signature

@@ -49,9 +49,9 @@ func Canonical(asset solana.PublicKey) solana.PublicKey {
 	return asset
 }
 
-// Sorted returns the keys of amounts in a fixed order, SOL first.
-func Sorted(amounts map[solana.PublicKey]uint64) []solana.PublicKey {
-	list := slices.SortedFunc(maps.Keys(amounts), func(x, y solana.PublicKey) int { return bytes.Compare(x[:], y[:]) })
+// Sorted returns a map's assets in a fixed order, SOL first.
+func Sorted[T any](byAsset map[solana.PublicKey]T) []solana.PublicKey {
+	list := slices.SortedFunc(maps.Keys(byAsset), func(x, y solana.PublicKey) int { return bytes.Compare(x[:], y[:]) })
 	if slices.Contains(list, solana.WrappedSol) {
 		return append([]solana.PublicKey{solana.WrappedSol}, WithoutSOL(list)...)
 	}

@@ -30,6 +30,13 @@ func Escape(s string, limit int) string {
 	return b.String()
 }
 
+// IsEscaped reports whether s is harmless as it is: [Escape] would change nothing in it but its backslashes,
+// which an earlier Escape may have written.
+func IsEscaped(s string, limit int) bool {
+	without := strings.ReplaceAll(s, `\`, "")
+	return Escape(without, limit) == without
+}
+
 // Quote is Escape between double quotes that the text cannot close.
 func Quote(s string, limit int) string {
 	return `"` + strings.ReplaceAll(Escape(s, limit), `"`, `\"`) + `"`

@@ -64,8 +64,7 @@ func (p *Proposal) String() string {
 
 // plain escapes text from the ledger, unless it is as the guard escaped it.
 func plain(text string) string {
-	without := strings.ReplaceAll(text, `\`, "")
-	if safetext.Escape(without, 4096) == without {
+	if safetext.IsEscaped(text, 4096) {
 		return text
 	}
 	return safetext.Escape(text, 1024)

@@ -85,7 +85,7 @@ func (o outcome) printText(w io.Writer, allowed string) {
 // oneLine escapes text, unless it is harmless as it is or was escaped already.
 func oneLine(text string) string {
 	const limit = 8 << 10
-	if without := strings.ReplaceAll(text, `\`, ""); safetext.Escape(without, limit) == without {
+	if safetext.IsEscaped(text, limit) {
 		return text
 	}
 	return safetext.Escape(text, limit)

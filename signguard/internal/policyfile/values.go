@@ -8,12 +8,12 @@ import (
 	"strconv"
 	"strings"
 	"time"
-	"unicode/utf8"
 
 	"github.com/gagliardetto/solana-go"
 	"github.com/pelletier/go-toml/v2/unstable"
 
 	"github.com/signsafe/signsafe/internal/amount"
+	"github.com/signsafe/signsafe/internal/textfile"
 	"github.com/signsafe/signsafe/internal/typo"
 	"github.com/signsafe/signsafe/signguard"
 	"github.com/signsafe/signsafe/signguard/internal/tokens"
@@ -137,7 +137,7 @@ func (d *decoder) text(n *node) string {
 		d.fail(n, "it must be text in quotes")
 	case text == "":
 		d.fail(n, "it is empty")
-	case strings.ContainsRune(text, utf8.RuneError):
+	case textfile.Damaged(text):
 		d.fail(n, "it is not UTF-8; save the file as UTF-8")
 	}
 	return text
