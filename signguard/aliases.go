@@ -107,6 +107,9 @@ type (
 // DefaultOverhead is the overhead allowance of a policy that sets none: 0.01 SOL.
 const DefaultOverhead = policy.DefaultOverhead
 
+// DefaultMaxPriorityFee is the highest priority fee that the guard adds under a policy that sets none: 0.001 SOL.
+const DefaultMaxPriorityFee = policy.DefaultMaxPriorityFee
+
 // MaxMessageSize is the length, in bytes, of the longest text that is signed as a message.
 const MaxMessageSize = login.MaxMessageSize
 

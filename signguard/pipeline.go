@@ -76,7 +76,7 @@ func (g *Guard) signInTurn(ctx context.Context, c *call, order stage.Order) (sig
 	}
 	defer func() {
 		attempts := signed.Attempts()
-		if len(attempts) == 0 || !attempts[0].Floors {
+		if len(attempts) == 0 || attempts[0].Turn == "" {
 			g.journal.DropTurn(ctx, g.scope, turn.Holder)
 		}
 	}()

@@ -60,6 +60,10 @@ func New(client *rpc.Client) *Client {
 	return c
 }
 
+// Endpoints returns a client for each URL that c may ask, each of which asks no other.
+// A proof that takes several replies must get them all from one of these.
+func (c *Client) Endpoints() []*Client { return []*Client{c} }
+
 // An Error is the node's own refusal of a call. Its Message is safe to print.
 type Error struct {
 	Code    int    `json:"code"`

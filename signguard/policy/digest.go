@@ -98,6 +98,7 @@ func encodePolicy(p Policy) object {
 	addIf(len(p.Vaults) > 0, "Vaults", p.Vaults)
 	addIf(len(profiles) > 0, "Profiles", profiles)
 	addIf(p.Opaque != OpaqueAllow, "Opaque", p.Opaque)
+	addIf(p.MaxPriorityFee != nil, "MaxPriorityFee", p.MaxPriorityFee)
 	return encoded
 }
 

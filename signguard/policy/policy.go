@@ -11,6 +11,9 @@ import (
 // DefaultOverhead is the overhead allowance of a policy that sets none: 0.01 SOL.
 const DefaultOverhead = solana.LAMPORTS_PER_SOL / 100
 
+// DefaultMaxPriorityFee is the highest priority fee that the guard adds under a policy that sets none: 0.001 SOL.
+const DefaultMaxPriorityFee = solana.LAMPORTS_PER_SOL / 1000
+
 // A Policy is what the operator allows at all. The zero Policy lets nothing
 // leave but the overhead, and has a person approve even that.
 type Policy struct {
@@ -27,6 +30,9 @@ type Policy struct {
 	// Overhead is the allowance, in lamports, for the network fee, protocols' fixed fees and the rent of
 	// new accounts. What passes it counts as spend. Nil means [DefaultOverhead].
 	Overhead *uint64
+	// MaxPriorityFee is the most lamports that the guard adds to a transaction's fee, where a request asks for a
+	// priority fee. It must also fit in Overhead. Nil means [DefaultMaxPriorityFee], and 0 that it adds none.
+	MaxPriorityFee *uint64
 
 	// Programs adds to the default list of top-level programs: System, Token,
 	// Token-2022, Associated Token, Memo and Compute Budget. An entry for one of
@@ -121,7 +127,7 @@ type Approval struct {
 
 	// Lifetime is how long a proposal lasts. Zero is five minutes, and the most is a day.
 	Lifetime time.Duration
-	// MaxPending is how many open proposals one identity may have. Zero is 16.
+	// MaxPending is how many of one identity's proposals may wait for an approval. Zero is 16.
 	MaxPending int
 }
 

@@ -123,7 +123,7 @@ func (tx *journalTx) book(consent stage.Consent, proposal *rows.Proposal, signin
 		if tx.attempt(a.ID) != nil {
 			return nil, refuse.Duplicate()
 		}
-		if err := tx.passTurn(a, signing.Turn); err != nil {
+		if err := tx.passTurn(a, checked[i].Alone, signing.Turn); err != nil {
 			return nil, err
 		}
 		if err := tx.markFillsAndSweeps(a, checked[i].Effects); err != nil {

@@ -52,8 +52,8 @@ func (tx *journalTx) turn(scope string) (turn rows.Turn) {
 }
 
 // passTurn passes the turn from its lease to an attempt, if that has floors.
-func (tx *journalTx) passTurn(a *rows.Attempt, holder string) error {
-	if !a.Floors {
+func (tx *journalTx) passTurn(a *rows.Attempt, alone bool, holder string) error {
+	if !alone {
 		return nil
 	}
 	turn := tx.turn(a.Wallet)

@@ -33,6 +33,7 @@ func (d *decoder) policy(root *node) signguard.Policy {
 		"sell_bought":         into(&p.SellBought, d.flag),
 		"items_with_approval": into(&p.ItemsWithApproval, d.flag),
 		"overhead":            func(n *node) { p.Overhead = new(d.lamports(n)) },
+		"max_priority_fee":    func(n *node) { p.MaxPriorityFee = new(d.lamports(n)) },
 		"programs":            func(n *node) { p.Programs = slices.Concat(listOf(d.program)(n)...) },
 		"profiles":            func(*node) {}, // read first too
 		"opaque": into(&p.Opaque, oneOf(d, map[string]signguard.OpaqueMode{

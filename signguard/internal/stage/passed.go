@@ -21,6 +21,10 @@ type CheckedTx struct {
 	// LastValid is the block height that its blockhash lasts to, if that is known.
 	NewBlockhash bool
 	LastValid    uint64
+	// Alone says that it has stock floors, which any other transaction of the wallet's could break.
+	Alone bool
+	// Fixed says that its bytes fix every amount and recipient, so it can do only what its simulation shows.
+	Fixed bool
 
 	tx    *wire.Tx
 	index int // in the order
@@ -83,6 +87,7 @@ func (s Simulated) judge(generous bool) (Passed, error) {
 			plan = floor.New(tx.tx, tx.Verdict, generous)
 		}
 		bound, lacking := o.bind(tx, plan.Bounds())
+		bound.Alone = plan.Tx() != nil
 		violations = append(violations, lacking...)
 		p.txs = append(p.txs, bound)
 		p.plans = append(p.plans, plan)
