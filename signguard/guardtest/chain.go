@@ -48,6 +48,9 @@ type Chain struct {
 	slots   map[solana.Hash]uint64
 	history map[solana.PublicKey][]change
 	landed  map[solana.Signature]*execution
+	ledger  []*execution // what landed, in order
+
+	networked bool // a Network is running
 }
 
 // An Option configures a Chain.
@@ -128,7 +131,7 @@ func (c *Chain) Close() {
 		nodes := c.nodes
 		c.mu.Unlock()
 		for _, n := range nodes {
-			_ = n.server.Close()
+			n.close()
 		}
 		c.vm.Close()
 	})
@@ -167,10 +170,13 @@ func (c *Chain) Slot() uint64 {
 	return c.tip()
 }
 
-// Blockhash returns the newest blockhash.
+// Blockhash returns the newest blockhash. While a [Network] runs, it is the newest that is confirmed.
 func (c *Chain) Blockhash() solana.Hash {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	if c.networked {
+		return c.hashAt(confirmedAt(c.tip()))
+	}
 	return c.hashAt(c.tip())
 }
 

@@ -10,6 +10,9 @@
 //	key := chain.NewWallet(2 * solana.LAMPORTS_PER_SOL)
 //	client := chain.RPC() // hand this, or chain.URL(), to the code under test
 //
+// A [Network] runs the chain as a real cluster does, with timed blocks, a mempool
+// and trailing commitment. It can run on the fake clock of testing/synctest.
+//
 // [Honest], [Harmful] and [LateHostile] list the catalogue. [Scenario.Build] sets
 // one up on a chain, and [Case.Damaged] says what signing it did.
 //

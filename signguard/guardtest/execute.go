@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"sort"
 	"strings"
 	"time"
 
@@ -144,20 +145,31 @@ func (c *Chain) measure(e *execution, pre, post []*Account) {
 
 // land executes tx in a new block, unless no leader would include it.
 func (c *Chain) land(tx *solana.Transaction) error {
-	e, err := c.load(tx, c.tip())
+	// The block that would hold it is one higher than the tip.
+	e, err := c.execute(tx, BlockhashLifetime-1)
 	if err != nil {
 		return err
 	}
-	// The block that would hold it is one higher than the tip.
-	if !c.admit(e, true, BlockhashLifetime-1) {
-		return e.failure(false)
+	c.advance(1)
+	c.keep(e)
+	return e.failure(true)
+}
+
+// execute runs tx on the newest state, which it changes. It fails if no leader would include tx.
+func (c *Chain) execute(tx *solana.Transaction, maxAge uint64) (*execution, error) {
+	e, err := c.load(tx, c.tip())
+	if err != nil {
+		return nil, err
+	}
+	if !c.admit(e, true, maxAge) {
+		return nil, e.failure(false)
 	}
 	nonce := c.nonceIndex(e)
 	pre := c.read(e.slot, e.keys...)
 	e.Outcome = must(c.vm.Execute(must(tx.MarshalBinary())))
 	post := c.read(e.slot, e.keys...)
 	if e.Err != nil && post[0].lamports() == pre[0].lamports() {
-		return e.failure(false)
+		return nil, e.failure(false)
 	}
 	if e.Err != nil && nonce >= 0 { // a failure uses up its nonce too
 		next := sha256.Sum256(tx.Message.RecentBlockhash[:])
@@ -165,13 +177,23 @@ func (c *Chain) land(tx *solana.Transaction) error {
 		c.write(e.keys[nonce], post[nonce])
 	}
 	c.measure(e, pre, post)
-	c.advance(1)
+	return e, nil
+}
+
+// keep puts what was just executed in the newest block.
+func (c *Chain) keep(e *execution) {
 	e.slot, e.time = c.tip(), time.Now().Unix()
 	for i, key := range e.keys {
-		if !reflect.DeepEqual(pre[i], post[i]) {
-			c.history[key] = append(c.history[key], change{slot: e.slot, before: pre[i]})
+		if !reflect.DeepEqual(e.pre[i], e.post[i]) {
+			c.history[key] = append(c.history[key], change{slot: e.slot, before: e.pre[i]})
 		}
 	}
-	c.landed[tx.Signatures[0]] = e
-	return e.failure(true)
+	c.landed[e.tx.Signatures[0]] = e
+	c.ledger = append(c.ledger, e)
+}
+
+// since returns what landed in slot and after it, in order.
+func (c *Chain) since(slot uint64) []*execution {
+	first := sort.Search(len(c.ledger), func(i int) bool { return c.ledger[i].slot >= slot })
+	return c.ledger[first:]
 }

@@ -7,9 +7,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math/rand/v2"
 	"net"
 	"net/http"
-	"strconv"
 	"sync"
 	"time"
 
@@ -34,28 +34,6 @@ func (k NodeKind) String() string {
 	}
 	return "newer"
 }
-
-// Faults are a node's lasting troubles. The zero value is a healthy node.
-type Faults struct {
-	// Latency delays each request. Requests wait side by side.
-	Latency time.Duration
-	// Lag makes the node answer from the chain as it was this many blocks ago.
-	Lag uint64
-	// DropSends accepts transactions and never passes them on.
-	DropSends bool
-	// HangSends handles sendTransaction, then stays silent until the client gives up.
-	HangSends bool
-	// MaxAccounts is the most keys that getMultipleAccounts takes. Zero means 100.
-	MaxAccounts int
-	// Hole is missing from the node's history, as after a restart from a snapshot. The node doesn't say so:
-	// it has no blocks there, and finds no transaction there once its status cache has moved on.
-	Hole Slots
-}
-
-// Slots is a range of slots, with both ends. The zero value holds none.
-type Slots struct{ First, Last uint64 }
-
-func (s Slots) has(slot uint64) bool { return s.First <= slot && slot <= s.Last }
 
 // A Call is a JSON-RPC request.
 type Call struct {
@@ -90,40 +68,76 @@ func (r Reply) Value() map[string]any {
 // concurrently, under no lock.
 type Hook func(call Call, next func(Call) Reply) Reply
 
-// A Node is a JSON-RPC endpoint onto a [Chain], on loopback, with its own faults.
+// A Node is a JSON-RPC endpoint onto a [Chain], with its own faults.
 type Node struct {
-	chain  *Chain
-	server *http.Server
-	url    string
+	chain   *Chain
+	network *Network // nil for a node of the chain's own
 
 	mu       sync.Mutex
+	server   *http.Server // nil until its URL is asked for
+	url      string
 	kind     NodeKind
 	faults   Faults
+	chance   *rand.Rand
 	hook     Hook
 	calls    map[string]int
 	failures map[string][]Reply
+	window   rateWindow
 }
 
 // NewNode opens another endpoint onto the chain: a healthy, [Newer] node.
 func (c *Chain) NewNode() *Node {
-	listener := must(net.Listen("tcp", "127.0.0.1:0"))
-	n := &Node{chain: c, url: "http://" + listener.Addr().String(), calls: map[string]int{}, failures: map[string][]Reply{}}
-	n.server = &http.Server{Handler: http.HandlerFunc(n.serve), ReadHeaderTimeout: time.Minute}
-	go func() { _ = n.server.Serve(listener) }()
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	n := c.newNode(nil, 0)
+	n.URL() // it listens from the start
+	return n
+}
+
+// newNode needs the chain's lock.
+func (c *Chain) newNode(network *Network, seed uint64) *Node {
+	n := &Node{chain: c, network: network, calls: map[string]int{}, failures: map[string][]Reply{}}
+	n.chance = rand.New(rand.NewPCG(seed, 0))
 	c.nodes = append(c.nodes, n)
 	return n
 }
 
-// URL returns the node's address.
-func (n *Node) URL() string { return n.url }
+// URL returns the node's address on loopback. Don't call it in a synctest bubble, whose clock a socket stops.
+func (n *Node) URL() string {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if n.server == nil {
+		listener := must(net.Listen("tcp", "127.0.0.1:0"))
+		server := &http.Server{Handler: http.HandlerFunc(n.serve), ReadHeaderTimeout: time.Minute}
+		go func() { _ = server.Serve(listener) }()
+		n.server = server
+		n.url = "http://" + listener.Addr().String()
+	}
+	return n.url
+}
+
+func (n *Node) close() {
+	n.mu.Lock()
+	server := n.server
+	n.mu.Unlock()
+	if server != nil {
+		_ = server.Close()
+	}
+}
 
 // RPC returns a new client of the node. Unlike solana-go's default, it has no
 // cap on connections, so that concurrent calls wait out their latency side by side.
+// The client of a [Network]'s node uses no socket.
 func (n *Node) RPC() *rpc.Client {
-	transport := &http.Transport{MaxIdleConnsPerHost: 256}
-	return rpc.NewWithCustomRPCClient(jsonrpc.NewClientWithOpts(n.url, &jsonrpc.RPCClientOpts{HTTPClient: &http.Client{Transport: transport}}))
+	if n.network != nil {
+		return newClient("http://guardtest.invalid", inProcess{n})
+	}
+	return newClient(n.URL(), &http.Transport{MaxIdleConnsPerHost: 256})
+}
+
+func newClient(url string, transport http.RoundTripper) *rpc.Client {
+	options := &jsonrpc.RPCClientOpts{HTTPClient: &http.Client{Transport: transport}}
+	return rpc.NewWithCustomRPCClient(jsonrpc.NewClientWithOpts(url, options))
 }
 
 // SetKind changes what the node answers as.
@@ -145,31 +159,6 @@ func (n *Node) Intercept(hook Hook) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	n.hook = hook
-}
-
-// FailNext answers the next count calls of method, or of any method if it is
-// empty, with an HTTP status such as 503.
-func (n *Node) FailNext(method string, count, status int) {
-	n.queue(method, count, Reply{Status: status, Body: []byte(http.StatusText(status))})
-}
-
-// RateLimitNext is like [Node.FailNext] with status 429, a JSON-RPC error, and
-// a Retry-After header in seconds, rounded up.
-func (n *Node) RateLimitNext(method string, count int, retryAfter time.Duration) {
-	seconds := int((retryAfter + time.Second - 1) / time.Second)
-	n.queue(method, count, Reply{
-		Status: http.StatusTooManyRequests,
-		Header: http.Header{"Retry-After": {strconv.Itoa(seconds)}},
-		Error:  rpcError(http.StatusTooManyRequests, "Too many requests for a specific RPC call"),
-	})
-}
-
-func (n *Node) queue(method string, count int, reply Reply) {
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	for range count {
-		n.failures[method] = append(n.failures[method], reply)
-	}
 }
 
 // Calls returns how often method was called, failed calls included. An empty
@@ -240,54 +229,50 @@ func (n *Node) handle(ctx context.Context, body []byte) (id json.RawMessage, rep
 	if json.Unmarshal(body, &request) != nil || request.Method == "" {
 		return request.ID, Reply{Error: rpcError(-32600, "Invalid request")}
 	}
-	faults, hook, failure := n.receive(request.Method)
-	if faults.Latency > 0 {
+	due := n.receive(request.Method)
+	if due.faults.Latency > 0 {
 		select {
-		case <-time.After(faults.Latency):
+		case <-time.After(due.faults.Latency):
 		case <-ctx.Done():
 		}
 	}
 	switch {
-	case failure != nil:
-		return request.ID, *failure
-	case hook != nil:
-		reply = hook(request.Call, n.answer)
+	case due.refusal != nil:
+		return request.ID, *due.refusal
+	case due.hook != nil:
+		reply = due.hook(request.Call, n.answerForHook)
 	default:
 		reply = n.answer(request.Call)
 	}
-	if faults.HangSends && request.Method == "sendTransaction" {
+	if due.faults.HangSends && request.Method == "sendTransaction" {
 		<-ctx.Done()
 		panic(http.ErrAbortHandler)
+	}
+	if due.losesReply {
+		return request.ID, httpFailure(http.StatusBadGateway)
 	}
 	return request.ID, reply
 }
 
-// receive counts a call and returns the troubles that are due to it.
-func (n *Node) receive(method string) (Faults, Hook, *Reply) {
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	n.calls[method]++
-	n.calls[""]++
-	for _, key := range []string{method, ""} {
-		if queued := n.failures[key]; len(queued) > 0 {
-			n.failures[key] = queued[1:]
-			return n.faults, nil, &queued[0]
-		}
-	}
-	return n.faults, n.hook, nil
-}
-
-// answer is the honest node.
+// answer is the honest node. Its result is a json.RawMessage.
 func (n *Node) answer(call Call) (reply Reply) {
 	result, err := n.dispatch(call)
 	if err == nil {
-		// A round trip gives hooks plain JSON values that they own.
+		return Reply{Result: json.RawMessage(result)}
+	}
+	if !errors.As(err, &reply.Error) {
+		reply.Error = rpcError(-32603, "Internal error: %v", err)
+	}
+	return reply
+}
+
+// answerForHook gives the answer as plain JSON values, which the hook owns.
+func (n *Node) answerForHook(call Call) Reply {
+	reply := n.answer(call)
+	if result, ok := reply.Result.(json.RawMessage); ok {
 		decoder := json.NewDecoder(bytes.NewReader(result))
 		decoder.UseNumber()
-		err = decoder.Decode(&reply.Result)
-	}
-	if err != nil && !errors.As(err, &reply.Error) {
-		reply.Error = rpcError(-32603, "Internal error: %v", err)
+		check(decoder.Decode(&reply.Result))
 	}
 	return reply
 }
@@ -298,7 +283,8 @@ func (n *Node) dispatch(call Call) (_ []byte, err error) {
 		return nil, rpcError(-32601, "Method not found")
 	}
 	n.mu.Lock()
-	r := &request{chain: n.chain, kind: n.kind, faults: n.faults, params: call.Params}
+	r := &request{chain: n.chain, network: n.network, kind: n.kind, faults: n.faults, params: call.Params}
+	r.member = n.pickMember()
 	n.mu.Unlock()
 
 	defer catch(&err)

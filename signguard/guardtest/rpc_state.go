@@ -39,15 +39,18 @@ var methods = map[string]func(*request) any{
 	"simulateTransaction":               (*request).simulateTransaction,
 	"sendTransaction":                   (*request).sendTransaction,
 	"getSignatureStatuses":              (*request).getSignatureStatuses,
+	"getRecentPrioritizationFees":       (*request).getRecentPrioritizationFees,
 	"getTransaction":                    (*request).getTransaction,
 }
 
 // A request is one call, as one node sees the chain.
 type request struct {
-	chain  *Chain
-	kind   NodeKind
-	faults Faults
-	params []json.RawMessage
+	chain   *Chain
+	network *Network // nil for a node of the chain's own
+	kind    NodeKind
+	faults  Faults
+	member  member
+	params  []json.RawMessage
 
 	// Set by parse.
 	slot   uint64
@@ -89,12 +92,22 @@ func (r *request) decode(args ...any) {
 }
 
 // head is the newest slot that this node has seen.
-func (r *request) head() uint64 { return behind(r.chain.tip(), r.faults.Lag) }
+func (r *request) head() uint64 { return behind(r.chain.tip(), r.member.lag) }
+
+// confirmed is the newest slot that this node has seen the votes for.
+func (r *request) confirmed() uint64 {
+	if r.network == nil {
+		return r.head()
+	}
+	return confirmedAt(r.head())
+}
 
 func (r *request) choose(commitment string) {
 	switch commitment {
-	case "processed", "confirmed":
+	case "processed":
 		r.slot = r.head()
+	case "confirmed":
+		r.slot = r.confirmed()
 	case "finalized", "":
 		r.slot = behind(r.head(), FinalityDepth)
 	default:
@@ -120,9 +133,9 @@ func (r *request) withContext(value any) object {
 
 func (r *request) getHealth() any {
 	const tolerated = 128
-	if r.faults.Lag > tolerated {
-		err := rpcError(-32005, "Node is behind by %d slots", r.faults.Lag)
-		err.Data = object{"numSlotsBehind": r.faults.Lag}
+	if r.member.lag > tolerated {
+		err := rpcError(-32005, "Node is behind by %d slots", r.member.lag)
+		err.Data = object{"numSlotsBehind": r.member.lag}
 		check(err)
 	}
 	return "ok"

@@ -77,7 +77,11 @@ func (r *request) simulateTransaction() any {
 		value["replacementBlockhash"] = r.latestBlockhash()
 	}
 	if r.config.InnerInstructions && e.pre != nil {
-		value["innerInstructions"] = e.innerInstructions(e.parsedCall)
+		format := e.parsedCall
+		if r.faults.CompiledInner {
+			format = compiledCall
+		}
+		value["innerInstructions"] = e.innerInstructions(format)
 	}
 	if r.config.Accounts != nil {
 		value["accounts"] = r.simulatedAccounts(e)
@@ -135,8 +139,13 @@ func (r *request) sendTransaction() any {
 			check(err)
 		}
 	}
-	if !r.faults.DropSends {
-		_ = r.chain.land(e.tx) // a node's success only means "queued"
+	// A node's success only means "queued".
+	switch {
+	case r.member.dropsSend:
+	case r.network != nil:
+		r.network.mempool.add(e.tx, r.chain.tip())
+	default:
+		_ = r.chain.land(e.tx)
 	}
 	return e.tx.Signatures[0]
 }
@@ -171,6 +180,9 @@ func (r *request) getSignatureStatuses() any {
 	if len(signatures) > maxSignatures {
 		check(invalidParams("Too many inputs provided; max %d", maxSignatures))
 	}
+	if r.config.SearchTransactionHistory {
+		r.needHistory()
+	}
 	r.slot = r.head() // before Agave 4.4, commitment and minContextSlot are ignored here
 	values := make([]any, len(signatures))
 	for i, signature := range signatures {
@@ -186,6 +198,9 @@ func (r *request) getSignatureStatuses() any {
 		if depth := r.slot - e.slot; depth < FinalityDepth {
 			status["confirmations"], status["confirmationStatus"] = depth, "confirmed"
 		}
+		if e.slot > r.confirmed() {
+			status["confirmations"], status["confirmationStatus"] = 0, "processed"
+		}
 		values[i] = status
 	}
 	return r.withContext(values)
@@ -194,6 +209,7 @@ func (r *request) getSignatureStatuses() any {
 func (r *request) getTransaction() any {
 	var signature solana.Signature
 	r.parse(&signature)
+	r.needHistory()
 	if r.config.Commitment == "processed" {
 		check(invalidParams("Method does not support commitment below `confirmed`"))
 	}

@@ -1,7 +1,6 @@
 package guardtest
 
 import (
-	"encoding/binary"
 	"fmt"
 	"slices"
 
@@ -104,48 +103,3 @@ func decodeTransaction(wire []byte) (*solana.Transaction, error) {
 	}
 	return tx, nil
 }
-
-// messageFee returns the signature and priority fees of m.
-func messageFee(m *solana.Message) uint64 {
-	const perSignature, builtinUnits, programUnits, maxUnits = 5000, 3000, 200_000, 1_400_000
-	signatures := uint64(m.Header.NumRequiredSignatures)
-	var price, defaultUnits uint64
-	var units *uint64
-	for _, ix := range m.Instructions {
-		program, _ := m.Program(ix.ProgramIDIndex)
-		switch {
-		case program == solana.ComputeBudget && len(ix.Data) >= 5 && ix.Data[0] == budgetUnitLimit:
-			units = new(uint64(binary.LittleEndian.Uint32(ix.Data[1:])))
-		case program == solana.ComputeBudget && len(ix.Data) >= 9 && ix.Data[0] == budgetUnitPrice:
-			price = binary.LittleEndian.Uint64(ix.Data[1:])
-		case precompiles.Has(program) && len(ix.Data) > 0:
-			signatures += uint64(ix.Data[0])
-		}
-		if builtins.Has(program) || precompiles.Has(program) {
-			defaultUnits += builtinUnits
-		} else {
-			defaultUnits += programUnits
-		}
-	}
-	if units == nil {
-		units = &defaultUnits
-	}
-	priority := mulDivUp(price, min(*units, maxUnits), 1_000_000)
-	if m.GetVersion() == solana.MessageVersionV1 {
-		priority = 0
-		if fee := m.TransactionConfig.PriorityFee; fee != nil {
-			priority = *fee
-		}
-	}
-	return max(priority, priority+signatures*perSignature)
-}
-
-var (
-	builtins = solana.PublicKeySlice{
-		solana.SystemProgramID, solana.ComputeBudget, solana.VoteProgramID,
-		solana.BPFLoaderUpgradeableProgramID, solana.BPFLoaderProgramID, solana.BPFLoaderDeprecatedProgramID,
-	}
-	precompiles = solana.PublicKeySlice{
-		solana.Secp256k1ProgramID, solana.MustPublicKeyFromBase58("Ed25519SigVerify111111111111111111111111111"),
-	}
-)
