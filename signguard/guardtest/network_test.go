@@ -209,11 +209,13 @@ func TestSharesOfFaults(t *testing.T) {
 		near(t, "failed", codes[http.StatusBadGateway]+codes[http.StatusServiceUnavailable], 400)
 		equal(t, "calls counted", b.Calls("getSlot"), 2000)
 
+		amount := sol / 100 // no two payments are the same transaction
 		sendMany := func(faults guardtest.Faults) (landed int) {
 			before := len(b.net.Landed())
 			b.SetFaults(faults)
-			for i := range uint64(100) {
-				b.send(b.payment(sol/100 + i))
+			for range 100 {
+				amount++
+				b.send(b.payment(amount))
 			}
 			pass(1)
 			return len(b.net.Landed()) - before
