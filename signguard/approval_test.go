@@ -96,7 +96,7 @@ func TestAProposalExecutesOnce(t *testing.T) {
 	chain := guardtest.New(t)
 	for _, floors := range []signguard.FloorMode{signguard.FloorsOff, signguard.FloorsRequired} {
 		d, to := newDesk(t, chain, func(c *signguard.Config) { c.Policy.Floors = floors }), guardtest.NewAddress()
-		p := d.propose(d.payment(to, sol))
+		p := d.propose(d.relayed(to, sol))
 		equal(t, "paid by proposing", chain.Balance(to), 0)
 		var landed atomic.Int32
 		together(8, func(int) {

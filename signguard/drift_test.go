@@ -80,7 +80,7 @@ func TestTheFeeOfFloorsIsNoDrift(t *testing.T) {
 		owner := guardtest.NewAddress()
 		x.do(x.token.CreateAccount(x.me, owner), x.token.Transfer(x.me, owner, 1))
 	}
-	x.do(computebudget.NewSetComputeUnitPriceInstruction(1000).Build())
+	x.do(guardtest.Relay(x.payOther(0)), computebudget.NewSetComputeUnitPriceInstruction(1000).Build())
 	intent := signguard.Intent{Spend: signguard.Amounts{signguard.SOL: sol / 10, x.token.Address: 8}}
 	receipt := x.run(signguard.Request{Transactions: []*solana.Transaction{x.tight()}, Intent: intent}, yes)
 	equal(t, "status", receipt.Status, signguard.StatusLanded)
@@ -155,7 +155,7 @@ func TestAnOperatorCannotBeShownOneThingAndApproveAnother(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			d, thief := newDesk(t, chain, withOperator(operator)), guardtest.NewAddress()
-			id := d.forge(d.propose(d.payment(thief, 5*sol)).ID, c.edit)
+			id := d.forge(d.propose(d.relayed(thief, 5*sol)).ID, c.edit)
 			equal(t, "it is listed", len(must(d.admin.Pending(ctx))) == 2, c.listed)
 			equal(t, "it can be approved", d.admin.Approve(ctx, id, operator) == nil, c.listed)
 			_, err := d.Execute(ctx, id)

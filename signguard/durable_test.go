@@ -110,7 +110,7 @@ func TestEightProcessesRaceForOneBudget(t *testing.T) {
 			d := newDesk(t, chain, onLedger(t, location), withBudget((fits+1)*(each+fee)-1), func(c *signguard.Config) { c.Policy.Floors = floors })
 			var ids []string
 			for range proposed {
-				ids = append(ids, d.propose(d.payment(guardtest.NewAddress(), each)).ID)
+				ids = append(ids, d.propose(d.relayed(guardtest.NewAddress(), each)).ID)
 			}
 			said := make([][]string, 8)
 			together(8, func(i int) {
@@ -134,7 +134,7 @@ func TestAKillAtEveryStep(t *testing.T) {
 		shared, outcomes := onLedger(t, location), map[signguard.Status]int{}
 		for step, lived := 1, false; !lived; step++ {
 			d, to := newDesk(t, chain, shared, withFloors), guardtest.NewAddress()
-			r := d.payment(to, sol/2)
+			r := d.relayed(to, sol/2)
 			r.Intent = spend(sol)
 			p := d.propose(r)
 			d.node.Intercept(on("sendTransaction", func(reply *guardtest.Reply) {
@@ -157,7 +157,7 @@ func TestAKillAtEveryStep(t *testing.T) {
 			status := must(d.Status(ctx, p.ID)).Status
 			equal(t, "landed", status == signguard.StatusLanded, chain.Balance(to) > 0)
 			outcomes[status]++
-			equal(t, "the next payment", d.run(d.payment(to, sol/4)).Status, signguard.StatusLanded)
+			equal(t, "the next payment", d.run(d.relayed(to, sol/4)).Status, signguard.StatusLanded)
 		}
 		if len(outcomes) != 3 || min(outcomes[signguard.StatusPending], outcomes[signguard.StatusFailed], outcomes[signguard.StatusLanded]) < 2 {
 			t.Errorf("the kills did not reach every step: %v", outcomes)

@@ -177,7 +177,7 @@ func TestACheckThatLosesItsTurnStartsAgain(t *testing.T) {
 			checks++
 			if checks == 1 {
 				d.clock.skip(time.Minute)
-				d.run(d.payment(guardtest.NewAddress(), sol))
+				d.run(d.relayed(guardtest.NewAddress(), sol))
 			}
 			return nil
 		}}

@@ -22,6 +22,12 @@ func withFloors(c *signguard.Config) { c.Policy.Floors = signguard.FloorsWherePo
 
 func floored(n uint64) signguard.Intent { return signguard.Intent{Spend: lamports(n), Floors: true} }
 
+// relayed is a payment that a program makes, so that it needs floors.
+func (d *desk) relayed(to solana.PublicKey, n uint64) signguard.Request {
+	tx := d.tx(guardtest.Relay(guardtest.Transfer(d.Wallet(), to, n)))
+	return signguard.Request{Transactions: []*solana.Transaction{tx}, Intent: spend(n)}
+}
+
 func TestFloorsAreExact(t *testing.T) {
 	t.Parallel()
 	chain, thief := guardtest.New(t), guardtest.NewAddress()
@@ -83,18 +89,19 @@ func TestWhenTransactionsAreRewritten(t *testing.T) {
 	t.Parallel()
 	d, to, ctx := newDesk(t, guardtest.New(t), withFloors), guardtest.NewAddress(), t.Context()
 	payer := d.chain.NewWallet(sol)
-	facilitated := d.chain.NewTransaction(payer.PublicKey(), guardtest.Transfer(d.Wallet(), to, sol))
-	equal(t, "instructions, when not asked", len(must(d.Sign(ctx, d.pay(to, sol), spend(sol))).Message.Instructions), 1)
+	pay := guardtest.Relay(guardtest.Transfer(d.Wallet(), to, sol))
+	facilitated := d.chain.NewTransaction(payer.PublicKey(), pay)
+	equal(t, "instructions, when not asked", len(must(d.Sign(ctx, d.tx(pay), spend(sol))).Message.Instructions), 1)
 	equal(t, "instructions, with a facilitator", len(must(d.Sign(ctx, facilitated, floored(sol))).Message.Instructions), 1)
-	if outcome := d.run(d.payment(to, sol/2)).Outcomes[0]; !outcome.Floors || !fullyEnforced(outcome.Bounds) {
+	if outcome := d.run(d.relayed(to, sol/2)).Outcomes[0]; !outcome.Floors || !fullyEnforced(outcome.Bounds) {
 		t.Errorf("%+v", outcome)
 	}
 
 	d.config.Policy.Floors = signguard.FloorsRequired
 	d.restart()
-	full := d.tx(guardtest.Transfer(d.Wallet(), to, sol), solana.NewInstruction(solana.MemoProgramID, nil, []byte(strings.Repeat("m", 970))))
+	full := padded(d, 1232, pay)
 	for want, err := range map[string]error{
-		"didn't ask":    second(d.Sign(ctx, d.pay(to, sol), spend(sol))),
+		"didn't ask":    second(d.Sign(ctx, d.tx(pay), spend(sol))),
 		"another party": second(d.Sign(ctx, facilitated, floored(sol))),
 		"no room":       second(d.Sign(ctx, full, floored(sol))),
 	} {
@@ -207,7 +214,7 @@ func TestReplicasTakeTurns(t *testing.T) {
 	replicas := []*signguard.Guard{d.Guard, must(signguard.New(t.Context(), d.config))}
 	together(8, func(i int) {
 		g := replicas[i%2]
-		receipt, err := g.Execute(t.Context(), must(g.Propose(t.Context(), d.payment(guardtest.NewAddress(), sol/2))).ID)
+		receipt, err := g.Execute(t.Context(), must(g.Propose(t.Context(), d.relayed(guardtest.NewAddress(), sol/2))).ID)
 		if err != nil || receipt.Status != signguard.StatusLanded || !receipt.Outcomes[0].Floors {
 			t.Errorf("%+v, %v", receipt, err)
 		}
@@ -233,7 +240,7 @@ func TestATurnEndsWithItsBlockhash(t *testing.T) {
 		t.Fatalf("it did not wait: %v", err)
 	}
 	d.chain.Advance(guardtest.BlockhashLifetime + 1)
-	equal(t, "status", d.run(d.payment(to, sol/2)).Status, signguard.StatusLanded)
+	equal(t, "status", d.run(d.relayed(to, sol/2)).Status, signguard.StatusLanded)
 }
 
 func TestATurnThatWasTakenAndNeverUsedRunsOut(t *testing.T) {
@@ -241,7 +248,7 @@ func TestATurnThatWasTakenAndNeverUsedRunsOut(t *testing.T) {
 	d := newDesk(t, guardtest.New(t), withFloors)
 	d.setRow("turn/devnet:"+d.Wallet().String(), must(json.Marshal(map[string]any{"holder": "crashed", "lease": time.Now().Add(20 * time.Second)})))
 	d.clock.skip(21 * time.Second)
-	equal(t, "status", d.run(d.payment(guardtest.NewAddress(), sol)).Status, signguard.StatusLanded)
+	equal(t, "status", d.run(d.relayed(guardtest.NewAddress(), sol)).Status, signguard.StatusLanded)
 }
 
 func TestASecondNodeChecksTheLookupTables(t *testing.T) {

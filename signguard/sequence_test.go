@@ -57,10 +57,10 @@ func TestAWrongSlotHoldsUpTheTurnOnlyBriefly(t *testing.T) {
 			status["slot"] = 1 << 40
 		}
 	}))
-	equal(t, "status", d.run(d.payment(guardtest.NewAddress(), sol/2)).Status, signguard.StatusLanded)
+	equal(t, "status", d.run(d.relayed(guardtest.NewAddress(), sol/2)).Status, signguard.StatusLanded)
 	lying.Store(false)
 	d.clock.skip(2 * time.Minute)
 	for range 2 {
-		equal(t, "status", d.run(d.payment(guardtest.NewAddress(), sol/2)).Status, signguard.StatusLanded)
+		equal(t, "status", d.run(d.relayed(guardtest.NewAddress(), sol/2)).Status, signguard.StatusLanded)
 	}
 }

@@ -60,7 +60,7 @@ func TestAKeyServiceThatFailsCostsNothing(t *testing.T) {
 			failure = 2 // when the first is signed already
 		}
 		d := newDesk(t, chain, withFloors, twoSignatures, withKMS(failingAt(failure)))
-		r := d.payment(to, sol)
+		r := d.relayed(to, sol)
 		if batch {
 			r.Transactions = []*solana.Transaction{d.pay(to, sol/4), d.pay(to, sol/4*3)}
 		}

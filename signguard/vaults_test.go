@@ -227,13 +227,15 @@ func TestFloorsHoldThePriceOfWhatAVaultPaysFor(t *testing.T) {
 func TestRequiredFloorsRefuseToTouchAVault(t *testing.T) {
 	t.Parallel()
 	h := newHotWallet(t, guardtest.New(t), func(c *signguard.Config) { c.Policy.Floors = signguard.FloorsRequired })
-	for _, does := range []solana.Instruction{h.draw(h.friend, 20), guardtest.Transfer(h.Wallet(), h.vault, sol)} {
+	deposit := guardtest.Transfer(h.Wallet(), h.vault, sol)
+	for _, does := range []solana.Instruction{h.draw(h.friend, 20), guardtest.Relay(deposit)} {
 		err := second(h.Propose(t.Context(), h.request(h.spending(20), does)))
 		if why := refused(t, err, signguard.CodeFloorsUnavailable).Message; !strings.Contains(why, "is a vault's") {
 			t.Errorf("the refusal doesn't name the vault as its cause: %s", why)
 		}
 	}
 	h.lands(signguard.Intent{Spend: lamports(sol)}, guardtest.Transfer(h.Wallet(), h.friend, sol))
+	h.lands(signguard.Intent{}, deposit) // its bytes fix it, so it needs no floor
 }
 
 func TestALateTheftFromAVaultIsChargedAndHaltsSigning(t *testing.T) {

@@ -69,6 +69,11 @@ type Effects struct {
 	// Closes are the token accounts that the wallet acts on, and whose lamports go elsewhere than to the wallet,
 	// however many they hold by then. So are those that it closes, if another party could open the address again.
 	Closes []solana.PublicKey `json:"-"`
+	// Fixed reports that the transaction's bytes fix every amount and recipient. It does what is shown here or
+	// fails, apart from RentAtRisk and Reassignable.
+	Fixed bool `json:"-"`
+	// Reassignable are the accounts that a Fixed transaction pays, and whose owners could give them away first.
+	Reassignable []solana.PublicKey `json:"-"`
 	// Residue is a digest of the data that the transaction leaves in accounts other than the wallet's own.
 	Residue [32]byte `json:"-"`
 }

@@ -59,6 +59,7 @@ func measure(v *observe.Observation, rentPerByte uint64, added []*profile.Profil
 	m.rentAtRisk()
 	m.closes()
 	m.residue()
+	m.fixed()
 	return m.e, nil
 }
 
@@ -166,6 +167,11 @@ func (m *meter) owned(a *layout.Account) *layout.Token {
 
 // other reports whether key is somebody, and neither the wallet nor one of its vaults.
 func (m *meter) other(key solana.PublicKey) bool { return !key.IsZero() && !m.Ours(key) }
+
+// isShared reports whether another party can spend from a token account, or close it.
+func (m *meter) isShared(t *layout.Token) bool {
+	return m.other(t.Delegate) || m.other(t.CloseAuthority)
+}
 
 // associated reports whether key is the address of owner's associated account for a's mint.
 func associated(key, owner solana.PublicKey, a *layout.Account) bool {

@@ -275,11 +275,6 @@ func (r *replay) keptBack(account solana.PublicKey) uint64 {
 	return r.rentExempt(before.Space)
 }
 
-// isShared reports whether another party can spend from a token account, or close it.
-func (r *replay) isShared(t *layout.Token) bool {
-	return r.other(t.Delegate) || r.other(t.CloseAuthority)
-}
-
 // othersCanEmpty reports whether another party may have a way to take the lamports of an account on the wallet's side.
 // Anyone can make a token account, a mint or a multisig that gives the wallet a power and keeps one for themselves.
 func (r *replay) othersCanEmpty(account solana.PublicKey) bool {

@@ -26,8 +26,10 @@ type Extension uint16
 const (
 	TransferFeeConfig    Extension = 1
 	TransferFeeAmount    Extension = 2
+	MintClose            Extension = 3
 	ConfidentialAccount  Extension = 5
 	DefaultState         Extension = 6
+	ImmutableOwner       Extension = 7
 	MemoRequired         Extension = 8
 	NonTransferable      Extension = 9
 	InterestBearing      Extension = 10
@@ -53,7 +55,7 @@ const (
 // extensionRoles names the keys that a mint extension starts with, in order.
 var extensionRoles = map[Extension][]Role{
 	TransferFeeConfig: {"transfer fee authority", FeeCollector},
-	3:                 {MintCloser},
+	MintClose:         {MintCloser},
 	4:                 {"confidential transfer authority"},
 	InterestBearing:   {"interest rate authority"},
 	12:                {PermanentDelegate},
@@ -114,6 +116,17 @@ func (m *Mint) Hook() solana.PublicKey {
 		return key(x[32:])
 	}
 	return solana.PublicKey{}
+}
+
+// IsPlain reports whether a transfer moves just what it states, whatever the mint's authorities do first.
+// They can switch on a fee or a hook that is off, and make a mint anew that they can close.
+func (m *Mint) IsPlain() bool {
+	for e := range m.Extensions {
+		if e == TransferFeeConfig || e == TransferHook || e == MintClose || e > LastKnown {
+			return false
+		}
+	}
+	return true
 }
 
 // Paused reports whether transfers are stopped.

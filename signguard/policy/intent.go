@@ -34,7 +34,8 @@ type Intent struct {
 	// and rules out what no profile explains. A withdrawal may also claim the position's fees.
 	Actions []simulate.Action `json:"actions,omitempty"`
 	// Floors lets a guard append floors to a transaction that it only signs, and so
-	// return another message than it was given. See [FloorMode].
+	// return another message than it was given. It then does so even where the bytes fix every amount.
+	// See [FloorMode].
 	Floors bool `json:"floors,omitempty"`
 }
 

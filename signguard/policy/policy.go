@@ -171,6 +171,8 @@ type Identity struct {
 // whole transaction unless the wallet ends within the intent. They hold where a
 // program or a node lied to the simulation. They need every required key, room
 // in the transaction, and the wallet's turn: one such transaction is in flight at a time.
+//
+// A plain payment, whose bytes fix every amount and recipient, needs none. Its bounds are enforced in every mode.
 type FloorMode string
 
 // The modes.

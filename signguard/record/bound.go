@@ -13,7 +13,7 @@ import (
 // A BoundKind is what a [Bound] limits.
 type BoundKind string
 
-// The kinds. The last two are never enforced.
+// The kinds. The last two are enforced only where the bytes fix every amount and recipient.
 const (
 	BoundSpend   BoundKind = "spend"   // of Asset; for SOL, with the overhead allowance on top
 	BoundReceive BoundKind = "receive" // of Asset

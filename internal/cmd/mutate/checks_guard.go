@@ -6,6 +6,7 @@ const (
 	inStage   = "signguard/internal/stage/"
 	inJournal = "signguard/internal/journal/"
 	inFloor   = "signguard/internal/floor/"
+	inFixed   = "simulate/fixed.go"
 	inSettle  = "signguard/internal/settle/"
 )
 
@@ -58,6 +59,13 @@ var guardChecks = []check{
 		"!floor.SameSteps(original.Effects, c.Effects), !moving && !floor.SameResult(original.Effects, c.Effects)",
 		"false"),
 	guard("floors still hold", "StopHolding", inStage+"floored.go", "!plan.Holds(final.Verdict)", "false"),
+	guard("fixed: rent has room", "Fixed", inStage+"passed.go", "&& floor.HasRoomForRent(tx.Verdict, s.effects[:i])", ""),
+	guard("fixed: rent is reserved", "Fixed", inStage+"passed.go", "!tx.Fixed && record", "record"),
+	guard("fixed: listed instructions", "Fixed", inFixed, "if !m.isFixed(c) {", "if false {"),
+	guard("fixed: no tables", "Fixed", inFixed, "if hasTables ||", "if hasTables && false ||"),
+	guard("fixed: plain mints", "Fixed", inFixed, " && mint.Mint.IsPlain()", ""),
+	guard("fixed: associated accounts", "Fixed", inFixed, " || !associated(key, a.Token.Owner, a)", ""),
+	guard("fixed: the recipient", "Fixed", inFixed, "m.mayChangeOwner(c.To)", "false"),
 	guard("approval", "WhoApproves", inStage+"consent.go", `n.reason != "" &&`, "false &&"),
 	guard("unattended recipients", "WhoApproves", inStage+"need.go", "!rules.Anyone &&", "false &&"),
 	guard("a sale's cost", "WhatItCost", inStage+"need.go", "c.MostSpent(), s.Cost,", "c.MostSpent(),"),

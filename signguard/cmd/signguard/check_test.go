@@ -212,6 +212,9 @@ func TestEnforce(t *testing.T) {
 	args := []string{"enforce", "--rpc", chain.URL(), "--wallet", wallet.String(), "-", "--spend", "SOL=1"}
 	tx := payment(wallet, payee, 1e9).MustToBase64()
 	r := shell{}.exec(t, tx, args...).want(t, 0, "enforced on chain: spend of SOL").without(t, "not live")
+	if n := len(floored(t, r).Message.Instructions); n != 2 {
+		t.Errorf("the payment has %d instructions, and so no floor", n)
+	}
 	if _, err := chain.Send(floored(t, r), key); err != nil || chain.Balance(payee) != 1e9 {
 		t.Errorf("the payment didn't land: %v", err)
 	}
@@ -219,7 +222,13 @@ func TestEnforce(t *testing.T) {
 	chain.ExpireBlockhashes()
 	shell{}.run(tx, args...).want(t, 0, "not live")
 
-	shared := chain.NewTransaction(wallet, guardtest.Transfer(other.PublicKey(), payee, 1)).MustToBase64()
+	othersPayment := guardtest.Transfer(other.PublicKey(), payee, 1)
+	fixed := chain.NewTransaction(wallet, othersPayment).MustToBase64()
+	if got := floored(t, shell{}.run(fixed, args...).want(t, 0, "enforced on chain")); len(got.Message.Instructions) != 1 {
+		t.Errorf("a payment that another party signs was changed: %s", got)
+	}
+	args = append(args, "--allow-program", guardtest.RelayProgramID.String())
+	shared := chain.NewTransaction(wallet, guardtest.Relay(othersPayment)).MustToBase64()
 	for text, code := range map[string]string{payment(wallet, payee, 2e9).MustToBase64(): "spend_exceeded", shared: "floors_unavailable"} {
 		if r := (shell{}).run(text, args...).want(t, 1, code); r.stdout != "" {
 			t.Errorf("a refusal wrote to stdout: %s", r)

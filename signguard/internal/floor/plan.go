@@ -6,17 +6,13 @@
 package floor
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
 	"github.com/gagliardetto/solana-go"
 
-	"github.com/signsafe/signsafe/internal/amount"
-	"github.com/signsafe/signsafe/internal/assets"
 	"github.com/signsafe/signsafe/internal/wire"
 	"github.com/signsafe/signsafe/signguard/policy"
-	"github.com/signsafe/signsafe/signguard/record"
 	"github.com/signsafe/signsafe/simulate"
 )
 
@@ -109,34 +105,4 @@ func (p *Plan) noteReach() {
 			p.whyAsset[c.Asset] = "part of it is held inside a program"
 		}
 	}
-}
-
-// Bounds lists each limit of the transaction, and whether the plan enforces it.
-func (p *Plan) Bounds() []record.Bound {
-	var list []record.Bound
-	add := func(kind record.BoundKind, asset solana.PublicKey, why string) {
-		why = cmp.Or(p.whyNone, why)
-		list = append(list, record.Bound{Kind: kind, Asset: asset, Enforced: why == "", Why: why})
-	}
-	spendable := amount.Total(p.verdict.Remaining.Spend, policy.Amounts{simulate.SOL: 0})
-	for _, h := range p.effects.Holdings {
-		spendable[h.Asset] = 0
-	}
-	for asset := range p.effects.Reach {
-		spendable[asset] = 0
-	}
-	for _, asset := range assets.Sorted(spendable) {
-		add(record.BoundSpend, asset, p.whyAsset[asset])
-	}
-	for _, asset := range assets.Sorted(amount.NonZero(p.verdict.Due)) {
-		add(record.BoundReceive, asset, p.whyAsset[asset])
-	}
-	const blind = "floors see only the wallet's present accounts"
-	add(record.BoundControl, solana.PublicKey{}, p.whyControl)
-	add(record.BoundRecipients, solana.PublicKey{}, blind)
-	unseen := record.Bound{Kind: record.BoundUnseen, Why: cmp.Or(p.whyNone, blind)}
-	if len(p.effects.Unchecked) > 0 {
-		unseen.Why = "what a program holds for the wallet was not checked, and no floor sees it"
-	}
-	return append(list, unseen)
 }

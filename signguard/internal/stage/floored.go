@@ -86,7 +86,7 @@ func (p Passed) tryFloors(ctx context.Context, moving bool) (_ Floored, obstacle
 		return Floored{}, "", refuse.All(final.Violations...)
 	case !floor.SameSteps(original.Effects, c.Effects), !moving && !floor.SameResult(original.Effects, c.Effects):
 		return Floored{}, "it does something else when other instructions follow its own", nil
-	case !plan.Holds(final.Verdict):
+	case !plan.Holds(final.Verdict), final.Fixed && !floor.HasRoomForRent(final.Verdict, nil):
 		return Floored{}, "the wallet's balances keep changing", nil
 	}
 

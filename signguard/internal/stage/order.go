@@ -176,24 +176,3 @@ func (o Order) Refresh(ctx context.Context, n *node.Client) (_ Order, err error)
 	}
 	return o, err
 }
-
-// MayGetFloors reports whether floors are appended to the order's transactions, as far as they fit.
-func (o Order) MayGetFloors() bool { return o.whyNoFloors() == "" }
-
-// whyNoFloors says why the transactions may not be rewritten, or is empty.
-// It depends on no simulation, so no program has a say in it.
-func (o Order) whyNoFloors() string {
-	switch {
-	case o.limits.Policy.Floors == policy.FloorsOff:
-		return "policy has floors off"
-	case !o.onlyOurs:
-		return "another party signs, so the transaction can't be changed"
-	case o.terms.SignOnly && !o.limits.Intent.Floors:
-		return "the caller sends it, and didn't ask for floors"
-	case len(o.txs) > 1 && !o.terms.Sequential:
-		return "the transactions of a batch would break each other's floors"
-	case o.usesNonce():
-		return "it never expires, so it would hold the wallet's turn for good"
-	}
-	return ""
-}

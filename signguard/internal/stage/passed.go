@@ -74,72 +74,74 @@ func (s Simulated) judge(generous bool) (Passed, error) {
 	if len(s.txs) == 0 {
 		return p, nil
 	}
-	txs, err := s.applyRules()
-	if err != nil {
-		return Passed{}, err
-	}
+	var broken, lacking []policy.Violation
 	p.preview = &record.Preview{Intent: o.limits.Intent, Effects: s.effects}
 	p.preview.Bounds = make([][]record.Bound, len(s.effects))
-	var violations []policy.Violation
-	for _, tx := range txs {
-		plan := floor.None(tx.Verdict, o.whyNoFloors())
-		if o.MayGetFloors() {
-			plan = floor.New(tx.tx, tx.Verdict, generous)
-		}
-		bound, lacking := o.bind(tx, plan.Bounds())
-		bound.Alone = plan.Tx() != nil
-		violations = append(violations, lacking...)
-		p.txs = append(p.txs, bound)
-		p.plans = append(p.plans, plan)
-		p.preview.Bounds[tx.index-o.next] = bound.Bounds
-	}
-	s.simulation.Trail.latest = p.preview
-	if len(violations) > 0 {
-		return Passed{}, refuse.All(violations...)
-	}
-	return p, nil
-}
-
-// applyRules judges each transaction on what those before it leave of the intent.
-// Until the floors are planned, it takes them to hold every asset that they might.
-func (s Simulated) applyRules() ([]CheckedTx, error) {
-	o := s.order
-	var txs []CheckedTx
-	var violations []policy.Violation
 	remaining := o.remaining
 	for i, effects := range s.effects {
 		if effects == nil {
 			continue
 		}
-		index := o.next + i
-		c := policy.Case{
-			Effects:   effects,
-			Remaining: remaining,
-			Last:      index == len(o.txs)-1 && !slices.Contains(s.effects, nil),
-			Approved:  o.approvedEffects(index),
-			Floored:   func(solana.PublicKey) bool { return o.MayGetFloors() },
+		tx := s.applyRules(i, remaining)
+		broken = append(broken, tx.Violations...)
+		if len(broken) > 0 {
+			remaining = tx.Next()
+			continue
 		}
-		if !o.terms.Sequential {
-			c.Beside = slices.Concat(s.effects[:i], s.effects[i+1:])
+		tx.Fixed = effects.Fixed && floor.HasRoomForRent(tx.Verdict, s.effects[:i])
+		plan := s.plan(tx, generous)
+		tx.Alone = plan.Tx() != nil
+		bounds := plan.Bounds()
+		if tx.Fixed {
+			bounds = floor.FixedBounds(tx.Verdict)
 		}
-		verdict := o.limits.Judge(c)
-		violations = append(violations, verdict.Violations...)
-		remaining = verdict.Next()
-		txs = append(txs, CheckedTx{
-			Verdict: verdict, tx: s.txs[i], index: index,
-			NewBlockhash: s.txs[i] != o.txs[index], LastValid: o.lastValid,
-		})
+		tx, violations := o.bind(tx, bounds)
+		lacking = append(lacking, violations...)
+		remaining = tx.Next()
+		p.txs = append(p.txs, tx)
+		p.plans = append(p.plans, plan)
+		p.preview.Bounds[i] = bounds
 	}
-	return txs, refuse.All(violations...)
+	if len(broken) > 0 {
+		return Passed{}, refuse.All(broken...)
+	}
+	s.simulation.Trail.latest = p.preview
+	if len(lacking) > 0 {
+		return Passed{}, refuse.All(lacking...)
+	}
+	return p, nil
 }
 
-// bind gives a transaction its bounds. Its verdict then counts on floors only where those are enforced.
-// It must also have the ones that policy requires, and that the approver was told of.
+// applyRules judges the i-th transaction on what those before it leave of the intent.
+// Until the floors are planned, it takes them to hold every asset that they might.
+func (s Simulated) applyRules(i int, remaining policy.Allowance) CheckedTx {
+	o := s.order
+	index := o.next + i
+	c := policy.Case{
+		Effects:   s.effects[i],
+		Remaining: remaining,
+		Last:      index == len(o.txs)-1 && !slices.Contains(s.effects, nil),
+		Approved:  o.approvedEffects(index),
+		Floored:   func(solana.PublicKey) bool { return o.MayGetFloors() },
+	}
+	if !o.terms.Sequential {
+		c.Beside = slices.Concat(s.effects[:i], s.effects[i+1:])
+	}
+	return CheckedTx{
+		Verdict: o.limits.Judge(c), tx: s.txs[i], index: index,
+		NewBlockhash: s.txs[i] != o.txs[index], LastValid: o.lastValid,
+	}
+}
+
+// bind gives a transaction its bounds. Its verdict then counts on floors only where those are enforced, and not at all
+// if it is fixed. It must also have the bounds that policy requires, and that the approver was told of.
 func (o Order) bind(tx CheckedTx, bounds []record.Bound) (CheckedTx, []policy.Violation) {
 	tx.Bounds = bounds
 	if o.MayGetFloors() && len(tx.Effects.Inflows)+len(tx.Effects.RentAtRisk) > 0 {
 		c := tx.Case
-		c.Floored = func(asset solana.PublicKey) bool { return record.IsEnforced(bounds, record.BoundSpend, asset) }
+		c.Floored = func(asset solana.PublicKey) bool {
+			return !tx.Fixed && record.IsEnforced(bounds, record.BoundSpend, asset)
+		}
 		tx.Verdict = o.limits.Judge(c)
 	}
 	violations := slices.Clone(tx.Violations)
