@@ -14,11 +14,13 @@ import (
 )
 
 // Execute gets a proposal's approval, simulates and judges it again, signs it,
-// and unless it is sign-only sends it until it lands or expires, for up to 90 seconds.
+// and unless it is sign-only sends it until it lands or expires. It waits up to 90 seconds
+// for that. If ctx ends first, the guard goes on sending.
 //
-// An error means that no signature left the guard. After a refusal the proposal is
-// void, unless it only lacks its approval. Otherwise the receipt says what is known;
-// if that is [StatusUnknown], ask [Guard.Status] later, and don't pay again.
+// An error means that no signature left the guard. After a refusal the proposal is void, unless it only lacks its
+// approval. After any other error it can be executed again: call [Guard.Cancel] before you tell anyone that it won't be
+// paid. Otherwise the receipt says what is known; if that is [StatusUnknown], ask [Guard.Status] later, and don't pay
+// again.
 func (g *Guard) Execute(ctx context.Context, id string, opts ...Option) (*Receipt, error) {
 	o := g.options(ctx, opts)
 	row, frozen, err := g.journal.Load(ctx, id, o.asker)
@@ -107,6 +109,16 @@ func (g *Guard) follow(
 	}
 }
 
+// Cancel ends a proposal, so that it can never be executed. It returns a [*Refusal] if it has been executed already.
+// It is tried even if ctx has ended.
+func (g *Guard) Cancel(ctx context.Context, id string, opts ...Option) error {
+	err := g.journal.Cancel(ctx, id, g.options(ctx, opts).asker, g.policy)
+	if err == nil {
+		g.held.drop(id)
+	}
+	return g.redactor.Error(err)
+}
+
 // Status returns a proposal as it stands, with its receipt if it was executed.
 // It asks the chain about transactions whose outcome is not yet known.
 func (g *Guard) Status(ctx context.Context, id string, opts ...Option) (*Proposal, error) {
@@ -127,8 +139,9 @@ func (g *Guard) Status(ctx context.Context, id string, opts ...Option) (*Proposa
 
 // Settle asks the chain about every signed transaction whose cost is not yet known,
 // and brings the budgets in line. A reservation is released only on proof that its
-// transaction can't land. Call it at start, and every ten seconds or so. Soon after a transaction
-// expires one reply proves that; later it takes a request for each of some 150 blocks.
+// transaction can't land. Soon after a transaction expires one reply proves that; later it takes
+// a request for each of some 150 blocks. What a guard was sending when it stopped is sent again,
+// if it can still land. Call it at start, and every ten seconds or so.
 func (g *Guard) Settle(ctx context.Context) error {
 	if g.settler == nil {
 		return errNoRPC

@@ -12,7 +12,7 @@ import (
 	"github.com/signsafe/signsafe/signguard/guardtest"
 )
 
-// leaveUnknown executes a payment of 1 SOL, and stops listening once the node has it. Unless it is to land, the
+// leaveUnknown executes a payment of 1 SOL, and restarts the guard once the node has it. Unless it is to land, the
 // node drops it. Then the chain moves on by some blocks. It returns the request, and the slots of the payment's life.
 func (d *desk) leaveUnknown(lands bool, blocks int) (signguard.Request, guardtest.Slots) {
 	r := d.payment(guardtest.NewAddress(), sol)
@@ -23,6 +23,8 @@ func (d *desk) leaveUnknown(lands bool, blocks int) (signguard.Request, guardtes
 	d.node.SetFaults(guardtest.Faults{DropSends: !lands})
 	d.node.Intercept(on("sendTransaction", func(*guardtest.Reply) { giveUp() }))
 	equal(d.t, "status", must(d.Execute(ctx, d.propose(r).ID)).Status, signguard.StatusUnknown)
+	d.Close()
+	d.restart()
 	d.node.SetFaults(guardtest.Faults{})
 	d.node.Intercept(nil)
 	d.chain.Advance(blocks)

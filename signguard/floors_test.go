@@ -93,12 +93,14 @@ func TestWhenTransactionsAreRewritten(t *testing.T) {
 	facilitated := d.chain.NewTransaction(payer.PublicKey(), pay)
 	equal(t, "instructions, when not asked", len(must(d.Sign(ctx, d.tx(pay), spend(sol))).Message.Instructions), 1)
 	equal(t, "instructions, with a facilitator", len(must(d.Sign(ctx, facilitated, floored(sol))).Message.Instructions), 1)
+	d.chain.ExpireBlockhashes() // of those two, which floors would wait for
 	if outcome := d.run(d.relayed(to, sol/2)).Outcomes[0]; !outcome.Floors || !fullyEnforced(outcome.Bounds) {
 		t.Errorf("%+v", outcome)
 	}
 
 	d.config.Policy.Floors = signguard.FloorsRequired
 	d.restart()
+	facilitated = d.chain.NewTransaction(payer.PublicKey(), pay)
 	full := padded(d, 1232, pay)
 	for want, err := range map[string]error{
 		"didn't ask":    second(d.Sign(ctx, d.tx(pay), spend(sol))),

@@ -17,6 +17,7 @@ import (
 	"github.com/signsafe/signsafe/signguard/internal/journal"
 	"github.com/signsafe/signsafe/signguard/internal/journal/rows"
 	"github.com/signsafe/signsafe/signguard/internal/settle"
+	"github.com/signsafe/signsafe/signguard/internal/stage"
 	"github.com/signsafe/signsafe/signguard/policy"
 	"github.com/signsafe/signsafe/simulate"
 )
@@ -37,6 +38,7 @@ type Guard struct {
 
 	// These are nil if it has no node.
 	simulator    *simulate.Simulator
+	refresher    *stage.Refresher
 	settler      *settle.Settler
 	node, second *node.Client
 }
@@ -107,6 +109,7 @@ func (g *Guard) connect(ctx context.Context, first, second *rpc.Client) (err err
 		nodes = append(nodes, g.second)
 	}
 	if first != nil {
+		g.refresher = stage.NewRefresher(g.node)
 		g.settler = settle.New(g.journal, g.cluster, g.Wallet(), nodes)
 	}
 	return nil
@@ -119,6 +122,15 @@ func checkedSimulator(ctx context.Context, client *rpc.Client, cluster simulate.
 		return nil, err
 	}
 	return simulator, simulator.CheckCluster(ctx)
+}
+
+// Close stops sending and following the transactions in flight, and returns once the guard has let go of its ledger.
+// A closed guard signs no transaction. Another guard on the same ledger takes them up in [Guard.Settle].
+// A guard with nothing in flight runs no goroutine, so it need not be closed.
+func (g *Guard) Close() {
+	if g.settler != nil {
+		g.settler.Close()
+	}
 }
 
 // Wallet returns the address that the guard signs for.

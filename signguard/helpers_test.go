@@ -108,7 +108,12 @@ type desk struct {
 
 func newDesk(t testing.TB, chain *guardtest.Chain, adjust ...func(*signguard.Config)) *desk {
 	t.Helper()
-	d := &desk{t: t, chain: chain, node: chain.NewNode(), key: chain.NewWallet(10 * sol), clock: new(clock)}
+	return newDeskOn(t, chain, chain.NewNode(), adjust...)
+}
+
+func newDeskOn(t testing.TB, chain *guardtest.Chain, node *guardtest.Node, adjust ...func(*signguard.Config)) *desk {
+	t.Helper()
+	d := &desk{t: t, chain: chain, node: node, key: chain.NewWallet(10 * sol), clock: new(clock)}
 	d.config = signguard.Config{Signer: d.key, RPC: d.node.RPC(), Ledger: signguard.NewMemoryLedger(), Policy: signguard.Policy{
 		MaxSpend: lamports(5 * sol),
 		Programs: []signguard.Program{{ID: guardtest.RelayProgramID}},
@@ -129,6 +134,7 @@ func (d *desk) restart() {
 	var err error
 	d.Guard, err = signguard.New(d.t.Context(), d.config)
 	noError(d.t, err)
+	d.t.Cleanup(d.Close)
 	d.SetClock(d.clock.now)
 }
 

@@ -10,7 +10,7 @@ import (
 	"github.com/signsafe/signsafe/signguard/internal/journal"
 )
 
-// An Option adjusts [Guard.Execute] or [Guard.Status].
+// An Option adjusts [Guard.Execute], [Guard.Status] or [Guard.Cancel].
 type Option func(*options)
 
 type options struct {
@@ -39,7 +39,7 @@ func ForCall(tool string, arguments json.RawMessage) Option {
 	return func(o *options) { o.asker.IsCall = isCall }
 }
 
-// OnProgress calls f each time a transaction is broadcast, perhaps from several goroutines.
+// OnProgress calls f each time a transaction is broadcast, perhaps from several goroutines, until the call returns.
 func OnProgress(f func(Outcome)) Option { return func(o *options) { o.progress = f } }
 
 // options applies the list to the defaults: the guard's approver, and whoever is being served.

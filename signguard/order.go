@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"time"
 
@@ -81,6 +82,9 @@ func (g *Guard) orderFromRequest(ctx context.Context, c *call, r Request) (stage
 		AskBecause: g.journal.Clean(r.AskBecause, 512),
 		Preview:    Preview{Intent: r.Intent}, SignOnly: r.SignOnly, Sequential: r.Sequential,
 		NeedsHeldSecrets: len(r.CoSigners)+len(r.Secrets) > 0,
+	}
+	if r.PriorityFee {
+		terms.MaxPriorityFee = math.MaxUint64 // a proposal stores what the policy leaves of it
 	}
 	err := g.copyParts(c, r, &terms)
 	c.entry = terms.Record("", "")

@@ -2,14 +2,13 @@ package signguard
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	"github.com/signsafe/signsafe/internal/deep"
-	"github.com/signsafe/signsafe/internal/retry"
 	"github.com/signsafe/signsafe/signguard/internal/door"
 	"github.com/signsafe/signsafe/signguard/internal/journal"
 	"github.com/signsafe/signsafe/signguard/internal/refuse"
+	"github.com/signsafe/signsafe/signguard/internal/settle"
 	"github.com/signsafe/signsafe/signguard/internal/stage"
 )
 
@@ -41,13 +40,17 @@ func passWithFloors(ctx context.Context, order stage.Order, simulation stage.Sim
 	return passed.AddFloors(ctx)
 }
 
-// signOnce goes on to the signatures, all or none. turn is empty unless the order may get floors.
-func (g *Guard) signOnce(ctx context.Context, c *call, order stage.Order, turn string) (journal.Signed, error) {
-	order, err := order.Refresh(ctx, g.node)
+// signOnce goes on to the signatures, all or none.
+func (g *Guard) signOnce(ctx context.Context, c *call, order stage.Order, place *settle.Place) (journal.Signed, error) {
+	passed, err := pass(ctx, order, g.simulation(c))
 	if err != nil {
 		return journal.Signed{}, err
 	}
-	floored, err := passWithFloors(ctx, order, g.simulation(c))
+	passed, err = takeTurn(ctx, passed, place)
+	if err != nil {
+		return journal.Signed{}, err
+	}
+	floored, err := passed.AddFloors(ctx)
 	if err != nil {
 		return journal.Signed{}, err
 	}
@@ -57,64 +60,28 @@ func (g *Guard) signOnce(ctx context.Context, c *call, order stage.Order, turn s
 	if err := g.applyHostRules(ctx, order, floored.Txs()); err != nil {
 		return journal.Signed{}, err
 	}
-	ticket, err := g.journal.Reserve(ctx, floored, journal.Signing{Turn: turn, LocalKey: g.key.IsLocal()})
+	ticket, err := g.journal.Reserve(ctx, floored, journal.Signing{Turn: place.Holder(), LocalKey: g.key.IsLocal()})
 	if err != nil {
 		return journal.Signed{}, err
 	}
 	return door.SignTransactions(ctx, ticket, c.keys)
 }
 
-// signInTurn is signOnce under the wallet's turn, if the order needs that.
-// The turn stays with a signed transaction that has floors, and is otherwise given up.
-func (g *Guard) signInTurn(ctx context.Context, c *call, order stage.Order) (signed journal.Signed, err error) {
-	if !order.MayGetFloors() {
-		return g.signOnce(ctx, c, order, "")
+// takeTurn gets the wallet to itself for a transaction that is to have stock floors. Those are worked out from its
+// balances, so it goes on only if the simulation shows all that has landed, and there was no wait to age its blockhash.
+func takeTurn(ctx context.Context, passed stage.Passed, place *settle.Place) (stage.Passed, error) {
+	if !passed.NeedsWalletAlone() || place.Holder() != "" {
+		return passed, nil
 	}
-	turn, err := g.settler.TakeTurn(ctx)
-	if err != nil {
-		return journal.Signed{}, err
+	asked := time.Now()
+	if err := place.TakeAlone(ctx); err != nil {
+		return stage.Passed{}, err
 	}
-	defer func() {
-		attempts := signed.Attempts()
-		if len(attempts) == 0 || attempts[0].Turn == "" {
-			g.journal.DropTurn(ctx, g.scope, turn.Holder)
-		}
-	}()
-	return g.signOnce(ctx, c, order.NotBefore(turn.Slot), turn.Holder)
-}
-
-// blockTime is how long to wait for a new blockhash, or for the slower of two nodes.
-const blockTime = 250 * time.Millisecond
-
-var signTries = retry.Schedule{Tries: 6}
-
-// sign is signInTurn, tried again from the start where the obstacle may have passed. Every try makes every check.
-func (g *Guard) sign(ctx context.Context, c *call, order stage.Order) (journal.Signed, error) {
-	hasSettled := false
-	for try := range signTries.Each(ctx) {
-		signed, err := g.signInTurn(ctx, c, order)
-		conflict, isConflict := errors.AsType[*journal.FillSweepConflict](err)
-		refusal := refuse.In(err)
-		again := false
-		switch {
-		case try == signTries.Tries:
-		case isConflict:
-			slot, over := g.settler.Outlast(ctx, conflict)
-			order = order.NotBefore(slot)
-			again = over
-		case errors.Is(err, journal.ErrTurnLost):
-			again = true
-		case errors.Is(err, stage.ErrNodesDisagree), refusal.Has(CodeDuplicate) && order.Refreshes():
-			again = retry.Sleep(ctx, blockTime) == nil
-		case refusal.Has(CodeBudgetExceeded) && !hasSettled:
-			hasSettled = true
-			again = g.settler.Some(ctx)
-		}
-		if !again {
-			return signed, err
-		}
+	passed, isCurrent := passed.NotBefore(place.Slot())
+	if !isCurrent || time.Since(asked) > blockTime {
+		return stage.Passed{}, errTurnTaken
 	}
-	return journal.Signed{}, ctx.Err() // the obstacle has passed, so it is no reason to void a proposal
+	return passed, nil
 }
 
 func (g *Guard) simulation(c *call) stage.Simulation {

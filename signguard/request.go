@@ -21,6 +21,9 @@ type Request struct {
 	SignOnly bool
 	// Sequential checks, signs and sends each transaction after the one before it has landed.
 	Sequential bool
+	// PriorityFee lets the guard set a compute limit from the simulation, and a priority fee from recent fees, up to
+	// [Policy.MaxPriorityFee]. It applies to transactions that the guard alone signs and sends, and that offer none.
+	PriorityFee bool
 
 	// Action, in place of Transactions, describes something else that the host
 	// will do once it is approved. The host words it, never the model.

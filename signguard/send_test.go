@@ -4,10 +4,8 @@ import (
 	"context"
 	"crypto/ed25519"
 	"encoding/json"
-	"errors"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"testing"
 
 	"github.com/gagliardetto/solana-go"
@@ -84,6 +82,7 @@ func TestUnknownStaysReservedUntilALaggingNodeCatchesUp(t *testing.T) {
 	if receipt.Status != signguard.StatusUnknown || receipt.Outcomes[0].Signature.IsZero() {
 		t.Fatalf("%+v", receipt)
 	}
+	d.Close()
 	d.restart()
 	equal(t, "status", must(d.Status(t.Context(), p.ID)).Status, signguard.StatusUnknown)
 	equal(t, "reserved", d.used(), sol+fee)
@@ -128,23 +127,15 @@ func TestARetryDoesNotPayTwice(t *testing.T) {
 	equal(t, "paid", d.chain.Balance(to), 2*sol)
 }
 
-func TestEqualPaymentsAreEachPaidOrRefused(t *testing.T) {
-	t.Parallel()
-	d, to := newDesk(t, guardtest.New(t)), guardtest.NewAddress()
-	r := d.payment(to, sol)
-	proposals := []*signguard.Proposal{d.propose(r), d.propose(r), d.propose(r)}
-	var landed atomic.Uint64
-	together(3, func(i int) {
-		receipt, err := d.Execute(t.Context(), proposals[i].ID)
-		if refusal, _ := errors.AsType[*signguard.Refusal](err); err == nil && receipt.Status == signguard.StatusLanded {
-			landed.Add(1)
-		} else if !refusal.Has(signguard.CodeDuplicate) {
-			t.Error(receipt, err)
-		}
+func TestEqualPaymentsAreEachPaid(t *testing.T) {
+	onNetwork(t, func(t *testing.T, d *busyDesk) {
+		replicas := []*signguard.Guard{d.Guard, d.replica()}
+		r := d.payment(d.payee, cent)
+		together(12, func(i int) { d.land(replicas[i%2], r) })
+		d.land(d.Guard, r)
+		d.wantLanded(13)
+		equal(t, "used", d.used(), 13*(cent+fee))
 	})
-	equal(t, "paid", d.chain.Balance(to), landed.Load()*sol)
-	equal(t, "the same payment, on a newer blockhash", d.run(r).Status, signguard.StatusLanded)
-	equal(t, "paid", d.chain.Balance(to), (landed.Load()+1)*sol)
 }
 
 func statuses(r *signguard.Receipt) (list []signguard.Status) {

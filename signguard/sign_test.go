@@ -289,6 +289,7 @@ func TestProgramsCanBeNarrowed(t *testing.T) {
 	// The guard's own floors are not held to the list.
 	d.config.Policy.Programs[1].Instructions, d.config.Policy.Floors = [][]byte{{0, 0, 0, 0}}, signguard.FloorsRequired
 	d.restart()
+	d.chain.ExpireBlockhashes() // of what is signed above, which floors would wait for
 	noError(t, second(d.Sign(ctx, d.tx(create), signguard.Intent{Spend: lamports(sol), Floors: true}, fresh)))
 }
 

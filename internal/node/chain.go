@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/base64"
 	"encoding/json"
+	"slices"
 
 	"github.com/gagliardetto/solana-go"
 
@@ -34,27 +35,31 @@ func (c *Client) Fee(ctx context.Context, message []byte, minSlot uint64) (uint6
 // BlockhashLife is how many blocks a blockhash is valid for.
 const BlockhashLife = 150
 
+// A Blockhash is valid up to the block height LastValid. Every node knows it from Slot on.
+type Blockhash struct {
+	Hash            solana.Hash
+	LastValid, Slot uint64
+}
+
 // Blockhash returns the latest blockhash, and the last block height at which it is valid.
 func (c *Client) Blockhash(ctx context.Context, minSlot uint64) (solana.Hash, uint64, error) {
-	latest, _, err := c.latest(ctx, At{Confirmed, minSlot})
-	return solana.Hash(latest.Hash), latest.LastValid, err
+	latest, err := c.latest(ctx, At{Confirmed, minSlot})
+	return latest.Hash, latest.LastValid, err
 }
 
-type latestBlockhash struct {
-	Hash      Key    `json:"blockhash"`
-	LastValid uint64 `json:"lastValidBlockHeight"`
-}
-
-func (c *Client) latest(ctx context.Context, at At) (latestBlockhash, uint64, error) {
+func (c *Client) latest(ctx context.Context, at At) (Blockhash, error) {
 	const method = "getLatestBlockhash"
-	latest, slot, err := atSlot[latestBlockhash](ctx, c, at.MinSlot, method, at)
+	latest, slot, err := atSlot[struct {
+		Hash      Key    `json:"blockhash"`
+		LastValid uint64 `json:"lastValidBlockHeight"`
+	}](ctx, c, at.MinSlot, method, at)
 	if err != nil {
-		return latestBlockhash{}, 0, err
+		return Blockhash{}, err
 	}
 	if latest.Hash == (Key{}) || latest.LastValid == 0 {
-		return latestBlockhash{}, 0, incomplete(method, "the blockhash or its last valid height")
+		return Blockhash{}, incomplete(method, "the blockhash or its last valid height")
 	}
-	return *latest, slot, nil
+	return Blockhash{Hash: solana.Hash(latest.Hash), LastValid: latest.LastValid, Slot: slot}, nil
 }
 
 // Height returns a block height and its slot. Both come from one reply,
@@ -66,8 +71,8 @@ func (c *Client) Height(ctx context.Context, commitment string) (height, slot ui
 		Slot   *uint64 `json:"absoluteSlot"`
 	}](ctx, c, method, At{Commitment: commitment})
 	if Unsupported(err) {
-		latest, slot, err := c.latest(ctx, At{Commitment: commitment})
-		return amount.Sub(latest.LastValid, BlockhashLife), slot, err
+		latest, err := c.latest(ctx, At{Commitment: commitment})
+		return amount.Sub(latest.LastValid, BlockhashLife), latest.Slot, err
 	}
 	if err != nil {
 		return 0, 0, err
@@ -104,18 +109,22 @@ func (s *Status) Confirmed() bool { return s != nil && (s.Level == Confirmed || 
 // Failed reports whether the transaction failed; Err then says why.
 func (s *Status) Failed() bool { return string(s.Err) != "null" }
 
-// Status returns nil if the node doesn't know the signature, and the slot that the node is at.
-func (c *Client) Status(ctx context.Context, id solana.Signature, history bool) (*Status, uint64, error) {
+// MaxStatuses is how many signatures a node takes in one request.
+const MaxStatuses = 256
+
+// Statuses has nil for each signature that the node doesn't know. It also returns the slot that the node is at.
+func (c *Client) Statuses(ctx context.Context, ids []solana.Signature, history bool) ([]*Status, uint64, error) {
 	const method = "getSignatureStatuses"
 	config := map[string]bool{"searchTransactionHistory": history}
-	list, slot, err := atSlot[[]*Status](ctx, c, 0, method, []string{id.String()}, config)
+	list, slot, err := atSlot[[]*Status](ctx, c, 0, method, ids, config)
 	if err != nil {
 		return nil, 0, err
 	}
-	if len(*list) != 1 || (*list)[0] != nil && (*list)[0].Err == nil {
-		return nil, 0, incomplete(method, "the outcome")
+	lacksOutcome := func(s *Status) bool { return s != nil && s.Err == nil }
+	if len(*list) != len(ids) || slices.ContainsFunc(*list, lacksOutcome) {
+		return nil, 0, incomplete(method, "an outcome")
 	}
-	return (*list)[0], slot, nil
+	return *list, slot, nil
 }
 
 // Landed returns the fee and balances of a confirmed transaction.

@@ -4,11 +4,13 @@ package released
 
 import (
 	"context"
+	"encoding/json"
 	"testing"
 	"time"
 
 	"github.com/gagliardetto/solana-go"
 
+	"github.com/signsafe/signsafe/configsafe"
 	"github.com/signsafe/signsafe/signguard"
 	"github.com/signsafe/signsafe/signguard/ledger/sqlite"
 	"github.com/signsafe/signsafe/signguard/operator"
@@ -30,6 +32,11 @@ var _ interface {
 var _ interface {
 	Check(context.Context) error
 } = new(sqlite.Ledger)
+
+var _ interface {
+	Cancel(context.Context, string, ...signguard.Option) error
+	Close()
+} = new(signguard.Guard)
 
 // Structs keep their fields' names, types, order and tags, so unkeyed literals, conversions and JSON still work.
 
@@ -55,10 +62,48 @@ var _ signguard.Outcome = struct {
 	Error        string                `json:"error,omitempty"`
 	Spent        signguard.Amounts     `json:"spent,omitempty"`
 	NewBlockhash bool                  `json:"new_blockhash,omitempty"`
+	ComputeLimit uint32                `json:"compute_limit,omitempty"`
+	PriorityFee  uint64                `json:"priority_fee,omitzero,string"`
 	Floors       bool                  `json:"floors,omitempty"`
 	Bounds       []signguard.Bound     `json:"bounds,omitempty"`
 	Violations   []signguard.Violation `json:"violations,omitempty"`
 	Transaction  *solana.Transaction   `json:"-"`
+}{}
+
+var _ signguard.Proposal = struct {
+	ID             string                   `json:"id"`
+	Identity       string                   `json:"identity,omitempty"`
+	Tool           string                   `json:"tool,omitempty"`
+	Arguments      string                   `json:"arguments,omitempty"`
+	Action         string                   `json:"action,omitempty"`
+	SecretLabels   []string                 `json:"secret_labels,omitempty"`
+	Preview        signguard.Preview        `json:"preview"`
+	SignOnly       bool                     `json:"sign_only,omitempty"`
+	Expires        time.Time                `json:"expires"`
+	MaxPriorityFee uint64                   `json:"max_priority_fee,omitzero,string"`
+	Approval       signguard.ApprovalMethod `json:"approval"`
+	Reason         string                   `json:"reason,omitempty"`
+	Token          string                   `json:"-"`
+	Endorsed       bool                     `json:"endorsed,omitempty"`
+	Status         signguard.Status         `json:"status"`
+	Receipt        *signguard.Receipt       `json:"receipt,omitempty"`
+}{}
+
+var _ signguard.Request = struct {
+	Transactions   []*solana.Transaction
+	Intent         signguard.Intent
+	CoSigners      []solana.PrivateKey
+	SignOnly       bool
+	Sequential     bool
+	PriorityFee    bool
+	Action         string
+	Secrets        map[string]configsafe.Secret
+	Identity       string
+	Tool           string
+	Arguments      json.RawMessage
+	IdempotencyKey string
+	AskBecause     string
+	DryRun         bool
 }{}
 
 var _ signguard.Unproven = struct {
@@ -77,6 +122,7 @@ var (
 	_ *[]solana.PublicKey   = &new(signguard.Policy).Vaults
 	_ *[]*profile.Profile   = &new(signguard.Policy).Profiles
 	_ *signguard.OpaqueMode = &new(signguard.Policy).Opaque
+	_ **uint64              = &new(signguard.Policy).MaxPriorityFee
 	_ *[]*profile.Profile   = &new(operator.Options).Profiles
 )
 
@@ -97,6 +143,7 @@ func _(value any) {
 const (
 	_ signguard.Event = signguard.EventHalted
 	_ signguard.Event = signguard.EventReleased
+	_ uint64          = signguard.DefaultMaxPriorityFee
 )
 
 func TestAddedConstantsKeepTheirValues(t *testing.T) {

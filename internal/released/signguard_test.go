@@ -285,24 +285,6 @@ var _ signguard.Program = struct {
 	Instructions [][]byte
 }{}
 
-var _ signguard.Proposal = struct {
-	ID           string                   `json:"id"`
-	Identity     string                   `json:"identity,omitempty"`
-	Tool         string                   `json:"tool,omitempty"`
-	Arguments    string                   `json:"arguments,omitempty"`
-	Action       string                   `json:"action,omitempty"`
-	SecretLabels []string                 `json:"secret_labels,omitempty"`
-	Preview      signguard.Preview        `json:"preview"`
-	SignOnly     bool                     `json:"sign_only,omitempty"`
-	Expires      time.Time                `json:"expires"`
-	Approval     signguard.ApprovalMethod `json:"approval"`
-	Reason       string                   `json:"reason,omitempty"`
-	Token        string                   `json:"-"`
-	Endorsed     bool                     `json:"endorsed,omitempty"`
-	Status       signguard.Status         `json:"status"`
-	Receipt      *signguard.Receipt       `json:"receipt,omitempty"`
-}{}
-
 var _ signguard.Receipt = struct {
 	Proposal string                       `json:"proposal"`
 	Status   signguard.Status             `json:"status"`
@@ -337,22 +319,6 @@ var _ signguard.Record = struct {
 
 var _ signguard.Refusal = struct {
 	Violations []signguard.Violation `json:"violations"`
-}{}
-
-var _ signguard.Request = struct {
-	Transactions   []*solana.Transaction
-	Intent         signguard.Intent
-	CoSigners      []solana.PrivateKey
-	SignOnly       bool
-	Sequential     bool
-	Action         string
-	Secrets        map[string]configsafe.Secret
-	Identity       string
-	Tool           string
-	Arguments      json.RawMessage
-	IdempotencyKey string
-	AskBecause     string
-	DryRun         bool
 }{}
 
 var _ signguard.Review = struct {
@@ -399,6 +365,40 @@ var (
 	_ *bool                = &new(signguard.Outcome).Floors
 	_ *[]signguard.Bound   = &new(signguard.Outcome).Bounds
 	_ **solana.Transaction = &new(signguard.Outcome).Transaction
+
+	// Proposal has gained a field too.
+	_                           = signguard.Proposal{}
+	_ *string                   = &new(signguard.Proposal).ID
+	_ *string                   = &new(signguard.Proposal).Identity
+	_ *string                   = &new(signguard.Proposal).Tool
+	_ *string                   = &new(signguard.Proposal).Arguments
+	_ *string                   = &new(signguard.Proposal).Action
+	_ *[]string                 = &new(signguard.Proposal).SecretLabels
+	_ *signguard.Preview        = &new(signguard.Proposal).Preview
+	_ *bool                     = &new(signguard.Proposal).SignOnly
+	_ *time.Time                = &new(signguard.Proposal).Expires
+	_ *signguard.ApprovalMethod = &new(signguard.Proposal).Approval
+	_ *string                   = &new(signguard.Proposal).Reason
+	_ *string                   = &new(signguard.Proposal).Token
+	_ *bool                     = &new(signguard.Proposal).Endorsed
+	_ *signguard.Status         = &new(signguard.Proposal).Status
+	_ **signguard.Receipt       = &new(signguard.Proposal).Receipt
+
+	// Request has gained a field too.
+	_                               = signguard.Request{}
+	_ *[]*solana.Transaction        = &new(signguard.Request).Transactions
+	_ *signguard.Intent             = &new(signguard.Request).Intent
+	_ *[]solana.PrivateKey          = &new(signguard.Request).CoSigners
+	_ *bool                         = &new(signguard.Request).SignOnly
+	_ *bool                         = &new(signguard.Request).Sequential
+	_ *string                       = &new(signguard.Request).Action
+	_ *map[string]configsafe.Secret = &new(signguard.Request).Secrets
+	_ *string                       = &new(signguard.Request).Identity
+	_ *string                       = &new(signguard.Request).Tool
+	_ *json.RawMessage              = &new(signguard.Request).Arguments
+	_ *string                       = &new(signguard.Request).IdempotencyKey
+	_ *string                       = &new(signguard.Request).AskBecause
+	_ *bool                         = &new(signguard.Request).DryRun
 
 	// Intent has gained fields too.
 	_                        = signguard.Intent{}

@@ -54,6 +54,27 @@ func (b Budget) PriorityFee(units uint64) uint64 {
 	return amount.Add(b.Flat, amount.ShareUp(b.Price, units, 1_000_000))
 }
 
+// OffersPrice reports whether the transaction names a priority fee of its own, even one of nothing.
+func (t *Tx) OffersPrice() bool {
+	return t.Budget().Flat > 0 || !t.IsV1() && t.budgetInstruction(setUnitPrice, 8) >= 0
+}
+
+// WithBudget returns the transaction, unsigned, with a compute limit of units. If price is above 0 it also offers
+// that many micro-lamports for each unit, and must not offer a price already. See [Tx.Extend] for keys and errors.
+func (t *Tx) WithBudget(keys []solana.PublicKey, units uint32, price uint64) (*Tx, error) {
+	if price == 0 {
+		return t.Extend(keys, nil, units)
+	}
+	if !t.IsV1() {
+		data := binary.LittleEndian.AppendUint64([]byte{setUnitPrice}, price)
+		return t.Extend(keys, []Instruction{{Program: solana.ComputeBudget, Data: data}}, units)
+	}
+	m := t.Copy().Message
+	m.TransactionConfig.ComputeUnitLimit = &units
+	m.TransactionConfig.PriorityFee = new(Budget{Price: price}.PriorityFee(uint64(units)))
+	return From(&solana.Transaction{Message: m})
+}
+
 // budgetInstruction finds the Compute Budget instruction with a tag and size bytes of value.
 func (t *Tx) budgetInstruction(tag byte, size int) int {
 	for i, ix := range t.Message.Instructions {

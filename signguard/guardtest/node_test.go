@@ -200,8 +200,8 @@ func TestTheGuardsClient(t *testing.T) {
 				t.Fatalf("simulation: %s", sim.Err)
 			}
 			equal(t, "send", client.Send(ctx, wire), nil)
-			status, _, err := client.Status(ctx, c.Tx.Signatures[0], false)
-			equal(t, "landed", ok(status, err).Confirmed() && !status.Failed(), true)
+			statuses, _, err := client.Statuses(ctx, c.Tx.Signatures[:1], false)
+			equal(t, "landed", ok(statuses, err)[0].Confirmed() && !statuses[0].Failed(), true)
 			meta := ok(client.Landed(ctx, c.Tx.Signatures[0]))
 			equal(t, "fee", *meta.Fee, fee)
 			after, _, err := client.Accounts(ctx, keys, node.At{Commitment: node.Confirmed, MinSlot: b.Slot()}, 128)

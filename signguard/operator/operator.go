@@ -94,6 +94,7 @@ func open(ctx context.Context, opts Options, interval time.Duration) (*Setup, er
 	return &Setup{Guard: guard, Config: server.Config, RPC: c.RPC, close: sync.OnceValue(func() error {
 		stop()
 		settling.Wait()
+		guard.Close()
 		return store.Close()
 	})}, nil
 }

@@ -4,6 +4,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/signsafe/signsafe/internal/amount"
 	"github.com/signsafe/signsafe/internal/safetext"
 	"github.com/signsafe/signsafe/signguard/policy"
 )
@@ -24,6 +25,8 @@ type Proposal struct {
 	Preview      Preview   `json:"preview"`
 	SignOnly     bool      `json:"sign_only,omitempty"`
 	Expires      time.Time `json:"expires"`
+	// MaxPriorityFee is the most lamports that the guard may add to each fee in the preview, if the network is busy.
+	MaxPriorityFee uint64 `json:"max_priority_fee,omitzero,string"`
 
 	// Approval is who must agree, and Reason is why.
 	Approval policy.ApprovalMethod `json:"approval"`
@@ -46,6 +49,9 @@ func (p *Proposal) String() string {
 		s.row("Action", plain(p.Action))
 	} else {
 		s.WriteString(p.Preview.String() + "\n")
+	}
+	if p.MaxPriorityFee > 0 {
+		s.row("If busy", "a priority fee of up to "+amount.Format(p.MaxPriorityFee, 9)+" SOL is added")
 	}
 	for _, label := range p.SecretLabels {
 		s.row("Using", plain(label))

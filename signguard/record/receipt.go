@@ -46,8 +46,12 @@ type Outcome struct {
 	Error     string           `json:"error,omitempty"`
 	// Spent is what the budgets count: the reservation, until the chain says what really left.
 	Spent policy.Amounts `json:"spent,omitempty"`
-	// NewBlockhash and Floors say how the signed message differs from the proposed one.
+	// NewBlockhash, ComputeLimit, PriorityFee and Floors say how the signed message differs from the proposed one.
+	// ComputeLimit is set if the guard chose one for a priority fee, or to tell equal payments apart.
+	// PriorityFee is the lamports that this added to the fee.
 	NewBlockhash bool    `json:"new_blockhash,omitempty"`
+	ComputeLimit uint32  `json:"compute_limit,omitempty"`
+	PriorityFee  uint64  `json:"priority_fee,omitzero,string"`
 	Floors       bool    `json:"floors,omitempty"`
 	Bounds       []Bound `json:"bounds,omitempty"`
 	// Violations say how a transaction that landed broke its intent.

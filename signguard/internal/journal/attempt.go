@@ -49,16 +49,34 @@ func newAttempts(floored stage.Floored, signing Signing) (attempts []*rows.Attem
 			WalletIndex: walletIndex, WalletPaysFee: walletIndex == 0, LocalKey: signing.LocalKey,
 			Nonce: final.UsesNonce(), Simulated: checked.Effects.Slot, LastValid: checked.LastValid,
 			Floors: checked.HasFloors, NewBlockhash: checked.NewBlockhash,
+			Fee: new(checked.Effects.Fee), Exact: exactCost(checked),
 			Promise: newPromise(checked, txs[len(txs)-1], reserved),
 		}
 		if order.ID() != "" { // only a proposal has a receipt to show them in
 			a.Bounds = checked.Bounds
 		}
+		a.ComputeLimit, a.PriorityFee = floored.Added(i)
 		noteAccounts(a, checked.Effects)
 		noteTrade(a, checked)
 		attempts = append(attempts, a)
 	}
 	return attempts
+}
+
+// exactCost returns all that a transaction costs if it succeeds, or nil if only the chain can say.
+func exactCost(checked stage.CheckedTx) policy.Amounts {
+	e := checked.Effects
+	if !checked.Fixed || len(e.Rent)+len(e.RentAtRisk)+len(e.Inflows)+len(e.Controls) > 0 {
+		return nil
+	}
+	cost := policy.Amounts{simulate.SOL: e.Fee}
+	for _, c := range e.Changes {
+		if c != (simulate.Change{Asset: c.Asset, Out: c.Out}) {
+			return nil
+		}
+		cost[c.Asset] = amount.Add(cost[c.Asset], c.Out)
+	}
+	return amount.NonZero(cost)
 }
 
 // noteAccounts notes where a landed transaction's balances will show the wallet's, and what they won't show.
@@ -157,6 +175,7 @@ func (tx *journalTx) attempt(id string) *rows.Attempt {
 // close stores an attempt as settled, and replaces what was reserved for it by what it is charged.
 func (tx *journalTx) close(a *rows.Attempt, reserved policy.Amounts) {
 	a.Settled = true
+	a.LetGo()
 	tx.Put(rows.AttemptKey(a.ID), a)
 	tx.Forget(a.OpenKey(), a.Until)
 	tx.retireMarks(a)

@@ -3,6 +3,7 @@ package journal
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"github.com/signsafe/signsafe/internal/amount"
 	"github.com/signsafe/signsafe/internal/assets"
@@ -11,22 +12,22 @@ import (
 	"github.com/signsafe/signsafe/signguard/record"
 )
 
-// openPage is how many unsettled attempts are read at a time.
-const openPage = 32
+// OpenPage is how many unsettled attempts are read at a time.
+const OpenPage = 256
 
 // Open returns some of a wallet's unsettled attempts, oldest first. from is empty for the first ones.
 // next is what to pass for the following ones, or empty at the end.
 func (j *Journal) Open(ctx context.Context, scope, from string) (open []*rows.Attempt, next string, err error) {
 	err = j.view(ctx, func(tx *journalTx) error {
 		prefix := rows.OpenOf(scope)
-		keys, _ := tx.Scan(cmp.Or(from, prefix), prefix+rows.End, openPage)
+		keys, _ := tx.Scan(cmp.Or(from, prefix), prefix+rows.End, OpenPage)
 		for _, key := range keys {
 			if a := tx.attempt(rows.LastPart(key)); a != nil {
 				open = append(open, a)
 			}
 		}
-		if len(keys) == openPage {
-			next = rows.After(keys[openPage-1])
+		if len(keys) == OpenPage {
+			next = rows.After(keys[OpenPage-1])
 		}
 		return nil
 	})
@@ -36,34 +37,65 @@ func (j *Journal) Open(ctx context.Context, scope, from string) (open []*rows.At
 	return open, next, nil
 }
 
-// Save stores what the chain said of an attempt, unless another process has got further. heldTurn is the turn that
-// the attempt held before that, and bought is what it bought.
-func (j *Journal) Save(ctx context.Context, a *rows.Attempt, heldTurn string, bought policy.Amounts) error {
-	return j.updateAnyway(ctx, func(tx *journalTx) error {
-		stored := tx.attempt(a.ID)
-		if stored == nil || stored.Settled || stored.Signed != a.Signed || stored.Slot > 0 && a.Slot == 0 {
-			return nil
-		}
-		if heldTurn != "" && a.Turn == "" {
-			tx.freeTurn(a.Wallet, heldTurn, a.Slot)
-		}
-		if a.Settled {
-			tx.compareBatch(a)
-			tx.close(a, stored.Charged)
-			for _, mint := range assets.Sorted(amount.NonZero(bought)) {
-				tx.addPurchase(a, mint, bought[mint])
-			}
-		} else {
-			tx.Put(rows.AttemptKey(a.ID), a)
-		}
-		if a.Settled || a.Status != stored.Status || a.Expired != stored.Expired {
-			tx.record(a.Record(record.EventOutcome))
-		}
-		if a.Overran {
-			tx.haltAfter(a)
-		}
+// Reread returns an attempt as it is stored, or nil, and whether signing is frozen.
+func (j *Journal) Reread(ctx context.Context, id string) (a *rows.Attempt, frozen bool, err error) {
+	err = j.view(ctx, func(tx *journalTx) error {
+		a = tx.attempt(id)
+		frozen = tx.checkFreeze() != nil
 		return nil
 	})
+	return a, frozen, err
+}
+
+// News is an attempt with what the chain said of it, and what it bought.
+type News struct {
+	*rows.Attempt
+	Bought policy.Amounts
+}
+
+// savePage keeps an update short, since every other one waits for it.
+const savePage = 64
+
+// Save stores news, except of an attempt with which another process has got further.
+func (j *Journal) Save(ctx context.Context, news ...News) (first error) {
+	for page := range slices.Chunk(news, savePage) {
+		first = cmp.Or(first, j.updateAnyway(ctx, func(tx *journalTx) error {
+			for _, n := range page {
+				tx.save(n.Attempt, n.Bought)
+			}
+			return nil
+		}))
+	}
+	return first
+}
+
+func (tx *journalTx) save(a *rows.Attempt, bought policy.Amounts) {
+	stored := tx.attempt(a.ID)
+	if stored == nil || stored.Settled || stored.Signed != a.Signed || stored.Slot > 0 && a.Slot == 0 {
+		return
+	}
+	if !stored.HoldsWallet() { // what has let go stays so
+		a.Turn = ""
+		a.Shares = false
+	}
+	if a.Settled {
+		tx.compareBatch(a)
+		tx.close(a, stored.Charged)
+		for _, mint := range assets.Sorted(amount.NonZero(bought)) {
+			tx.addPurchase(a, mint, bought[mint])
+		}
+	} else {
+		tx.Put(rows.AttemptKey(a.ID), a)
+	}
+	if stored.HoldsWallet() && !a.HoldsWallet() {
+		tx.noteLetGo(a, stored.Turn != "")
+	}
+	if a.Settled || a.Status != stored.Status || a.Expired != stored.Expired {
+		tx.record(a.Record(record.EventOutcome))
+	}
+	if a.Overran {
+		tx.haltAfter(a)
+	}
 }
 
 // compareBatch catches transactions that each stayed within the batch's slack, and together took more than it.

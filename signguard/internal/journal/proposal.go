@@ -198,6 +198,26 @@ func (j *Journal) Void(ctx context.Context, id string, p *policy.Policy, r *reco
 	return cmp.Or(overtaken, err)
 }
 
+// Cancel ends the asker's proposal. It returns nil only if nothing was signed for it, and nothing ever will be.
+func (j *Journal) Cancel(ctx context.Context, id string, asker Asker, p *policy.Policy) error {
+	return j.updateAnyway(ctx, func(tx *journalTx) error {
+		row, err := tx.lookup(id, asker)
+		switch {
+		case err != nil:
+			return err
+		case row.Executed:
+			return tx.checkPending(row)
+		case row.Ended != "":
+			return nil
+		}
+		tx.end(row, record.StatusRefused)
+		r := row.Terms.Record(record.EventRefused, id)
+		r.Detail = "its requester cancelled it"
+		tx.recordLimited(p, r)
+		return nil
+	})
+}
+
 // end closes a proposal for which nothing was signed.
 func (tx *journalTx) end(row *rows.Proposal, status record.Status) {
 	tx.Forget(row.PendingKey(), row.Terms.Expires)

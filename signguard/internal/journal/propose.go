@@ -77,10 +77,8 @@ func (j *Journal) Propose(
 		if err := tx.checkRoom(passed); err != nil {
 			return err
 		}
-		limit := snapshot.Approval.MaxPending
-		if tx.countPending(rows.PendingOf(row.Terms.Wallet, row.Terms.Identity)) >= limit {
-			return refuse.Because(policy.CodeTooManyPending,
-				"%d proposals are waiting already; execute them, or let them expire", limit)
+		if err := tx.checkPendingRoom(row, snapshot.Approval.MaxPending); err != nil {
+			return err
 		}
 		tx.tieKey(key, row)
 		tx.Keep(rows.ProposalKey(row.ID), row, row.Until)
@@ -94,17 +92,45 @@ func (j *Journal) Propose(
 	return proposal, err
 }
 
-// countPending counts the proposals that are listed under a prefix, and ends those that have expired.
-func (tx *journalTx) countPending(prefix string) (count int) {
+// maxUnexecuted bounds what one identity can leave in the ledger by proposing what needs no approval.
+const maxUnexecuted = 1024
+
+// checkPendingRoom refuses one more proposal than a person can be expected to look at. Those that need nobody don't
+// count against that limit, and are not held to it.
+func (tx *journalTx) checkPendingRoom(row *rows.Proposal, limit int) error {
+	pending := tx.listPending(rows.PendingOf(row.Terms.Wallet, row.Terms.Identity))
+	if len(pending) >= limit+maxUnexecuted {
+		return refuse.Because(policy.CodeTooManyPending,
+			"%d proposals have not been executed; execute them, or let them expire", len(pending))
+	}
+	if row.Terms.Approval == policy.ByNobody || len(pending) < limit {
+		return nil
+	}
+	waiting := 0
+	for _, id := range pending {
+		other := tx.proposal(id)
+		if other != nil && other.Terms.Approval != policy.ByNobody {
+			waiting++
+		}
+	}
+	if waiting >= limit {
+		return refuse.Because(policy.CodeTooManyPending,
+			"%d proposals are waiting for approval already; have them answered, or let them expire", limit)
+	}
+	return nil
+}
+
+// listPending returns the ids of the proposals that are listed under a prefix, and ends those that have expired.
+func (tx *journalTx) listPending(prefix string) (ids []string) {
 	tx.Each(prefix, prefix+rows.End, func(key string, value []byte) {
 		var expires time.Time
 		if tx.Decode(key, value, &expires) && !tx.Now.After(expires) {
-			count++
+			ids = append(ids, rows.LastPart(key))
 		} else if abandoned := tx.proposal(rows.LastPart(key)); abandoned != nil {
 			tx.end(abandoned, record.StatusExpired)
 		}
 	})
-	return count
+	return ids
 }
 
 // tieKey makes an idempotency key lead to row, for as long as that is kept.

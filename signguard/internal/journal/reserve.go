@@ -36,7 +36,7 @@ func (t Ticket) Text() []byte { return bytes.Clone(t.text) }
 
 // A Signing is what a reservation must know of the signer.
 type Signing struct {
-	// Turn is the holder of the wallet's turn, which a transaction with floors needs.
+	// Turn is the holder of the wallet's turn, which a transaction with stock floors needs.
 	Turn string
 	// LocalKey says that no signature can exist outside this process before it is recorded.
 	LocalKey bool
@@ -107,7 +107,7 @@ func (j *Journal) ApprovalTicket(ctx context.Context, id string) (Ticket, error)
 }
 
 // book stores an attempt for each transaction, charges it, and writes the record. proposal is nil if there is none.
-// It refuses bytes that were signed before, floors that lost the turn, and one half of a [FillSweepConflict].
+// It refuses bytes that were signed before, what [journalTx.admit] doesn't, and one half of a [FillSweepConflict].
 func (tx *journalTx) book(consent stage.Consent, proposal *rows.Proposal, signing Signing) ([]*rows.Attempt, error) {
 	floored := consent.Given()
 	checked := floored.Txs()
@@ -117,14 +117,14 @@ func (tx *journalTx) book(consent stage.Consent, proposal *rows.Proposal, signin
 		until = proposal.Until
 	}
 	attempts := newAttempts(floored, signing)
+	if err := tx.admit(attempts, checked, signing.Turn); err != nil {
+		return nil, err
+	}
 	for i, a := range attempts {
 		a.Time = tx.Now
 		a.Until = until
 		if tx.attempt(a.ID) != nil {
 			return nil, refuse.Duplicate()
-		}
-		if err := tx.passTurn(a, checked[i].Alone, signing.Turn); err != nil {
-			return nil, err
 		}
 		if err := tx.markFillsAndSweeps(a, checked[i].Effects); err != nil {
 			return nil, err

@@ -65,6 +65,9 @@ func (s Signed) Attempts() (attempts []*rows.Attempt) {
 		if a.SignOnly && a.Proposal != "" {
 			a.Transaction = s.txs[i].Bytes()
 		}
+		if !a.SignOnly {
+			a.Sending = s.txs[i].Bytes()
+		}
 		attempts = append(attempts, &a)
 	}
 	return attempts

@@ -18,23 +18,26 @@ import (
 //   - A null status from a slot past the expiry, while the node's status cache still covers the whole life of
 //     the transaction. Every node keeps that cache whole, since it is how the runtime refuses a replay.
 //   - Finalized blocks that cover that life, each naming the one before as its parent, and none holding it.
+//
+// Where a node has fallback URLs, all of one proof comes from one of them.
 
 const (
 	statusCacheSlots = 300 // a node keeps at least this many
-	blockListSlots   = 1000
+	// likelyLifeSlots is the life of a blockhash, if no more than a sixth of the slots are skipped.
+	likelyLifeSlots = 180
 )
 
 // lookPastExpiry asks what became of an attempt that no recent status shows, and settles it if that is known.
-func (s *Settler) lookPastExpiry(ctx context.Context, a *rows.Attempt) error {
+func (s *Settler) lookPastExpiry(ctx context.Context, v *survey, a *rows.Attempt) error {
 	if a.Nonce { // it never expires, so it can only be found
-		_, err := s.askForStatus(ctx, s.nodes[0], a)
+		_, err := s.askForStatus(ctx, v, s.nodes[0], a)
 		return err
 	}
-	expiry, err := s.expirySlot(ctx, a)
+	expiry, err := expirySlot(ctx, v, s.nodes[0], a)
 	if err != nil || expiry == 0 {
-		return errors.Join(err, s.freeTurnIfExpired(ctx, a))
+		return errors.Join(err, s.letGoIfExpired(ctx, v, a))
 	}
-	a.Turn = ""
+	a.LetGo()
 	switch {
 	case !a.Signed && a.LocalKey: // no signature leaves the process before it is recorded
 		a.Fail("its signature was never recorded, so it was never sent")
@@ -42,37 +45,53 @@ func (s *Settler) lookPastExpiry(ctx context.Context, a *rows.Attempt) error {
 		a.Settled = true
 		a.Error = "its id is not known, so it counts as spent"
 	default:
-		return s.proveAbsent(ctx, a, expiry)
+		return s.proveAbsent(ctx, v, a)
 	}
 	return nil
 }
 
-// expirySlot returns a finalized slot after which the attempt can't land, or 0 if there is none yet.
-func (s *Settler) expirySlot(ctx context.Context, a *rows.Attempt) (uint64, error) {
+// letGoIfExpired doesn't wait for proof: if the guess is wrong, a floor fails, and no more is lost than a fee.
+// Of a transaction that someone else sends, LastValid can be far too late, so its age counts too.
+func (s *Settler) letGoIfExpired(ctx context.Context, v *survey, a *rows.Attempt) error {
+	if !a.HoldsWallet() {
+		return nil
+	}
+	confirmed, err := v.tip(ctx, s.nodes[0], node.Confirmed)
+	isPast := a.LastValid > 0 && confirmed.height > a.LastValid
+	isOld := a.SignOnly && confirmed.slot > a.Simulated+likelyLifeSlots
+	if err == nil && (isPast || isOld) {
+		a.LetGo()
+	}
+	return err
+}
+
+// expirySlot returns a finalized slot after which the attempt can't land, or 0 if the node knows of none yet.
+func expirySlot(ctx context.Context, v *survey, n *node.Client, a *rows.Attempt) (uint64, error) {
 	if a.LastValid == 0 {
-		// The simulation knew its blockhash, so no later one expires sooner.
-		_, lastValid, err := s.nodes[0].Blockhash(ctx, a.Simulated)
+		lastValid, err := v.lastValid(ctx, n)
 		if err != nil {
 			return 0, err
 		}
 		a.LastValid = lastValid
 	}
-	final, slot, err := s.nodes[0].Height(ctx, node.Finalized)
-	if err != nil || final <= a.LastValid {
+	final, err := v.tip(ctx, n, node.Finalized)
+	if err != nil || final.height <= a.LastValid {
 		return 0, err
 	}
-	return slot, nil
+	return final.slot, nil
 }
 
 // askForStatus searches a node's history, and returns the slot that the node was at.
 // That is 0 if the node has seen the transaction, even in a block that is not confirmed.
-func (s *Settler) askForStatus(ctx context.Context, n *node.Client, a *rows.Attempt) (absentAt uint64, err error) {
+func (s *Settler) askForStatus(
+	ctx context.Context, v *survey, n *node.Client, a *rows.Attempt,
+) (absentAt uint64, err error) {
 	if a.Signature.IsZero() {
 		return 0, nil
 	}
-	status, slot, err := n.Status(ctx, a.Signature, true)
+	status, slot, err := v.status(ctx, n, a, true)
 	if node.Unsupported(err) {
-		status, slot, err = n.Status(ctx, a.Signature, false)
+		status, slot, err = v.status(ctx, n, a, false)
 	}
 	s.learn(a, status)
 	if status != nil {
@@ -81,19 +100,50 @@ func (s *Settler) askForStatus(ctx context.Context, n *node.Client, a *rows.Atte
 	return slot, err
 }
 
+// A witness is one URL that didn't find an attempt, at a slot by which it knew that to have expired.
+type witness struct {
+	*node.Client
+	absentAt uint64
+}
+
+// witnesses asks each of a node's URLs about an attempt, until one has it. Its error counts only if none is a witness.
+func (s *Settler) witnesses(
+	ctx context.Context, v *survey, n *node.Client, a *rows.Attempt,
+) (found []witness, problem error) {
+	for _, endpoint := range n.Endpoints() {
+		expiry, err := expirySlot(ctx, v, endpoint, a)
+		var absentAt uint64
+		if err == nil {
+			absentAt, err = s.askForStatus(ctx, v, endpoint, a)
+		}
+		if a.Slot > 0 {
+			return nil, nil
+		}
+		if err == nil && expiry > 0 && absentAt >= expiry {
+			found = append(found, witness{endpoint, absentAt})
+		}
+		problem = errors.Join(problem, err)
+	}
+	return found, problem
+}
+
 // proveAbsent releases an expired attempt if no node has it, and one of them proves that it never landed.
-func (s *Settler) proveAbsent(ctx context.Context, a *rows.Attempt, expiry uint64) error {
-	absentAt := make([]uint64, len(s.nodes))
+func (s *Settler) proveAbsent(ctx context.Context, v *survey, a *rows.Attempt) error {
+	var all []witness
 	var problem error
-	for i, n := range s.nodes {
-		slot, err := s.askForStatus(ctx, n, a)
+	isUnanimous := true
+	for _, n := range s.nodes {
+		found, err := s.witnesses(ctx, v, n, a)
 		if a.Slot > 0 {
 			return nil
 		}
-		absentAt[i] = slot
-		problem = errors.Join(problem, err)
+		if len(found) == 0 {
+			isUnanimous = false
+			problem = errors.Join(problem, err)
+		}
+		all = append(all, found...)
 	}
-	if problem != nil || slices.Min(absentAt) < expiry {
+	if !isUnanimous {
 		return problem
 	}
 	if !a.WalletPaysFee {
@@ -101,8 +151,8 @@ func (s *Settler) proveAbsent(ctx context.Context, a *rows.Attempt, expiry uint6
 		a.Error = "its fee payer may have sent it under another id, so it counts as spent"
 		return nil
 	}
-	for i, n := range s.nodes {
-		proved, err := s.askForProof(ctx, n, a, absentAt[i])
+	for _, w := range all {
+		proved, err := s.askForProof(ctx, v, w, a)
 		if proved {
 			a.Fail("it expired without landing, and cost nothing")
 		}
@@ -118,18 +168,18 @@ func (s *Settler) proveAbsent(ctx context.Context, a *rows.Attempt, expiry uint6
 	return problem
 }
 
-// askForProof reports whether a node proves that the attempt never landed. absentAt is the slot of its null status.
-func (s *Settler) askForProof(ctx context.Context, n *node.Client, a *rows.Attempt, absentAt uint64) (bool, error) {
-	start, err := n.HistoryStart(ctx)
+// askForProof reports whether a witness proves that the attempt never landed.
+func (s *Settler) askForProof(ctx context.Context, v *survey, w witness, a *rows.Attempt) (bool, error) {
+	start, err := v.historyStart(ctx, w.Client)
 	switch {
 	case err != nil && !node.Unsupported(err):
 		return false, err
 	case start > a.Simulated: // it has no blocks from then, and was not there to see them
 		return false, nil
-	case absentAt < a.Simulated+statusCacheSlots:
+	case w.absentAt < a.Simulated+statusCacheSlots:
 		return true, nil
 	}
-	proved, err := s.searchBlocks(ctx, n, a)
+	proved, err := s.searchBlocks(ctx, v, w.Client, a)
 	if node.Unsupported(err) || errors.Is(err, node.ErrNoBlock) {
 		return false, nil
 	}
@@ -138,27 +188,28 @@ func (s *Settler) askForProof(ctx context.Context, n *node.Client, a *rows.Attem
 
 // searchBlocks reads the blocks that could hold the attempt, and reports whether it read them all in vain.
 // It notes how far it got, so that the next search starts at the gap that stopped this one.
-func (s *Settler) searchBlocks(ctx context.Context, n *node.Client, a *rows.Attempt) (bool, error) {
+func (s *Settler) searchBlocks(ctx context.Context, v *survey, n *node.Client, a *rows.Attempt) (bool, error) {
 	searched := max(a.Searched, a.Simulated)
-	slots, err := n.Blocks(ctx, searched+1, searched+blockListSlots)
+	slots, err := v.blocksAfter(ctx, n, searched)
 	if err != nil {
 		return false, err
 	}
+	id := hashOf(a.Signature.String())
 	for _, slot := range slots {
-		block, err := n.Block(ctx, slot)
+		block, err := v.block(ctx, n, slot)
 		if err != nil {
 			return false, err
 		}
-		if slices.Contains(block.Signatures, a.Signature.String()) {
+		if slices.Contains(block.hashes, id) {
 			return false, s.learnFromBlock(ctx, n, a, slot)
 		}
-		if slot <= searched || block.Parent > searched {
+		if slot <= searched || block.parent > searched {
 			return false, nil
 		}
 		searched = slot
 		a.Searched = slot
-		a.LastValid = min(a.LastValid, block.Height+node.BlockhashLife) // its blockhash is older than this block
-		if block.Height > a.LastValid {
+		a.LastValid = min(a.LastValid, block.height+node.BlockhashLife) // its blockhash is older than this block
+		if block.height > a.LastValid {
 			return true, nil
 		}
 	}

@@ -2,12 +2,11 @@ package settle
 
 import (
 	"context"
+	"errors"
 	"sync"
 	"time"
 
-	"github.com/signsafe/signsafe/internal/node"
 	"github.com/signsafe/signsafe/internal/retry"
-	"github.com/signsafe/signsafe/internal/wire"
 	"github.com/signsafe/signsafe/signguard/internal/journal"
 	"github.com/signsafe/signsafe/signguard/internal/journal/rows"
 	"github.com/signsafe/signsafe/signguard/record"
@@ -19,71 +18,195 @@ const (
 	rebroadcastPeriod = 2 * time.Second
 )
 
-var (
-	confirmPolls = retry.Schedule{Pause: 25 * time.Millisecond, MaxPause: 500 * time.Millisecond}
-	costPolls    = retry.Schedule{Pause: 50 * time.Millisecond, MaxPause: time.Second}
-)
+// A flight follows one attempt in the background, whether or not anyone listens. If the guard is its sender, the flight
+// sends the same bytes again and again until the chain has the last word.
+type flight struct {
+	done chan struct{}
+
+	mu       sync.Mutex
+	latest   rows.Attempt
+	problem  error                // the last one
+	progress func(record.Outcome) // nil while nobody listens
+}
+
+// A flightKey tells an attempt that is still with its signer from the same one signed.
+type flightKey struct {
+	id       string
+	isSigned bool
+}
 
 // Deliver sends signed transactions side by side, and returns their attempts with what it has learnt.
+// If ctx ends first, they are still sent until they land or expire.
 func (s *Settler) Deliver(ctx context.Context, signed journal.Signed, progress func(record.Outcome)) []*rows.Attempt {
 	ctx, cancel := context.WithTimeout(ctx, confirmTimeout)
 	defer cancel()
 	attempts := signed.Attempts()
-	var all sync.WaitGroup
-	for i, tx := range signed.Transactions() {
-		all.Go(func() { s.confirm(ctx, attempts[i], tx, progress) })
+	for i, f := range s.await(ctx, attempts, progress) {
+		a, problem := f.leave()
+		attempts[i] = a
+		if !a.CanLand() {
+			continue
+		}
+		a.Error = "the chain has not confirmed it yet, and it may still land"
+		if problem != nil {
+			a.Error += "; the last problem was: " + s.journal.Clean(problem.Error(), 256)
+		}
 	}
-	all.Wait()
 	return attempts
 }
 
-// confirm sends the same bytes again and again until the chain has the last word, or ctx ends.
-// An error from the node says nothing about the transaction, so it only goes on.
-func (s *Settler) confirm(ctx context.Context, a *rows.Attempt, tx *wire.Tx, progress func(record.Outcome)) {
-	var sent time.Time
-	var lastProblem error
-	note := func(err error) {
-		if err != nil && ctx.Err() == nil {
-			lastProblem = err
+// await follows attempts until their flights or ctx end.
+func (s *Settler) await(ctx context.Context, attempts []*rows.Attempt, progress func(record.Outcome)) []*flight {
+	var flights []*flight
+	for _, a := range attempts {
+		flights = append(flights, s.follow(a, progress))
+	}
+	for _, f := range flights {
+		select {
+		case <-f.done:
+		case <-ctx.Done():
 		}
 	}
-	for try := range confirmPolls.Each(ctx) {
-		due := time.Since(sent) >= rebroadcastPeriod
-		if due {
-			sent = time.Now()
-			progress(a.Outcome())
-			sending, cancel := context.WithTimeout(ctx, rebroadcastPeriod)
-			note(s.nodes[0].Send(sending, tx.Bytes()))
-			cancel()
-		}
-		_, err := s.lookAt(ctx, a, due && try > 1)
-		note(err)
-		if a.Slot > 0 {
-			s.AwaitCost(ctx, a, costTimeout)
-		}
-		if !a.CanLand() {
-			return
-		}
-	}
-	a.Error = "the chain has not confirmed it yet, and it may still land"
-	if lastProblem != nil {
-		a.Error += "; the last problem was: " + s.journal.Clean(lastProblem.Error(), 256)
+	return flights
+}
+
+// resume sends an attempt that may have lost its sender. One on a durable nonce would otherwise be sent for ever.
+func (s *Settler) resume(a *rows.Attempt) {
+	isAbandoned := a.Nonce && s.journal.Now().Sub(a.Time) > backgroundLimit
+	if a.CanLand() && a.Sending != nil && !isAbandoned {
+		s.follow(a, nil)
 	}
 }
 
-// AwaitCost gives the node a moment to say what a landed transaction cost. It confirms one before it has
-// indexed it. Until then the whole reservation counts as spent, and a broken intent goes unnoticed.
-func (s *Settler) AwaitCost(ctx context.Context, a *rows.Attempt, timeout time.Duration) {
-	ctx, cancel := context.WithTimeout(ctx, timeout)
-	defer cancel()
-	var err error
-	for try := range costPolls.Each(ctx) {
-		if try > 1 { // the caller has only just asked
-			_, err = s.lookAt(ctx, a, false)
+// follow returns the attempt's flight, which it starts if there is none. Only its signer gives a progress.
+func (s *Settler) follow(a *rows.Attempt, progress func(record.Outcome)) *flight {
+	key := flightKey{a.ID, a.Signed}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if f := s.flights[key]; f != nil {
+		return f
+	}
+	f := &flight{done: make(chan struct{}), latest: *a, progress: progress}
+	s.flights[key] = f
+	own := *a
+	s.background(func(ctx context.Context) { s.fly(ctx, f, &own, progress != nil) }, func() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		delete(s.flights, key)
+		close(f.done)
+	})
+	return f
+}
+
+// fly is a flight's work. isNew says that the attempt was signed a moment ago, by this process.
+func (s *Settler) fly(ctx context.Context, f *flight, a *rows.Attempt, isNew bool) {
+	started := time.Now()
+	sending, stopSending := context.WithCancel(ctx)
+	var sender sync.WaitGroup
+	if isNew {
+		s.send(sending, f, a.Sending)
+	}
+	if a.Sending != nil {
+		signed := *a
+		sender.Go(func() { s.keepSending(sending, f, signed, isNew) })
+	}
+	s.confirm(ctx, f, a, started, isNew)
+	stopSending()
+	if a.Slot > 0 {
+		if isNew && time.Since(started) < rebroadcastPeriod {
+			s.rounds.landingTime.Store(int64(time.Since(started)))
 		}
-		if a.Settled || node.Unsupported(err) {
-			break
+		s.AwaitCost(ctx, a, costTimeout)
+		f.note(ctx, a, nil)
+	}
+	sender.Wait()
+}
+
+// keepSending sends an attempt until the ledger says that it has landed or expired. It pauses during a freeze.
+func (s *Settler) keepSending(ctx context.Context, f *flight, a rows.Attempt, wasSent bool) {
+	for try := range (retry.Schedule{Pause: rebroadcastPeriod}).Each(ctx) {
+		if try == 1 && wasSent {
+			continue
+		}
+		stored, frozen, err := s.journal.Reread(ctx, a.ID)
+		if err == nil && (stored == nil || stored.Sending == nil) {
+			return
+		}
+		if !frozen && ctx.Err() == nil {
+			s.send(ctx, f, a.Sending)
 		}
 	}
-	s.journal.Warn(ctx, "learn what a transaction cost yet", err)
+}
+
+// send takes no error for an answer, since one from the node says nothing about the transaction.
+func (s *Settler) send(ctx context.Context, f *flight, bytes []byte) {
+	f.report()
+	sending, cancel := context.WithTimeout(ctx, rebroadcastPeriod)
+	defer cancel()
+	f.note(ctx, nil, s.nodes[0].Send(sending, bytes))
+}
+
+// confirm asks about an attempt until it can't land. One that someone else sends is followed while it holds the wallet.
+func (s *Settler) confirm(ctx context.Context, f *flight, a *rows.Attempt, started time.Time, isNew bool) {
+	var lastThorough time.Time
+	if isNew {
+		lastThorough = started
+	}
+	for a.CanLand() && (a.HoldsWallet() || a.Signed && !a.SignOnly) {
+		v := s.rounds.join(ctx, a, time.Since(started))
+		if v == nil {
+			return
+		}
+		thorough := time.Since(lastThorough) >= rebroadcastPeriod
+		if thorough {
+			lastThorough = time.Now()
+		}
+		news, err := s.lookAt(ctx, v, a, thorough)
+		f.note(ctx, a, errors.Join(err, s.save(ctx, news)))
+		if thorough && !a.Signed && s.isOvertaken(ctx, a) {
+			return
+		}
+	}
+}
+
+// isOvertaken reports whether the signer of an unsigned attempt has answered since, for better or worse.
+func (s *Settler) isOvertaken(ctx context.Context, a *rows.Attempt) bool {
+	stored, _, err := s.journal.Reread(ctx, a.ID)
+	return err == nil && (stored == nil || stored.Signed)
+}
+
+// note keeps the attempt and the problem for a listener, unless they are nil.
+func (f *flight) note(ctx context.Context, a *rows.Attempt, problem error) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if a != nil {
+		f.latest = *a
+	}
+	if problem != nil && ctx.Err() == nil {
+		f.problem = problem
+	}
+}
+
+// report tells the listener of a broadcast.
+func (f *flight) report() {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.progress != nil {
+		f.progress(f.latest.Outcome())
+	}
+}
+
+// leave returns the attempt as it stands, and the last problem. The listener hears no more from then on.
+func (f *flight) leave() (*rows.Attempt, error) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.progress = nil
+	return new(f.latest), f.problem
+}
+
+// slot returns where the attempt landed, or 0.
+func (f *flight) slot() uint64 {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.latest.Slot
 }

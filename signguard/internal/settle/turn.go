@@ -3,55 +3,163 @@ package settle
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 	"fmt"
+	mathrand "math/rand/v2"
+	"sync"
 	"time"
 
-	"github.com/signsafe/signsafe/internal/node"
-	"github.com/signsafe/signsafe/internal/retry"
 	"github.com/signsafe/signsafe/signguard/internal/journal"
 	"github.com/signsafe/signsafe/signguard/internal/journal/rows"
 )
 
-// turnPolls has jitter, since every waiter of every replica polls the same row.
-var turnPolls = retry.Schedule{Pause: 10 * time.Millisecond, MaxPause: 300 * time.Millisecond, Jitter: true}
+// ErrClosed is the error of a guard that can no longer send what it would sign.
+var ErrClosed = errors.New("the guard is closed")
 
-// pollsBeforeHelping is how long a waiter leaves it to a transaction's sender to follow it.
-const pollsBeforeHelping = 4
+// turnPause is about how often the head of the line reads the ledger, where another process may have freed the turn.
+const turnPause = 100 * time.Millisecond
 
-// TakeTurn waits for the wallet's turn to sign with floors, for as long as ctx allows.
-func (s *Settler) TakeTurn(ctx context.Context) (rows.Turn, error) {
-	holder := rand.Text()
-	for try := range turnPolls.Each(ctx) {
-		turn, inFlight, err := s.journal.TryTurn(ctx, s.scope, holder)
-		// Its sender may have crashed, or may never ask: any waiter can free the turn.
-		mayHelp := err == nil && inFlight != nil && (inFlight.SignOnly || try > pollsBeforeHelping)
-		if mayHelp && s.frees(ctx, inFlight) {
-			turn, _, err = s.journal.TryTurn(ctx, s.scope, holder)
-		}
-		if err != nil || turn.Holder == holder {
-			return turn, err
-		}
-	}
-	return rows.Turn{}, fmt.Errorf("wait for an earlier transaction with floors to land: %w", ctx.Err())
+// A Place is one request's hold on the wallet's turn. It starts with none, which is all that most requests need.
+type Place struct {
+	settler  *Settler
+	identity string
+	alone    rows.Turn // if it holds the wallet alone
+	party    *party    // if it was let in with other sharers
 }
 
-// frees asks about the attempt that holds the turn, and reports whether that has let go of it.
-func (s *Settler) frees(ctx context.Context, a *rows.Attempt) bool {
-	_, err := s.lookAt(ctx, a, true)
-	s.journal.Warn(ctx, "follow the transaction that holds the turn", err)
-	return err == nil && a.Turn == ""
-}
+// NewPlace returns a place for an identity's request, which must leave it.
+func (s *Settler) NewPlace(identity string) *Place { return &Place{settler: s, identity: identity} }
 
-// freeTurnIfExpired doesn't wait for finality: if the guess is wrong, a floor fails, and no more is lost than a fee.
-func (s *Settler) freeTurnIfExpired(ctx context.Context, a *rows.Attempt) error {
-	if a.Turn == "" {
-		return nil
-	}
-	height, _, err := s.nodes[0].Height(ctx, node.Confirmed)
-	if err == nil && height > a.LastValid {
-		a.Turn = ""
-	}
+// Holder names the place in the ledger while it holds the wallet alone, and is otherwise empty.
+func (p *Place) Holder() string { return p.alone.Holder }
+
+// Slot is where the wallet's last transaction landed, before the place took it alone.
+func (p *Place) Slot() uint64 { return p.alone.Slot }
+
+// TakeAlone waits until no other transaction of the wallet's can land, and keeps it so.
+func (p *Place) TakeAlone(ctx context.Context) (err error) {
+	p.Leave(ctx)
+	p.alone, err = p.settler.take(ctx, laneName{identity: p.identity})
 	return err
+}
+
+// Share waits until no transaction holds the wallet alone, and keeps the next such one out until the place is left.
+func (p *Place) Share(ctx context.Context) error {
+	p.Leave(ctx)
+	p.party = p.settler.joinParty()
+	select {
+	case <-p.party.ready:
+		return nil
+	case <-ctx.Done():
+		return errWaited(ctx)
+	}
+}
+
+// HandOver leaves the turn with an attempt, if that has taken it.
+func (p *Place) HandOver(a *rows.Attempt) {
+	if a.Turn != "" {
+		p.alone = rows.Turn{}
+	}
+}
+
+// Leave gives up whatever the place holds.
+func (p *Place) Leave(ctx context.Context) {
+	if p.party != nil {
+		p.party.members.Done()
+		p.party = nil
+	}
+	if p.alone.Holder != "" {
+		p.settler.drop(ctx, p.alone.Holder)
+		p.alone = rows.Turn{}
+	}
+}
+
+// A party is the sharers that wait at one time. They take one turn together.
+type party struct {
+	ready   chan struct{}
+	members sync.WaitGroup
+}
+
+// joinParty lets its caller go even if the party gets no turn. Its reservation then meets the cause.
+func (s *Settler) joinParty() *party {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.party != nil {
+		s.party.members.Add(1)
+		return s.party
+	}
+	p := &party{ready: make(chan struct{})}
+	p.members.Add(1)
+	s.party = p
+	letIn := sync.OnceFunc(func() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.party = nil
+		close(p.ready)
+	})
+	s.background(func(ctx context.Context) {
+		turn, err := s.take(ctx, laneName{shares: true})
+		letIn()
+		if err == nil {
+			p.members.Wait()
+			s.drop(ctx, turn.Holder)
+		}
+	}, letIn)
+	return p
+}
+
+// take waits in line and then in the ledger's queue, for as long as ctx allows. It asks the node nothing itself,
+// but has what it waits for followed: the sender of that may have crashed, or may never ask.
+func (s *Settler) take(ctx context.Context, name laneName) (rows.Turn, error) {
+	if s.line.enter(ctx, name) != nil {
+		return rows.Turn{}, errWaited(ctx)
+	}
+	defer s.line.leave()
+	holder := rand.Text()
+	for {
+		turn, blockers, err := s.journal.TryTurn(ctx, s.scope, holder, !name.shares)
+		if err == nil && turn.Holder == holder && len(blockers) == 0 {
+			return turn, nil
+		}
+		for _, a := range blockers {
+			s.follow(a, nil)
+		}
+		if err == nil {
+			err = s.awaitNudge(ctx)
+		}
+		if err != nil {
+			s.drop(ctx, holder)
+			return rows.Turn{}, err
+		}
+	}
+}
+
+func (s *Settler) drop(ctx context.Context, holder string) {
+	s.journal.DropTurn(ctx, s.scope, holder)
+	s.nudgeLine()
+}
+
+func (s *Settler) nudgeLine() {
+	select {
+	case s.nudge <- struct{}{}:
+	default:
+	}
+}
+
+func (s *Settler) awaitNudge(ctx context.Context) error {
+	select {
+	case <-s.nudge:
+	case <-time.After(turnPause + mathrand.N(turnPause)):
+	case <-s.life.Done():
+		return ErrClosed
+	case <-ctx.Done():
+		return errWaited(ctx)
+	}
+	return nil
+}
+
+func errWaited(ctx context.Context) error {
+	return fmt.Errorf("wait for the wallet's earlier transactions to land or expire: %w", ctx.Err())
 }
 
 // Outlast asks about the other half of a conflict. If none of it can still land, over is set,
@@ -66,4 +174,13 @@ func (s *Settler) Outlast(ctx context.Context, conflict *journal.FillSweepConfli
 		slot = max(slot, a.Slot)
 	}
 	return slot, true
+}
+
+// AwaitFunds waits for the payments that may leave too little, and returns a slot that shows what they left.
+func (s *Settler) AwaitFunds(ctx context.Context, short *journal.Short) (slot uint64) {
+	slot = short.Slot
+	for _, f := range s.await(ctx, short.Others, nil) {
+		slot = max(slot, f.slot())
+	}
+	return slot
 }

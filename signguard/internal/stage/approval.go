@@ -92,7 +92,11 @@ func (o Order) approvedEffects(index int) *simulate.Effects {
 	if o.approval.who == "" || index >= len(o.terms.Preview.Effects) {
 		return nil
 	}
-	return o.terms.Preview.Effects[index]
+	approved := o.terms.Preview.Effects[index]
+	if approved == nil || o.bidding[index] == nil {
+		return approved
+	}
+	return withAddedBudget(approved, o.txs[index], o.bidding[index])
 }
 
 // approvedBounds returns what the approver was told that the chain would enforce.

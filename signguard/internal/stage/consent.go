@@ -19,6 +19,9 @@ func (f Floored) Consent(s Standing) (Consent, error) {
 	if f.order.keyless {
 		return Consent{}, errors.New("a transaction that was judged without a key can't be signed")
 	}
+	if err := f.checkCeiling(); err != nil {
+		return Consent{}, err
+	}
 	n := f.need(s)
 	if n.reason != "" && strength(f.order.approval.by) < strength(n.by) {
 		// The preview is the one from before the floors, as a proposal's is: the next check compares it at that stage.
@@ -36,6 +39,7 @@ func (c Consent) Rest(landed *rows.Attempt) Order {
 	step := c.given.txs[0]
 	o := c.given.order.NotBefore(landed.Slot)
 	o.next++
+	o.bid = bid{}
 	o.remaining = step.Next()
 	for asset, charged := range landed.Charged {
 		spent := amount.Sub(charged, landed.Granted[asset])
@@ -70,6 +74,7 @@ func (p Passed) awaiting(n need) Order {
 	if p.preview != nil {
 		o.terms.Preview = *p.preview
 	}
+	o.terms.MaxPriorityFee = o.MaxPriorityFee()
 	o.terms.Approval = n.by
 	o.terms.Reason = n.reason
 	if n.reason == "" {

@@ -12,7 +12,6 @@ package stage
 
 import (
 	"cmp"
-	"context"
 	"slices"
 
 	"github.com/gagliardetto/solana-go"
@@ -42,8 +41,11 @@ type Order struct {
 	minSlot   uint64
 	ahead     bool // see [Order.Ahead]
 
-	blockhash solana.Hash // see [Order.Refresh]
-	lastValid uint64
+	// See [Refresher.Refresh]. bidding has, by index, the transactions that were simulated with the bid.
+	blockhash node.Blockhash
+	bid       bid
+	maxPrice  *uint64
+	bidding   map[int]*wire.Tx
 }
 
 // NewOrder makes an order of a request's terms. It belongs to no proposal, so no stored approval counts for it.
@@ -165,14 +167,3 @@ func (o Order) Ahead() Order {
 }
 
 func (o Order) usesNonce() bool { return slices.ContainsFunc(o.txs, (*wire.Tx).UsesNonce) }
-
-// Refreshes reports whether the transactions get a new blockhash. Only those that we alone sign and send do.
-func (o Order) Refreshes() bool { return o.onlyOurs && !o.terms.SignOnly && !o.usesNonce() }
-
-// Refresh returns an order whose transactions are checked and signed on the latest blockhash, if they may be.
-func (o Order) Refresh(ctx context.Context, n *node.Client) (_ Order, err error) {
-	if o.Refreshes() {
-		o.blockhash, o.lastValid, err = n.Blockhash(ctx, o.minSlot)
-	}
-	return o, err
-}

@@ -129,7 +129,8 @@ func (s Simulated) applyRules(i int, remaining policy.Allowance) CheckedTx {
 	}
 	return CheckedTx{
 		Verdict: o.limits.Judge(c), tx: s.txs[i], index: index,
-		NewBlockhash: s.txs[i] != o.txs[index], LastValid: o.lastValid,
+		NewBlockhash: s.txs[i].Message.RecentBlockhash != o.txs[index].Message.RecentBlockhash,
+		LastValid:    o.blockhash.LastValid,
 	}
 }
 

@@ -52,9 +52,10 @@ func (o Order) Simulate(ctx context.Context, simulation Simulation) (Simulated, 
 		return s, nil // an action
 	}
 	calls := make([]func(context.Context) error, len(txs))
-	for i, tx := range txs {
+	plain := slices.Clone(txs)
+	for i, tx := range plain {
 		calls[i] = func(ctx context.Context) (err error) {
-			s.effects[i], err = s.run(ctx, tx)
+			s.txs[i], s.effects[i], err = s.runWithBid(ctx, tx, o.next+i)
 			if i > 0 && o.terms.Sequential && refuse.In(err).Has(policy.CodeSimulationFailed) {
 				return nil
 			}
@@ -69,6 +70,12 @@ func (o Order) Simulate(ctx context.Context, simulation Simulation) (Simulated, 
 	if err != nil {
 		return Simulated{}, err
 	}
+	s.order.bidding = map[int]*wire.Tx{}
+	for i, tx := range s.txs {
+		if tx != plain[i] {
+			s.order.bidding[o.next+i] = tx
+		}
+	}
 	simulation.Trail.latest = &record.Preview{Intent: o.limits.Intent, Effects: s.effects}
 	return s, nil
 }
@@ -80,10 +87,10 @@ func (o Order) nextTxs() (txs []*wire.Tx, err error) {
 		txs = txs[:min(1, len(txs))]
 	}
 	for i, tx := range txs {
-		if o.blockhash.IsZero() || tx.Message.RecentBlockhash == o.blockhash {
+		if o.blockhash.Hash.IsZero() || tx.Message.RecentBlockhash == o.blockhash.Hash {
 			continue
 		}
-		txs[i], err = tx.WithBlockhash(o.blockhash)
+		txs[i], err = tx.WithBlockhash(o.blockhash.Hash)
 		if err != nil {
 			return nil, err
 		}
@@ -91,8 +98,8 @@ func (o Order) nextTxs() (txs []*wire.Tx, err error) {
 	return txs, nil
 }
 
-// blockhashLag waits for a node that is a block behind the one that gave the blockhash.
-var blockhashLag = retry.Schedule{Tries: 3, Pause: 200 * time.Millisecond}
+// blockhashLag waits three seconds for a node that is behind the one where the caller got its blockhash.
+var blockhashLag = retry.Schedule{Tries: 5, Pause: 200 * time.Millisecond, MaxPause: 2 * time.Second}
 
 // run simulates one transaction. One that fails on the chain is a refusal.
 func (s Simulated) run(ctx context.Context, tx *wire.Tx) (*simulate.Effects, error) {
@@ -107,7 +114,7 @@ func (s Simulated) run(ctx context.Context, tx *wire.Tx) (*simulate.Effects, err
 	r.MinSlot = max(r.MinSlot, o.minSlot)
 	r.StaleBlockhash = r.StaleBlockhash || o.ahead && o.Refreshes() // it will get a new one
 	for range blockhashLag.Each(ctx) {
-		effects, err := s.simulation.Simulator.Simulate(ctx, r)
+		effects, err := s.simulateAbreast(ctx, r)
 		failure, failed := errors.AsType[*simulate.Failure](err)
 		switch {
 		case !failed:
@@ -116,8 +123,26 @@ func (s Simulated) run(ctx context.Context, tx *wire.Tx) (*simulate.Effects, err
 			return nil, refuse.Duplicate()
 		case failure.Cause != "BlockhashNotFound":
 			return nil, refuse.Because(policy.CodeSimulationFailed, "%s", failure)
+		case !o.blockhash.Hash.IsZero():
+			return nil, ErrBlockhashLost
 		}
 	}
 	return nil, cmp.Or(ctx.Err(), refuse.Because(policy.CodeBlockhashExpired, "the node doesn't know the "+
 		"transaction's blockhash: it has expired, or is another cluster's; build the transaction again"))
+}
+
+// simulateAbreast takes no failure from a member of a pool that is behind the one that gave the blockhash or the
+// preview. It asks for that slot only after a failure, since most members that are behind answer just as well.
+func (s Simulated) simulateAbreast(ctx context.Context, r simulate.Request) (*simulate.Effects, error) {
+	known := s.order.blockhash.Slot
+	if previews := s.order.terms.Preview.Effects; len(previews) > 0 {
+		known = max(known, previews[0].Slot)
+	}
+	effects, err := s.simulation.Simulator.Simulate(ctx, r)
+	_, failed := errors.AsType[*simulate.Failure](err)
+	if !failed || known <= r.MinSlot {
+		return effects, err
+	}
+	r.MinSlot = known
+	return s.simulation.Simulator.Simulate(ctx, r)
 }

@@ -53,8 +53,16 @@ type Attempt struct {
 	Nonce     bool   `json:"nonce,omitempty"`      // it never expires
 	Simulated uint64 `json:"simulated"`            // the slot
 	LastValid uint64 `json:"last_valid,omitempty"` // a block height that it can't land after
-	Turn      string `json:"turn,omitempty"`       // set while it has floors and holds the wallet's turn
+	Turn      string `json:"turn,omitempty"`       // set while it has stock floors and holds the wallet's turn
+	Shares    bool   `json:"shares,omitempty"`     // set while it has none, and could break another's
 
+	// Fee is the network fee that the wallet pays. Exact is all that it costs if it succeeds, where its bytes fix that.
+	Fee   *uint64        `json:"fee,omitempty,string"`
+	Exact policy.Amounts `json:"exact,omitempty"`
+
+	// ComputeLimit and PriorityFee are what the guard added.
+	ComputeLimit uint32         `json:"compute_limit,omitempty"`
+	PriorityFee  uint64         `json:"priority_fee,omitzero,string"`
 	Floors       bool           `json:"floors,omitempty"`
 	NewBlockhash bool           `json:"new_blockhash,omitempty"`
 	Bounds       []record.Bound `json:"bounds,omitempty"`
@@ -63,6 +71,7 @@ type Attempt struct {
 	Signed      bool             `json:"signed,omitempty"`
 	Signature   solana.Signature `json:"signature,omitzero"`    // its id, which is zero until the fee payer signs
 	Transaction []byte           `json:"transaction,omitempty"` // of a sign-only proposal, for a retry to get
+	Sending     []byte           `json:"sending,omitempty"`     // of any other, while it is to be sent again
 
 	Status record.Status `json:"status"`
 	Slot   uint64        `json:"slot,omitempty"` // where it landed or failed
@@ -114,6 +123,16 @@ func (a *Attempt) OpenKey() string { return OpenOf(a.Wallet) + Ordinal(a.Time.Un
 
 // CanLand reports whether the chain may yet take the attempt.
 func (a *Attempt) CanLand() bool { return a.Slot == 0 && !a.Settled && !a.Expired }
+
+// HoldsWallet reports whether other transactions may have to wait for the attempt.
+func (a *Attempt) HoldsWallet() bool { return a.CanLand() && (a.Turn != "" || a.Shares) }
+
+// LetGo notes that the attempt has landed or expired, so nothing waits for it and nobody sends it again.
+func (a *Attempt) LetGo() {
+	a.Turn = ""
+	a.Shares = false
+	a.Sending = nil
+}
 
 // IsUnproven reports an attempt that counts as spent only because nothing proves what became of it. That leaves
 // out what can still land. One on a durable nonce always can, so the operator must know better.
@@ -175,7 +194,7 @@ func (a *Attempt) Record(event record.Event) *record.Record {
 func (a *Attempt) Outcome() record.Outcome {
 	o := record.Outcome{
 		Status: a.Status, Signature: a.Signature, Slot: a.Slot, Error: a.Error, Spent: maps.Clone(a.Charged),
-		NewBlockhash: a.NewBlockhash, Floors: a.Floors,
+		NewBlockhash: a.NewBlockhash, Floors: a.Floors, ComputeLimit: a.ComputeLimit, PriorityFee: a.PriorityFee,
 		Bounds: slices.Clone(a.Bounds), Violations: slices.Clone(a.Violations),
 	}
 	if tx, err := wire.Decode(a.Transaction); err == nil {

@@ -40,6 +40,7 @@
 //
 // A reserved attempt whose process died, or whose custody service failed, stays until it has expired. With a local
 // key it is then settled as failed, since no signature leaves before it is recorded. Otherwise it is settled as
-// reserved. So is a landed or expired attempt of which the nodes have said no more for a day. An operator can
-// release the budget of one that is [Attempt.IsUnproven]. Nothing else lowers what an attempt is charged.
+// reserved. So is a landed or expired attempt of which the nodes have said no more for a day, and one that landed
+// where no node keeps history. An operator can release the budget of one that is [Attempt.IsUnproven]. Nothing else
+// lowers what an attempt is charged.
 package rows

@@ -41,6 +41,8 @@ type Terms struct {
 	Reason           string                `json:"reason"`
 	TokenDigest      string                `json:"token_digest"`
 	Expires          time.Time             `json:"expires"`
+	// MaxPriorityFee is the most that the guard may add to each transaction's fee.
+	MaxPriorityFee uint64 `json:"max_priority_fee,omitzero,string"`
 }
 
 // Validate holds terms to the shapes that a request can have. Whoever can write the ledger can store any others,
@@ -63,7 +65,7 @@ func (t *Terms) Validate() error {
 func (t *Terms) Proposal(id string) *record.Proposal {
 	return &record.Proposal{
 		ID: id, Identity: t.Identity, Tool: t.Tool, Arguments: t.Arguments, Action: t.Action, SecretLabels: t.Labels,
-		Preview: t.Preview, SignOnly: t.SignOnly, Expires: t.Expires,
+		Preview: t.Preview, SignOnly: t.SignOnly, Expires: t.Expires, MaxPriorityFee: t.MaxPriorityFee,
 		Approval: t.Approval, Reason: t.Reason, Status: record.StatusPending,
 	}
 }

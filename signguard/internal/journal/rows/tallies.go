@@ -8,19 +8,6 @@ import (
 	"github.com/signsafe/signsafe/signguard/policy"
 )
 
-// A Turn says who may sign a transaction with floors. A floor is an absolute balance, so two such transactions
-// break each other. The turn is held first under a short lease, while the floors are worked out, and then by the
-// signed attempt until it lands or its blockhash expires.
-type Turn struct {
-	Holder  string    `json:"holder,omitempty"`
-	Lease   time.Time `json:"lease,omitzero"`
-	Attempt string    `json:"attempt,omitempty"`
-	// Slot is where the last holder landed. The next must not read older balances. It is
-	// only the node's word, so it counts just until any sound node has got that far.
-	Slot      uint64    `json:"slot,omitempty"`
-	SlotUntil time.Time `json:"slot_until,omitzero"`
-}
-
 // A Cost is an average price: Units of a token cost Paid. A sale leaves it as it is.
 // Tokens that were bought at a cost that is not on record have no row.
 type Cost struct {
