@@ -62,6 +62,7 @@ func (w *wallet) transfer(ctx context.Context, in transferArguments) (r signguar
 	return signguard.Request{
 		Transactions: []*solana.Transaction{tx},
 		Intent:       signguard.Intent{Spend: signguard.Amounts{asset: amount}, To: []solana.PublicKey{in.To}},
+		PriorityFee:  true,
 	}, err
 }
 

@@ -39,7 +39,8 @@ func (c *call) advance(p *signguard.Proposal, token string) *mcp.CallToolResult 
 	if unattended {
 		why := h.gate.WhyShut(c.ctx)
 		if why != "" { // it has shut since the proposal was made
-			return c.refuse(errors.New(why), signguard.CodeApprovalRequired)
+			c.host.refused(c.ctx, c.visit, string(signguard.CodeApprovalRequired)+": "+why)
+			return c.cancel(p, refusal(signguard.CodeApprovalRequired, why)).forSDK()
 		}
 	}
 	if unattended || p.Endorsed {
@@ -67,7 +68,7 @@ func showsForms(client *mcp.ClientCapabilities) bool {
 func (c *call) ask(p *signguard.Proposal) *mcp.CallToolResult {
 	state, err := c.host.questions.put(question{c.Identity, c.digest, p})
 	if err != nil {
-		return c.refuse(err, signguard.CodeTooManyPending)
+		return c.host.stillWaiting(p, refusalOf(err, signguard.CodeTooManyPending)).forSDK()
 	}
 	c.openForm(p)
 	fields := map[string]*jsonschema.Schema{
@@ -100,7 +101,8 @@ func (c *call) answered() *mcp.CallToolResult {
 		// Execute asks nobody about a proposal that an operator has approved meanwhile, and would sign it.
 		now, err := c.host.guard.Status(c.ctx, q.proposal.ID, signguard.As(c.Identity))
 		if err != nil || now.Endorsed && now.Receipt == nil {
-			return c.refuse(errUserSaidNo, signguard.CodeApprovalDenied)
+			c.host.refused(c.ctx, c.visit, string(signguard.CodeApprovalDenied)+": "+errUserSaidNo.Error())
+			return c.cancel(q.proposal, refusalOf(errUserSaidNo, signguard.CodeApprovalDenied)).forSDK()
 		}
 	}
 	person := signguard.ApproverFunc(func(_ context.Context, p *signguard.Proposal) (bool, error) {
@@ -121,12 +123,36 @@ func (c *call) execute(p *signguard.Proposal, approval signguard.Option) *Result
 	if err == nil {
 		return executed(receipt).about(p)
 	}
-	// A racing retry may have paid, and "refused" would invite paying again.
-	now, _ := guard.Status(c.ctx, p.ID, caller)
-	if now != nil && now.Receipt != nil {
+	refused := refusalOf(err, CodeCouldNotCheck)
+	code := refused.Violations[0].Code
+	mayKeepApproval := code == CodeCouldNotCheck && p.Approval != signguard.ByNobody
+	if code == signguard.CodeApprovalRequired || mayKeepApproval {
+		return c.unlessExecuted(p, c.host.stillWaiting(p, refused))
+	}
+	return c.cancel(p, refused)
+}
+
+// cancel returns a refusal of a proposal only once nothing can pay that any more.
+func (c *call) cancel(p *signguard.Proposal, refused *Result) *Result {
+	err := c.host.guard.Cancel(c.ctx, p.ID, signguard.As(c.Identity))
+	if err != nil {
+		return c.unlessExecuted(p, c.host.stillWaiting(p, refused))
+	}
+	return refused.about(p)
+}
+
+// statusTimeout bounds a last look at a proposal, which is taken even if the call's time is up.
+const statusTimeout = 2 * time.Second
+
+// unlessExecuted returns r, unless a racing retry has paid. Anything but its receipt would invite paying again.
+func (c *call) unlessExecuted(p *signguard.Proposal, r *Result) *Result {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(c.ctx), statusTimeout)
+	defer cancel()
+	now, _ := c.host.guard.Status(ctx, p.ID, signguard.As(c.Identity))
+	if now != nil && now.Status != signguard.StatusPending {
 		return c.host.standing(now)
 	}
-	return refusalOf(err, CodeCouldNotCheck).about(p)
+	return r
 }
 
 // progress reports each broadcast to a client that asked for it.

@@ -23,11 +23,11 @@ const (
 
 // A Result is the structured content of a guarded tool's result.
 type Result struct {
-	Status     signguard.Status      `json:"status" jsonschema:"refused: nothing was signed. pending: nothing is signed until it is approved. landed: the chain confirmed it. failed: it did not land. unknown: it may have landed, so do not send it again. signed: signed for someone else to send."`
+	Status     signguard.Status      `json:"status" jsonschema:"refused: nothing was signed, or will be. pending: nothing is signed until it is approved. landed: the chain confirmed it. failed: it did not land. unknown: it may have landed, so do not send it again. signed: signed for someone else to send."`
 	Message    string                `json:"message" jsonschema:"What happened, and what to do next."`
 	Signature  string                `json:"signature,omitempty" jsonschema:"The id of the transaction, or of the first of several."`
 	Proposal   string                `json:"proposal,omitempty" jsonschema:"The id to give to proposal_status and confirm_proposal."`
-	Violations []signguard.Violation `json:"violations,omitempty" jsonschema:"Why it was refused, or how it broke its intent when it landed: each has a stable code and a message."`
+	Violations []signguard.Violation `json:"violations,omitempty" jsonschema:"Why it was refused or is still pending, or how it broke its intent when it landed: each has a stable code and a message."`
 	Preview    string                `json:"preview,omitempty" jsonschema:"The simulated effects."`
 	Outcomes   []signguard.Outcome   `json:"outcomes,omitempty" jsonschema:"The status and signature of each transaction."`
 	Signed     []string              `json:"signed,omitempty" jsonschema:"The signed transactions in base64, from a tool that does not send them."`
@@ -124,6 +124,13 @@ func (h *Host) waiting(p *signguard.Proposal, why string) *Result {
 		r.Message += " " + why
 	}
 	r.Message += " " + how
+	return r
+}
+
+// stillWaiting describes a proposal that this call could not execute, and that a later one may.
+func (h *Host) stillWaiting(p *signguard.Proposal, refused *Result) *Result {
+	r := h.waiting(p, "This call could not execute it; the violations say why.")
+	r.Violations = refused.Violations
 	return r
 }
 

@@ -84,7 +84,10 @@ func TestToken(t *testing.T) {
 	r := newRig(t, func(s *setup) { s.Policy.Approval.By = signguard.ByToken })
 	c := r.connect(r.pipes(""), older, nil)
 	p := c.want("pending", "pay", object{"cents": 1})
-	c.want(signguard.CodeApprovalRequired, confirmTool, object{"proposal": p.Proposal, "token": "guess"})
+	guess := c.want("pending", confirmTool, object{"proposal": p.Proposal, "token": "guess"})
+	if len(guess.Violations) != 1 || guess.Violations[0].Code != signguard.CodeApprovalRequired {
+		t.Errorf("a wrong token got %+v", guess)
+	}
 	if again := c.want("pending", confirmTool, object{"proposal": p.Proposal}); again.Token != "" {
 		t.Error("the token was given out twice")
 	}
