@@ -126,6 +126,15 @@ func (c *Config) Secret(name string) Secret {
 	return Secret{}
 }
 
+// FallbackRPCURLs returns the URLs that SIGNGUARD_FALLBACK_RPC_URLS lists, in order.
+func (c *Config) FallbackRPCURLs() []Secret {
+	var urls []Secret
+	for url := range strings.FieldsSeq(c.Secret(prefix + "FALLBACK_RPC_URLS").Reveal()) {
+		urls = append(urls, NewSecret(url))
+	}
+	return urls
+}
+
 // Source says where a setting came from: "process environment", or the file
 // and line. It is "" if the setting is not set.
 func (c *Config) Source(name string) string {

@@ -26,6 +26,7 @@ const (
 	KindURL
 
 	kindLedger // a path or a PostgreSQL URL
+	kindURLs   // a list of what KindURL takes
 )
 
 // A Setting is one of the host program's own.
@@ -44,6 +45,7 @@ const (
 var builtin = []Setting{
 	{Name: envFileVar, Kind: KindPath},
 	{Name: prefix + "RPC_URL", Kind: KindURL},
+	{Name: prefix + "FALLBACK_RPC_URLS", Kind: kindURLs},
 	{Name: prefix + "SECOND_RPC_URL", Kind: KindURL},
 	{Name: prefix + "CLUSTER", Kind: KindPlain},
 	{Name: keyFileVar, Kind: KindPath},
@@ -73,6 +75,8 @@ func (k Kind) accept(value string, r *Redactor) (string, error) {
 			return "", err
 		}
 		return value, r.AddURL(value)
+	case kindURLs:
+		return acceptURLs(value, r)
 	case kindLedger:
 		if isPostgres(value) {
 			if err := r.AddURL(value); err != nil {
@@ -87,6 +91,25 @@ func (k Kind) accept(value string, r *Redactor) (string, error) {
 		return path, err
 	}
 	return value, nil
+}
+
+// acceptURLs takes URLs between commas or spaces, and returns them with one space between each two.
+func acceptURLs(value string, r *Redactor) (string, error) {
+	const maxURLs = 8
+	urls := strings.Fields(strings.ReplaceAll(value, ",", " "))
+	if len(urls) == 0 || len(urls) > maxURLs {
+		return "", fmt.Errorf("the value must list 1 to %d URLs, with commas between them", maxURLs)
+	}
+	for i, url := range urls {
+		// With any other separator, the next URL and its key would be sent to this one's host as part of the path.
+		if strings.Count(url, "://") > 1 {
+			return "", fmt.Errorf("URL %d runs into another; put a comma between them", i+1)
+		}
+		if _, err := KindURL.accept(url, r); err != nil {
+			return "", fmt.Errorf("URL %d: %w", i+1, err)
+		}
+	}
+	return strings.Join(urls, " "), nil
 }
 
 func (k Kind) isSecret() bool { return k != KindPlain && k != KindPath }

@@ -18,6 +18,8 @@ type Config struct {
 	Signer any
 	// RPC is the node; see [simulate.NewClient]. Without one the guard signs only messages.
 	RPC *rpc.Client
+	// FallbackRPCs are asked in order while RPC is down or keeps refusing. One on another cluster is never used.
+	FallbackRPCs []*rpc.Client
 	// SecondRPC is an independent node, for [Policy.SecondNode].
 	SecondRPC *rpc.Client
 	// Cluster is where the nodes must be. Zero is devnet.

@@ -55,7 +55,7 @@ func New(ctx context.Context, c Config) (*Guard, error) {
 	g.journal = journal.New(c.Ledger, g.redactor, c.Logger)
 	err := g.configure(c)
 	if err == nil {
-		err = g.connect(ctx, c.RPC, c.SecondRPC)
+		err = g.connect(ctx, c.RPC, c.SecondRPC, c.FallbackRPCs)
 	}
 	if err != nil {
 		return nil, g.redactor.Error(err)
@@ -91,9 +91,13 @@ func (g *Guard) configure(c Config) (err error) {
 	return nil
 }
 
-// connect requires each node that there is to be on the guard's cluster.
-func (g *Guard) connect(ctx context.Context, first, second *rpc.Client) (err error) {
+// connect requires each node that there is to be on the guard's cluster. A fallback is checked when it is needed.
+func (g *Guard) connect(ctx context.Context, first, second *rpc.Client, fallbacks []*rpc.Client) (err error) {
+	if slices.Contains(fallbacks, nil) || first == nil && len(fallbacks) > 0 {
+		return errors.New("fallback RPC clients need a first one, and none may be nil")
+	}
 	if first != nil {
+		first = node.Dependable(g.cluster.Genesis(), first, fallbacks...)
 		g.simulator, err = checkedSimulator(ctx, first, g.cluster)
 		if err != nil {
 			return err
@@ -105,7 +109,7 @@ func (g *Guard) connect(ctx context.Context, first, second *rpc.Client) (err err
 		if _, err := checkedSimulator(ctx, second, g.cluster); err != nil {
 			return fmt.Errorf("second node: %w", err)
 		}
-		g.second = node.New(second)
+		g.second = node.New(node.Dependable(g.cluster.Genesis(), second))
 		nodes = append(nodes, g.second)
 	}
 	if first != nil {

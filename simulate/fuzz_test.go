@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"sync"
 	"testing"
+	"testing/synctest"
 
 	"github.com/gagliardetto/solana-go"
 	"github.com/gagliardetto/solana-go/rpc"
@@ -62,10 +63,13 @@ func FuzzNodeReplies(f *testing.F) {
 			return
 		}
 		node := canned{
-			"simulateTransaction": simulation, "getMultipleAccounts": accounts, "getFeeForMessage": []byte(`{"context":{"slot":99999999},"value":5000}`),
+			"simulateTransaction": simulation, "getMultipleAccounts": accounts, "getFeeForMessage": []byte(`{"context":{"slot":999999999},"value":5000}`),
 			"getGenesisHash": last("getGenesisHash"), "getMinimumBalanceForRentExemption": last("getMinimumBalanceForRentExemption"),
 		}
-		e, err := node.simulator().Simulate(t.Context(), simulate.Request{Transaction: tx, Wallet: tx.Message.AccountKeys[0]})
+		var e *simulate.Effects
+		synctest.Test(t, func(t *testing.T) { // a node that stays behind is asked until the call's timeout
+			e, err = node.simulator().Simulate(t.Context(), simulate.Request{Transaction: tx, Wallet: tx.Message.AccountKeys[0]})
+		})
 		if err != nil {
 			if e != nil || bytes.ContainsFunc([]byte(err.Error()), func(r rune) bool { return r < ' ' }) {
 				t.Fatalf("%v with %q", e, err)

@@ -133,7 +133,6 @@ func TestABadAnswerIsAnErrorNeverAZero(t *testing.T) {
 		"a larger fee":       {simulation, true, value(func(v object) { v["fee"] = 9000 }), "don't add up"},
 		"another amount":     {simulation, true, value(func(v object) { at(v["postTokenBalances"], 0)["uiTokenAmount"].(object)["amount"] = "100" }), "two token balances"},
 		"other tables":       {simulation, true, value(func(v object) { v["loadedAddresses"].(object)["writable"] = []solana.PublicKey{{1}} }), "other addresses"},
-		"a stale read":       {simulation, true, func(r *guardtest.Reply) { r.Result.(object)["context"] = object{"slot": chain.Slot() + 100} }, "RPC node"},
 		"a read cut short":   {read, false, func(r *guardtest.Reply) { r.Result.(object)["value"] = []any{} }, "0 accounts for"},
 		"no table":           {read, false, func(r *guardtest.Reply) { r.Result.(object)["value"] = []any{nil} }, "no lookup table"},
 		"a hidden transfer": {simulation, false, value(func(v object) {

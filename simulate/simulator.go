@@ -167,6 +167,9 @@ func (s *Simulator) pin(ctx context.Context) func() (*pin, error) {
 // checkGenesis goes by the genesis hash, since a URL says nothing about its cluster.
 func (s *Simulator) checkGenesis(ctx context.Context) error {
 	hash, err := s.node.Genesis(ctx)
+	if other, ok := errors.AsType[node.OtherCluster](err); ok {
+		hash, err = other.Genesis, nil
+	}
 	if err == nil && hash != s.cluster.Genesis() {
 		return fmt.Errorf("the RPC node is on %s, but the cluster is set to %s; change one of them",
 			clusterOf(hash), s.cluster)

@@ -70,7 +70,10 @@ func (w *wallet) tokens(ctx context.Context) (signguard.Amounts, error) {
 			return nil, err
 		}
 		for _, account := range reply.Value {
-			data := account.Account.Data.GetBinary() // the mint, the owner, the amount
+			var data []byte // the mint, the owner, the amount
+			if account != nil {
+				data = account.Account.Data.GetBinary()
+			}
 			if len(data) < 72 {
 				return nil, errors.New("the node returned a malformed token account")
 			}

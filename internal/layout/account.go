@@ -72,6 +72,14 @@ func (a *Account) Holder(role Role) solana.PublicKey {
 	return solana.PublicKey{}
 }
 
+// NewerMemoProgramID is a second Memo program, which does what solana.MemoProgramID does.
+var NewerMemoProgramID = solana.MustPublicKeyFromBase58("Memo4c2pN8afCj432Lb7RMVKi9PbQnnW7ewFFaV3oAH")
+
+// IsMemoProgram reports whether program is either Memo program.
+func IsMemoProgram(program solana.PublicKey) bool {
+	return program == solana.MemoProgramID || program == NewerMemoProgramID
+}
+
 // IsTokenProgram reports whether program is Token or Token-2022.
 func IsTokenProgram(program solana.PublicKey) bool {
 	return program == solana.TokenProgramID || program == solana.Token2022ProgramID

@@ -1,14 +1,11 @@
 package node
 
 import (
+	"cmp"
 	"context"
 	"encoding/base64"
-	"errors"
 	"fmt"
 	"slices"
-	"strconv"
-	"strings"
-	"sync"
 
 	"github.com/gagliardetto/solana-go"
 
@@ -25,30 +22,6 @@ const (
 type At struct {
 	Commitment string `json:"commitment"`
 	MinSlot    uint64 `json:"minContextSlot,omitempty"`
-}
-
-// slotted is a reply that says which slot it describes.
-type slotted[T any] struct {
-	Context struct {
-		Slot *uint64 `json:"slot"`
-	} `json:"context"`
-	Value *T `json:"value"`
-}
-
-// atSlot calls a method whose reply is slotted, and requires a value no older than minSlot.
-func atSlot[T any](ctx context.Context, c *Client, minSlot uint64, method string, params ...any) (*T, uint64, error) {
-	reply, err := must[slotted[T]](ctx, c, method, params...)
-	slot := reply.Context.Slot
-	switch {
-	case err != nil:
-		return nil, 0, err
-	case reply.Value == nil || slot == nil:
-		return nil, 0, incomplete(method, "a value or its slot")
-	case *slot < minSlot:
-		return nil, 0, fmt.Errorf("RPC node: %s: it answered for slot %d, before the slot %d that was asked for",
-			method, *slot, minSlot)
-	}
-	return reply.Value, *slot, nil
 }
 
 // An account's fields are nil where the node left them out. One that doesn't exist is nil itself.
@@ -105,15 +78,35 @@ func (a *account) convert(prefix int) (layout.Account, error) {
 	return layout.Account{Lamports: *a.Lamports, Program: solana.PublicKey(*a.Owner), Space: space, Data: data}, nil
 }
 
-// Accounts reads and parses accounts, in as many pages as the node needs.
-// It returns the oldest slot that it saw. With a prefix above 0 it reads only
-// that much data, except of a token program's accounts.
+// A Span is the oldest and the newest slot that the replies to one read describe. Zero is no reply.
+type Span struct{ Oldest, Newest uint64 }
+
+// Join returns the span of both reads.
+func (s Span) Join(other Span) Span {
+	if s == (Span{}) || other == (Span{}) {
+		return cmp.Or(s, other)
+	}
+	return Span{Oldest: min(s.Oldest, other.Oldest), Newest: max(s.Newest, other.Newest)}
+}
+
+// Accounts reads and parses accounts, all from one endpoint, in as many pages as that needs. Each page can be of
+// another slot. With a prefix above 0 it reads only that much data, except of a token program's accounts.
 func (c *Client) Accounts(
 	ctx context.Context, keys []solana.PublicKey, at At, prefix int,
-) ([]layout.Account, uint64, error) {
-	accounts, slot, err := c.pages(ctx, keys, at, prefix)
+) (accounts []layout.Account, span Span, err error) {
+	err = c.WithOne(ctx, func(one *Client) (err error) {
+		accounts, span, err = one.accounts(ctx, keys, at, prefix)
+		return err
+	})
+	return accounts, span, err
+}
+
+func (c *Client) accounts(
+	ctx context.Context, keys []solana.PublicKey, at At, prefix int,
+) ([]layout.Account, Span, error) {
+	accounts, span, err := c.pages(ctx, keys, at, prefix)
 	if err != nil {
-		return nil, 0, err
+		return nil, Span{}, err
 	}
 	var long []solana.PublicKey
 	for i := range accounts {
@@ -121,14 +114,14 @@ func (c *Client) Accounts(
 			long = append(long, keys[i])
 		}
 	}
-	whole, _, err := c.pages(ctx, long, at, 0)
+	whole, later, err := c.pages(ctx, long, at, 0)
 	if err != nil {
-		return nil, 0, err
+		return nil, Span{}, err
 	}
 	for i, key := range long {
 		accounts[slices.Index(keys, key)] = whole[i]
 	}
-	return accounts, slot, parse(keys, accounts)
+	return accounts, span.Join(later), parse(keys, accounts)
 }
 
 func parse(keys []solana.PublicKey, accounts []layout.Account) error {
@@ -138,65 +131,6 @@ func parse(keys []solana.PublicKey, accounts []layout.Account) error {
 		}
 	}
 	return nil
-}
-
-func (c *Client) pages(
-	ctx context.Context, keys []solana.PublicKey, at At, prefix int,
-) ([]layout.Account, uint64, error) {
-	const method = "getMultipleAccounts"
-	if len(keys) == 0 {
-		return nil, 0, nil
-	}
-	config := struct {
-		At
-		Encoding string         `json:"encoding"`
-		Slice    map[string]int `json:"dataSlice,omitempty"`
-	}{At: at, Encoding: "base64"}
-	if prefix > 0 {
-		config.Slice = map[string]int{"offset": 0, "length": prefix}
-	}
-	var (
-		accounts = make([]layout.Account, len(keys))
-		size     = min(int(c.pageSize.Load()), len(keys))
-		calls    []func(context.Context) error
-		mu       sync.Mutex
-		slots    []uint64
-	)
-	for from := 0; from < len(keys); from += size {
-		to := min(from+size, len(keys))
-		calls = append(calls, func(ctx context.Context) error {
-			page, slot, err := atSlot[[]*account](ctx, c, at.MinSlot, method, addresses(keys[from:to]), config)
-			if err != nil {
-				return err
-			}
-			mu.Lock()
-			defer mu.Unlock()
-			slots = append(slots, slot)
-			return convert(method, *page, accounts[from:to], prefix)
-		})
-	}
-	err := Together(ctx, calls...)
-	if limit := pageLimit(err, size); limit > 0 {
-		c.pageSize.Store(int64(limit))
-		return c.pages(ctx, keys, at, prefix)
-	}
-	if err != nil {
-		return nil, 0, err
-	}
-	return accounts, slices.Min(slots), nil
-}
-
-// pageLimit returns a smaller page size if err says that size was too many, or else 0.
-func pageLimit(err error, size int) int {
-	e, ok := errors.AsType[*Error](err)
-	if !ok || e.Code != codeInvalidParams || !strings.Contains(strings.ToLower(e.Message), "too many") {
-		return 0
-	}
-	_, stated, _ := strings.Cut(e.Message, "max ")
-	if limit, err := strconv.Atoi(stated); err == nil && limit < size {
-		return limit
-	}
-	return size / 2
 }
 
 func addresses(keys []solana.PublicKey) []string {

@@ -38,17 +38,28 @@ type envelope[T any] struct {
 	Error  *Error          `json:"error"`
 }
 
-// decode reads a whole reply. It drops the decoder's errors, which can quote the node's text.
-func (e *envelope[T]) decode(method string, body []byte) error {
-	limit := maxValues
+// valueLimit returns how many values the guard's own calls of a method may get.
+func valueLimit(method string) int {
 	if method == "getBlocks" || method == "getBlock" {
-		limit = maxBlockValues
+		return maxBlockValues
 	}
-	depth, commas := jsonsize.Of(body)
-	if depth > maxDepth || commas > limit || json.Unmarshal(body, e) != nil {
-		return errMalformed
+	return maxValues
+}
+
+// resultOf returns a reply's result, which is nil if that is null, or the node's own error, made safe to print.
+// It drops the decoder's errors, which can quote the node's text.
+func resultOf[T any](x exchange, valueLimit int) (*T, error) {
+	var reply envelope[T]
+	depth, commas := jsonsize.Of(x.body)
+	switch {
+	case depth > maxDepth || commas > valueLimit || json.Unmarshal(x.body, &reply) != nil:
+		return nil, errMalformed
+	case reply.Error != nil:
+		return nil, reply.Error.masked(x.request)
+	case !hasID(x.request, reply.ID):
+		return nil, errors.New("the reply belongs to another request")
 	}
-	return nil
+	return reply.Result, nil
 }
 
 // encoding/json leaves a zero where a value is null or missing. A zero balance or address would be believed,

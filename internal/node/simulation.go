@@ -6,6 +6,7 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
+	"strconv"
 
 	"github.com/gagliardetto/solana-go"
 
@@ -45,15 +46,60 @@ func (m *Meta) checkTokenBalances(method string) error {
 	return nil
 }
 
-// An Inner is an instruction that a program made. The node gives either
-// Parsed, or Accounts and Data.
+// An Inner is an instruction that a program made. The node gives its Program with either Parsed, or Accounts
+// and Data. Or it gives the compiled form, in which ProgramIndex and Accounts are places among the transaction's keys.
 type Inner struct {
-	Parent   int             `json:"-"` // the top-level instruction that made it; negative if the node doesn't say
-	Program  *Key            `json:"programId"`
-	Parsed   json.RawMessage `json:"parsed"`
-	Accounts []Key           `json:"accounts"`
-	Data     *string         `json:"data"`
-	Height   uint8           `json:"stackHeight"` // 2 if a top-level instruction made it, or 0 if the node doesn't say
+	Parent       int             `json:"-"` // the top-level instruction that made it; negative if the node doesn't say
+	Program      *Key            `json:"programId"`
+	ProgramIndex *uint8          `json:"programIdIndex"`
+	Parsed       json.RawMessage `json:"parsed"`
+	Accounts     []Reference     `json:"accounts"`
+	Data         *string         `json:"data"`
+	Height       uint8           `json:"stackHeight"` // 2 if a top-level instruction made it, or 0 if not given
+}
+
+// A Reference names an account by its address, or by its place among the transaction's keys.
+type Reference struct {
+	address Key
+	index   uint8
+	isIndex bool
+}
+
+// UnmarshalJSON reads an address or an index.
+func (r *Reference) UnmarshalJSON(data []byte) error {
+	if data[0] == '"' {
+		return r.address.UnmarshalJSON(data)
+	}
+	index, err := strconv.ParseUint(string(data), 10, 8)
+	*r = Reference{index: uint8(index), isIndex: true}
+	return err
+}
+
+func (r Reference) resolve(keys []solana.PublicKey) (_ solana.PublicKey, ok bool) {
+	switch {
+	case !r.isIndex:
+		return solana.PublicKey(r.address), true
+	case int(r.index) < len(keys):
+		return keys[r.index], true
+	}
+	return solana.PublicKey{}, false
+}
+
+// Resolve returns the instruction's program and accounts, given the transaction's keys in the runtime's order.
+// It is not ok if the program is missing, or an index is out of range.
+func (ix *Inner) Resolve(keys []solana.PublicKey) (program solana.PublicKey, accounts []solana.PublicKey, ok bool) {
+	switch {
+	case ix.Program != nil:
+		program, ok = solana.PublicKey(*ix.Program), true
+	case ix.ProgramIndex != nil:
+		program, ok = Reference{index: *ix.ProgramIndex, isIndex: true}.resolve(keys)
+	}
+	for _, reference := range ix.Accounts {
+		account, known := reference.resolve(keys)
+		accounts = append(accounts, account)
+		ok = ok && known
+	}
+	return program, accounts, ok
 }
 
 // A Simulation is the node's answer to simulateTransaction.

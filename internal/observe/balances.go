@@ -28,9 +28,11 @@ func (o *Observer) useBalances(v *Observation) error {
 	if err := o.checkLoaded(v); err != nil {
 		return err
 	}
-	latest := max(v.slot, sim.Slot)
-	if latest-min(v.slot, sim.Slot) > maxSlotGap {
-		why := fmt.Sprintf("the node read accounts at slot %d, but simulated at slot %d", v.slot, sim.Slot)
+	all := v.slots.Join(node.Span{Oldest: sim.Slot, Newest: sim.Slot})
+	latest := all.Newest
+	if latest-all.Oldest > maxSlotGap {
+		why := fmt.Sprintf("the node read accounts at slots %d to %d, but simulated at slot %d",
+			v.slots.Oldest, v.slots.Newest, sim.Slot)
 		return stale{why, latest}
 	}
 

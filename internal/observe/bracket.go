@@ -9,13 +9,13 @@ import (
 	"github.com/signsafe/signsafe/internal/node"
 )
 
-// readThenSimulate opens the bracket around an older node's simulation, which is no older than the read.
+// readThenSimulate opens the bracket around an older node's simulation, which is no older than any page read.
 func (o *Observer) readThenSimulate(ctx context.Context, v *Observation) (err error) {
-	v.Before, v.slot, err = o.read(ctx, v, v.MinSlot)
+	v.Before, v.slots, err = o.read(ctx, v, v.MinSlot)
 	if err != nil {
 		return err
 	}
-	return o.simulate(ctx, v, max(v.MinSlot, v.slot), o.watch(v))
+	return o.simulate(ctx, v, max(v.MinSlot, v.slots.Newest), o.watch(v))
 }
 
 // readAgain closes the bracket around an older node's simulation. What the
@@ -24,10 +24,10 @@ func (o *Observer) readThenSimulate(ctx context.Context, v *Observation) (err er
 func (o *Observer) readAgain(ctx context.Context, v *Observation) error {
 	var (
 		again []layout.Account
-		slot  uint64
+		slots node.Span
 	)
 	err := node.Together(ctx, func(ctx context.Context) (err error) {
-		again, slot, err = o.read(ctx, v, v.Sim.Slot)
+		again, slots, err = o.read(ctx, v, v.Sim.Slot)
 		return err
 	}, func(ctx context.Context) (err error) {
 		v.Fee, err = o.fee(ctx, v)
@@ -46,7 +46,7 @@ func (o *Observer) readAgain(ctx context.Context, v *Observation) error {
 		// Anyone can make an account busy by paying into it, and that must not hide what the wallet loses in it.
 		losesUs := (v.NamesUs(earlier) || v.NamesUs(later)) && !v.NamesUs(&v.After[i])
 		if v.Concerns(i, earlier) || v.Concerns(i, later) || losesUs {
-			return stale{fmt.Sprintf("the wallet's account %s changed during the check", v.Keys[i]), slot}
+			return stale{fmt.Sprintf("the wallet's account %s changed during the check", v.Keys[i]), slots.Newest}
 		}
 		busy = append(busy, i)
 	}

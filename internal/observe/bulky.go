@@ -63,7 +63,7 @@ func (o *Observer) readBeside(ctx context.Context, v *Observation) error {
 	done := make(chan error, 1)
 	go func() { done <- o.simulate(first, v, v.MinSlot, watch) }()
 	var err error
-	v.Before, v.slot, err = o.read(ctx, v, v.MinSlot)
+	v.Before, v.slots, err = o.read(ctx, v, v.MinSlot)
 	if err == nil && o.choseWell(v) {
 		return <-done
 	}

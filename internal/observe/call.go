@@ -93,8 +93,8 @@ func (c *Call) Names(key solana.PublicKey) bool {
 func Stock(program solana.PublicKey) bool {
 	switch program {
 	case solana.SystemProgramID, solana.TokenProgramID, solana.Token2022ProgramID,
-		solana.SPLAssociatedTokenAccountProgramID, solana.MemoProgramID, solana.ComputeBudget,
-		solana.StakeProgramID, solana.AddressLookupTableProgramID:
+		solana.SPLAssociatedTokenAccountProgramID, solana.MemoProgramID, layout.NewerMemoProgramID,
+		solana.ComputeBudget, solana.StakeProgramID, solana.AddressLookupTableProgramID:
 		return true
 	}
 	return false

@@ -121,7 +121,7 @@ func rose(change amount.Sum, plain, all inOut) bool {
 func (v *Observation) showsGrant(c *Call, later []Call) bool {
 	key := c.account(0)
 	i := v.Index(key)
-	mayUndo := func(l Call) bool { return l.Program != solana.MemoProgramID && l.Names(key) }
+	mayUndo := func(l Call) bool { return !layout.IsMemoProgram(l.Program) && l.Names(key) }
 	if !slices.Contains(v.watched, i) || slices.ContainsFunc(later, mayUndo) {
 		return true
 	}

@@ -4,6 +4,8 @@ import (
 	"encoding/binary"
 
 	"github.com/gagliardetto/solana-go"
+
+	"github.com/signsafe/signsafe/internal/layout"
 )
 
 const (
@@ -46,7 +48,7 @@ func (c *Call) decode() {
 		if c.tag32() == loaderClose {
 			c.links(Close, c.account(0), c.account(1))
 		}
-	case solana.MemoProgramID, solana.ComputeBudget:
+	case solana.MemoProgramID, layout.NewerMemoProgramID, solana.ComputeBudget:
 		c.Kind = Inert
 	}
 }

@@ -42,15 +42,20 @@ const (
 
 // An Observer is safe for concurrent use.
 type Observer struct {
-	node   *node.Client
+	node *node.Client
+	*hints
+}
+
+// Hints save requests. Each is checked against the answers that it is used with, so any endpoint may have given it.
+type hints struct {
 	older  atomic.Bool // the last simulation came without balances
 	tables cache.Map[solana.PublicKey, []solana.PublicKey]
 	bulky  cache.Map[solana.PublicKey, struct{}]
 }
 
-// New returns an observer of one node.
+// New returns an observer of a client's nodes.
 func New(client *node.Client) *Observer {
-	o := &Observer{node: client}
+	o := &Observer{node: client, hints: new(hints)}
 	o.tables.Max = 512
 	o.bulky.Max = 4096
 	return o
@@ -81,9 +86,9 @@ type Observation struct {
 	Proxies []solana.PublicKey
 
 	index   map[solana.PublicKey]int
-	watched []int  // the Keys whose after state the simulation returns
-	omitted []int  // writable, but too large to ask for
-	slot    uint64 // of the read that gave Before
+	watched []int     // the Keys whose after state the simulation returns
+	omitted []int     // writable, but too large to ask for
+	slots   node.Span // of the read that gave Before
 }
 
 // stale is the error for two answers that don't describe the same moment.
@@ -101,7 +106,16 @@ func inconsistent(format string, args ...any) error {
 
 // Observe simulates a transaction. A failed simulation is not an error.
 // It returns no observation whose two states are of different moments: it tries again, at a later slot.
-func (o *Observer) Observe(ctx context.Context, r Request) (*Observation, error) {
+// All that an observation holds comes from one endpoint. If that fails midway, the next one is asked for all of it.
+func (o *Observer) Observe(ctx context.Context, r Request) (v *Observation, err error) {
+	err = o.node.WithOne(ctx, func(one *node.Client) (err error) {
+		v, err = (&Observer{node: one, hints: o.hints}).observe(ctx, r)
+		return err
+	})
+	return v, err
+}
+
+func (o *Observer) observe(ctx context.Context, r Request) (*Observation, error) {
 	bracket := o.older.Load()
 	for try := 1; ; try++ {
 		v, err := o.try(ctx, r, bracket)
@@ -173,23 +187,23 @@ func newObservation(r Request, keys []solana.PublicKey) *Observation {
 	return v
 }
 
-// read returns the state of each of v.Keys, and its slot. It leaves out top-level programs, which can't change.
-func (o *Observer) read(ctx context.Context, v *Observation, minSlot uint64) ([]layout.Account, uint64, error) {
+// read returns the state of each of v.Keys, and its slots. It leaves out top-level programs, which can't change.
+func (o *Observer) read(ctx context.Context, v *Observation, minSlot uint64) ([]layout.Account, node.Span, error) {
 	keys := make([]solana.PublicKey, 0, len(v.Keys))
 	for i, key := range v.Keys {
 		if !v.isProgram(i) {
 			keys = append(keys, key)
 		}
 	}
-	read, slot, err := o.node.Accounts(ctx, keys, node.At{Commitment: node.Confirmed, MinSlot: minSlot}, Prefix)
+	read, slots, err := o.node.Accounts(ctx, keys, node.At{Commitment: node.Confirmed, MinSlot: minSlot}, Prefix)
 	if err != nil {
-		return nil, 0, err
+		return nil, node.Span{}, err
 	}
 	all := make([]layout.Account, len(v.Keys))
 	for n, key := range keys {
 		all[v.index[key]] = read[n]
 	}
-	return all, slot, nil
+	return all, slots, nil
 }
 
 // simulate sets v.Sim.

@@ -96,7 +96,7 @@ func appendParsed(calls []Call, c Call, parsed []byte) []Call {
 		Info parsedInfo
 	}
 	c.parsed = parsed
-	if c.Program == solana.MemoProgramID {
+	if layout.IsMemoProgram(c.Program) {
 		c.Kind = Inert
 	}
 	if c.Kind == Inert || json.Unmarshal(parsed, &p) != nil {

@@ -50,19 +50,18 @@ func (v *Observation) logsShowNoInnerCall() bool {
 
 // appendInner decodes an inner instruction, in whichever form the node gave it.
 func (v *Observation) appendInner(calls []Call, ix node.Inner) ([]Call, error) {
-	if ix.Program == nil || ix.Parsed == nil && ix.Data == nil {
-		return nil, inconsistent("an inner instruction lacks its program or its data")
+	program, accounts, ok := ix.Resolve(v.Keys[:v.Count])
+	if !ok || ix.Parsed == nil && ix.Data == nil {
+		return nil, inconsistent("an inner instruction lacks its program or its data, or names an unknown account")
 	}
 	if ix.Parent < 0 || ix.Parent >= len(v.Tx.Message.Instructions) {
 		return nil, inconsistent("an inner instruction belongs to none of the transaction's")
 	}
-	c := Call{Program: solana.PublicKey(*ix.Program), Inner: true, Parent: ix.Parent, height: ix.Height}
+	c := Call{Program: program, Inner: true, Parent: ix.Parent, height: ix.Height}
 	if ix.Parsed != nil {
 		return appendParsed(calls, c, ix.Parsed), nil
 	}
-	for _, key := range ix.Accounts {
-		c.accounts = append(c.accounts, solana.PublicKey(key))
-	}
+	c.accounts = accounts
 	if len(*ix.Data) > maxCallText { // base58 takes quadratic time
 		return nil, inconsistent("an inner instruction is larger than the runtime allows")
 	}

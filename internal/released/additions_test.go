@@ -5,15 +5,18 @@ package released
 import (
 	"context"
 	"encoding/json"
+	"log/slog"
 	"testing"
 	"time"
 
 	"github.com/gagliardetto/solana-go"
+	"github.com/gagliardetto/solana-go/rpc"
 
 	"github.com/signsafe/signsafe/configsafe"
 	"github.com/signsafe/signsafe/signguard"
 	"github.com/signsafe/signsafe/signguard/ledger/sqlite"
 	"github.com/signsafe/signsafe/signguard/operator"
+	"github.com/signsafe/signsafe/simulate"
 	"github.com/signsafe/signsafe/simulate/profile"
 )
 
@@ -39,6 +42,20 @@ var _ interface {
 } = new(signguard.Guard)
 
 // Structs keep their fields' names, types, order and tags, so unkeyed literals, conversions and JSON still work.
+
+var _ signguard.Config = struct {
+	Signer       any
+	RPC          *rpc.Client
+	FallbackRPCs []*rpc.Client
+	SecondRPC    *rpc.Client
+	Cluster      simulate.Cluster
+	Policy       signguard.Policy
+	Ledger       signguard.Ledger
+	Approver     signguard.Approver
+	Rules        []signguard.Rule
+	Redactor     *configsafe.Redactor
+	Logger       *slog.Logger
+}{}
 
 var _ signguard.Halt = struct {
 	Wallet    string           `json:"wallet"`

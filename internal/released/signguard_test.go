@@ -205,19 +205,6 @@ var _ signguard.Challenge = struct {
 	Nonce    string
 }{}
 
-var _ signguard.Config = struct {
-	Signer    any
-	RPC       *rpc.Client
-	SecondRPC *rpc.Client
-	Cluster   simulate.Cluster
-	Policy    signguard.Policy
-	Ledger    signguard.Ledger
-	Approver  signguard.Approver
-	Rules     []signguard.Rule
-	Redactor  *configsafe.Redactor
-	Logger    *slog.Logger
-}{}
-
 var _ signguard.Exception = struct {
 	Kind       simulate.ControlKind `json:"kind"`
 	Account    solana.PublicKey     `json:"account,omitzero"`
@@ -365,6 +352,19 @@ var (
 	_ *bool                = &new(signguard.Outcome).Floors
 	_ *[]signguard.Bound   = &new(signguard.Outcome).Bounds
 	_ **solana.Transaction = &new(signguard.Outcome).Transaction
+
+	// Config has gained a field too.
+	_                       = signguard.Config{}
+	_ *any                  = &new(signguard.Config).Signer
+	_ **rpc.Client          = &new(signguard.Config).RPC
+	_ **rpc.Client          = &new(signguard.Config).SecondRPC
+	_ *simulate.Cluster     = &new(signguard.Config).Cluster
+	_ *signguard.Policy     = &new(signguard.Config).Policy
+	_ *signguard.Ledger     = &new(signguard.Config).Ledger
+	_ *signguard.Approver   = &new(signguard.Config).Approver
+	_ *[]signguard.Rule     = &new(signguard.Config).Rules
+	_ **configsafe.Redactor = &new(signguard.Config).Redactor
+	_ **slog.Logger         = &new(signguard.Config).Logger
 
 	// Proposal has gained a field too.
 	_                           = signguard.Proposal{}

@@ -49,7 +49,8 @@ type Options struct {
 type Setup struct {
 	Guard  *signguard.Guard
 	Config *configsafe.Config
-	// RPC is the guard's node. Pass its errors through the guard's redactor: they can hold the URL.
+	// RPC is the guard's node, with its retries, fallbacks, timeout and size limit. No error holds the URL.
+	// Use errors.As to find a *jsonrpc.RPCError or a *jsonrpc.HTTPError.
 	RPC *rpc.Client
 
 	close func() error

@@ -6,6 +6,7 @@ import (
 
 	"github.com/gagliardetto/solana-go"
 
+	"github.com/signsafe/signsafe/internal/layout"
 	"github.com/signsafe/signsafe/internal/safetext"
 	"github.com/signsafe/signsafe/signguard/internal/spell"
 	"github.com/signsafe/signsafe/simulate"
@@ -15,7 +16,7 @@ import (
 // IsDefaultProgram reports whether a policy allows a program without listing it.
 func IsDefaultProgram(id solana.PublicKey) bool {
 	return isOneOf(id, solana.SystemProgramID, solana.TokenProgramID, solana.Token2022ProgramID,
-		solana.SPLAssociatedTokenAccountProgramID, solana.MemoProgramID, solana.ComputeBudget)
+		solana.SPLAssociatedTokenAccountProgramID, solana.MemoProgramID, layout.NewerMemoProgramID, solana.ComputeBudget)
 }
 
 // ProgramsNamed returns the production addresses of programs that the library has a profile for, such as "jupiter".
@@ -87,6 +88,10 @@ func (p *Policy) lists(call simulate.Call) (listed, allowed bool) {
 			listed = true
 			allowed = allowed || len(program.Instructions) == 0 || slices.ContainsFunc(program.Instructions, starts)
 		}
+	}
+	// A policy that narrows Memo among the default programs narrows the newer Memo too.
+	if !listed && !p.OnlyListedPrograms && call.Program == layout.NewerMemoProgramID {
+		return p.lists(simulate.Call{Program: solana.MemoProgramID, Data: call.Data})
 	}
 	return listed, allowed
 }

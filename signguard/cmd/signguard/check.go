@@ -66,7 +66,7 @@ func defineCheck(c *cli, flags *flag.FlagSet) *checkFlags {
 
 // prepare reads the flags and the transaction. It makes no request.
 func (f *checkFlags) prepare(c *cli, name string) (*review.Terms, *simulate.Simulator, *solana.Transaction, error) {
-	url, cluster, err := f.node(c)
+	config, cluster, err := f.node(c)
 	if cluster == "" {
 		return nil, nil, nil, err
 	}
@@ -83,16 +83,16 @@ func (f *checkFlags) prepare(c *cli, name string) (*review.Terms, *simulate.Simu
 	if err != nil {
 		return nil, nil, nil, err
 	}
-	_, simulator, err := settings.Connect(url, cluster)
+	_, simulator, err := settings.Connect(config.RPCURL, cluster, config.FallbackRPCURLs()...)
 	return terms, simulator, tx.Copy(), err
 }
 
 // node takes from the settings what the flags leave out. The cluster is empty if it is not known.
-func (f *checkFlags) node(c *cli) (url configsafe.Secret, cluster simulate.Cluster, err error) {
-	config := new(configsafe.Config)
+func (f *checkFlags) node(c *cli) (config *configsafe.Config, cluster simulate.Cluster, err error) {
+	config = new(configsafe.Config)
 	if f.rpc == "" || f.cluster == "" {
 		if config, err = c.settings(); err != nil {
-			return url, "", err
+			return nil, "", err
 		}
 	}
 	if f.cluster == "" {
@@ -104,12 +104,12 @@ func (f *checkFlags) node(c *cli) (url configsafe.Secret, cluster simulate.Clust
 		var urlErr error
 		config, urlErr = configsafe.Load(configsafe.Options{Environ: []string{"SIGNGUARD_RPC_URL=" + f.rpc}, Stderr: io.Discard})
 		if urlErr != nil {
-			return url, cluster, errors.Join(err, errors.New("--rpc: it must be an https URL, or an http one on loopback"))
+			return nil, cluster, errors.Join(err, errors.New("--rpc: it must be an https URL, or an http one on loopback"))
 		}
 		c.redact = config.Redactor().String
 	}
 	if config.RPCURL.IsZero() {
 		err = errors.Join(err, errors.New("--rpc: it is required, unless SIGNGUARD_RPC_URL is set"))
 	}
-	return config.RPCURL, cluster, err
+	return config, cluster, err
 }

@@ -159,7 +159,8 @@ func (d *Desk) Balances(ctx context.Context, wallet solana.PublicKey) (list []si
 	}
 	var simulator *simulate.Simulator
 	if file.NeedsNode() && !d.config.RPCURL.IsZero() {
-		if _, simulator, err = settings.Connect(d.config.RPCURL, cluster); err != nil {
+		_, simulator, err = settings.Connect(d.config.RPCURL, cluster, d.config.FallbackRPCURLs()...)
+		if err != nil {
 			return nil, units, err
 		}
 	}

@@ -8,21 +8,14 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/gagliardetto/solana-go"
 
 	"github.com/signsafe/signsafe/configsafe"
-	"github.com/signsafe/signsafe/internal/node"
 	"github.com/signsafe/signsafe/internal/safefile"
 	"github.com/signsafe/signsafe/signguard"
 	"github.com/signsafe/signsafe/signguard/internal/settings"
-	"github.com/signsafe/signsafe/signguard/internal/tokens"
-	"github.com/signsafe/signsafe/simulate"
 )
-
-// patience bounds the wait for each node.
-const patience = 10 * time.Second
 
 // A Fact is one line about the set-up.
 type Fact struct {
@@ -86,53 +79,6 @@ func (e *exam) problem(err error) bool {
 		e.Problems = slices.Concat(e.Problems, strings.Split(err.Error(), "\n"))
 	}
 	return err == nil
-}
-
-// node returns a simulator and a client on the first node, if that is sound.
-func (e *exam) node(ctx context.Context) (*simulate.Simulator, *node.Client) {
-	if e.Cluster == "" {
-		return nil, nil
-	}
-	if e.Config.Cluster == "" {
-		e.fact("Cluster", "%s, since SIGNGUARD_CLUSTER is not set", e.Cluster)
-	} else {
-		e.fact("Cluster", "%s", e.Cluster)
-	}
-	if second := e.Config.SecondRPCURL; !second.IsZero() && second.Equal(e.Config.RPCURL) {
-		e.warn("both RPC URLs are the same, so the second node proves nothing; use another provider")
-	}
-	simulator, client := e.reach(ctx, "SIGNGUARD_RPC_URL")
-	e.reach(ctx, "SIGNGUARD_SECOND_RPC_URL")
-	if client == nil || e.Config.Key == nil {
-		return simulator, client
-	}
-	accounts, _, err := client.Accounts(ctx, []solana.PublicKey{e.Config.Key.Address()}, node.At{Commitment: node.Confirmed}, 0)
-	if e.problem(err) {
-		e.fact("Balance", "%s", tokens.Units{}.Spell(signguard.SOL, accounts[0].Lamports))
-		if accounts[0].Lamports == 0 {
-			e.warn("the wallet has no SOL on %s, so it can pay no fee; fund it", e.Cluster)
-		}
-	}
-	return simulator, client
-}
-
-func (e *exam) reach(ctx context.Context, setting string) (*simulate.Simulator, *node.Client) {
-	url := e.Config.Secret(setting)
-	if url.IsZero() {
-		return nil, nil
-	}
-	ctx, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
-	client, simulator, err := settings.Connect(url, e.Cluster)
-	if err == nil {
-		err = simulator.CheckCluster(ctx)
-	}
-	if err != nil {
-		e.problem(fmt.Errorf("%s: %s: %w; check the URL, its API key and SIGNGUARD_CLUSTER", e.Config.Source(setting), setting, err))
-		return nil, nil
-	}
-	e.fact("Node", "%s answers, and is on %s", setting, e.Cluster)
-	return simulator, node.New(client)
 }
 
 // guard makes the checks of policy against key that only building a guard does.

@@ -11,6 +11,7 @@ import (
 	"github.com/gagliardetto/solana-go/rpc"
 
 	"github.com/signsafe/signsafe/configsafe"
+	"github.com/signsafe/signsafe/internal/node"
 	"github.com/signsafe/signsafe/signguard"
 	"github.com/signsafe/signsafe/signguard/internal/policyfile"
 	"github.com/signsafe/signsafe/signguard/internal/tokens"
@@ -71,9 +72,15 @@ func Cluster(config *configsafe.Config) (simulate.Cluster, error) {
 	return cluster, err
 }
 
-// Connect returns a client of the node at url and a simulator on it. It makes no request.
-func Connect(url configsafe.Secret, cluster simulate.Cluster) (*rpc.Client, *simulate.Simulator, error) {
-	client := simulate.NewClient(url.Reveal())
+// Connect returns a client of the node at url and of its fallbacks, and a simulator on that. It makes no request.
+func Connect(
+	url configsafe.Secret, cluster simulate.Cluster, fallbackURLs ...configsafe.Secret,
+) (*rpc.Client, *simulate.Simulator, error) {
+	var fallbacks []*rpc.Client
+	for _, fallback := range fallbackURLs {
+		fallbacks = append(fallbacks, simulate.NewClient(fallback.Reveal()))
+	}
+	client := node.Dependable(cluster.Genesis(), simulate.NewClient(url.Reveal()), fallbacks...)
 	simulator, err := simulate.New(client, cluster)
 	return client, simulator, err
 }
@@ -83,7 +90,8 @@ func Connect(url configsafe.Secret, cluster simulate.Cluster) (*rpc.Client, *sim
 func (s *Server) Guard(ctx context.Context) (c signguard.Config, units tokens.Units, err error) {
 	c = signguard.Config{Signer: s.Config.Key, Cluster: s.Cluster, Redactor: s.Config.Redactor()}
 	var simulator *simulate.Simulator
-	if c.RPC, simulator, err = Connect(s.Config.RPCURL, s.Cluster); err == nil {
+	c.RPC, simulator, err = Connect(s.Config.RPCURL, s.Cluster, s.Config.FallbackRPCURLs()...)
+	if err == nil {
 		c.Policy, units, err = s.Policy.Resolve(ctx, simulator)
 	}
 	if !s.Config.SecondRPCURL.IsZero() {
