@@ -6,6 +6,7 @@ package node
 import (
 	"context"
 
+	"github.com/gagliardetto/solana-go"
 	"github.com/gagliardetto/solana-go/rpc"
 	"golang.org/x/sync/errgroup"
 )
@@ -23,7 +24,7 @@ func New(client *rpc.Client) *Client {
 	if c := behindDependable(client); c != nil {
 		return c
 	}
-	return &Client{endpoints: []*endpoint{{rpc: client}}}
+	return newEndpoint(client, solana.Hash{}, false).alone
 }
 
 // Together runs calls at once. The first error cancels the others, and is returned.

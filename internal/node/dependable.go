@@ -32,7 +32,7 @@ func Dependable(genesis solana.Hash, first *rpc.Client, fallbacks ...*rpc.Client
 	for _, client := range slices.Concat([]*rpc.Client{first}, fallbacks) {
 		for _, e := range New(client).endpoints {
 			isFallback := len(c.endpoints) > 0
-			c.endpoints = append(c.endpoints, &endpoint{rpc: e.rpc, genesis: genesis, isFallback: isFallback})
+			c.endpoints = append(c.endpoints, newEndpoint(e.rpc, genesis, isFallback))
 		}
 	}
 	client := rpc.NewWithCustomRPCClient(dependable{c})

@@ -25,9 +25,16 @@ type endpoint struct {
 	rpc        *rpc.Client
 	genesis    solana.Hash // of the cluster that it must be on; zero if that is not known
 	isFallback bool
+	alone      *Client // asks only this endpoint, and only while it is on its cluster
 
 	checked, failed moment
 	pageLimit       atomic.Pointer[pageLimit]
+}
+
+func newEndpoint(client *rpc.Client, genesis solana.Hash, isFallback bool) *endpoint {
+	e := &endpoint{rpc: client, genesis: genesis, isFallback: isFallback}
+	e.alone = &Client{endpoints: []*endpoint{e}, checks: !genesis.IsZero()}
+	return e
 }
 
 // A moment is when something last happened. It is safe for concurrent use.
@@ -45,11 +52,6 @@ type OtherCluster struct{ Genesis solana.Hash }
 
 func (e OtherCluster) Error() string {
 	return fmt.Sprintf("it is on another cluster, whose genesis hash is %s", e.Genesis)
-}
-
-// alone returns a client that asks only e, and only while e is on its cluster.
-func (e *endpoint) alone() *Client {
-	return &Client{endpoints: []*endpoint{e}, checks: !e.genesis.IsZero()}
 }
 
 // try makes a request of c's only endpoint, once.
@@ -85,13 +87,13 @@ func (e *endpoint) checkCluster(ctx context.Context) *failure {
 	return &failure{error: OtherCluster{solana.Hash(*genesis)}, cause: refused}
 }
 
-// Endpoints returns a client for each URL that c may ask, each of which asks no other.
+// Endpoints returns a client for each URL that c may ask, always the same one, which asks no other.
 // A proof that takes several replies must get them all from one of these. Those that failed lately come last.
 // If c is [Dependable], each fails unless its URL has shown the cluster's genesis hash in the last five minutes.
 func (c *Client) Endpoints() []*Client {
 	var clients []*Client
 	for _, e := range healthyFirst(c.endpoints) {
-		clients = append(clients, e.alone())
+		clients = append(clients, e.alone)
 	}
 	return clients
 }
@@ -115,9 +117,11 @@ func (c *Client) WithOne(ctx context.Context, work func(one *Client) error) erro
 	if len(c.endpoints) == 1 {
 		return work(c)
 	}
-	turns := c.Endpoints()
-	for _, turn := range turns {
-		turn.hasty = true
+	var turns []*Client
+	for _, one := range c.Endpoints() {
+		hasty := *one
+		hasty.hasty = true
+		turns = append(turns, &hasty)
 	}
 	var firstErr error
 	for i := 0; i < len(turns); i++ {
@@ -133,7 +137,7 @@ func (c *Client) WithOne(ctx context.Context, work func(one *Client) error) erro
 			firstErr = err
 		}
 		if turn.hasty && f.cause != down {
-			turns = append(turns, e.alone())
+			turns = append(turns, e.alone)
 		}
 	}
 	return fmt.Errorf("%w; no fallback answered either", firstErr)

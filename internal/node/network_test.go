@@ -319,6 +319,7 @@ func TestEachEndpointStaysOnItsURL(t *testing.T) {
 		again := node.Dependable(devnet, node.Dependable(devnet, w.RPC(), spare.RPC()))
 		endpoints := node.New(again).Endpoints()
 		equal(t, "endpoints", len(endpoints), 2)
+		equal(t, "a client to remember things by", node.New(again).Endpoints()[1], endpoints[1])
 		equal(t, "the first's requests", w.requests(endpoints[0], w.Node, spare), "1 0")
 		equal(t, "the second's requests", w.requests(endpoints[1], w.Node, spare), "0 1")
 		w.FailNext("", 100, http.StatusServiceUnavailable)
