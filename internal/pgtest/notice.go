@@ -12,16 +12,16 @@ const missing = "PostgreSQL is not installed (no initdb on PATH or in /usr/lib/p
 
 var noticed sync.Once
 
-func leaveOut(t testing.TB) {
+func leaveOut(t testing.TB, why string) {
 	t.Helper()
 	if os.Getenv("SIGNSAFE_REQUIRE_POSTGRES") == "1" {
-		t.Fatal(missing)
+		t.Fatal(why)
 	}
 	noticed.Do(func() {
-		announce(fmt.Sprintf("NOTICE: %s and the other tests that need PostgreSQL are LEFT OUT. %s\n", t.Name(), missing))
+		announce(fmt.Sprintf("NOTICE: %s and the other tests that need this program are LEFT OUT. %s\n", t.Name(), why))
 		avoidCache()
 	})
-	t.Skip(missing)
+	t.Skip(why)
 }
 
 // announce writes past "go test ./...", which drops the output of a package that

@@ -44,7 +44,7 @@ func launch(t testing.TB) *Server {
 	t.Helper()
 	s := &Server{t: t, bin: find(), Password: rand.Text()}
 	if s.bin == "" {
-		leaveOut(t)
+		leaveOut(t, missing)
 	}
 	// Not t.TempDir, whose parent the server's user can't enter.
 	var err error
@@ -59,14 +59,23 @@ func launch(t testing.TB) *Server {
 	s.check(os.WriteFile(passwordFile, []byte(s.Password), 0o600))
 	s.check(handOver(s.dir, passwordFile))
 	s.run("initdb", "--no-sync", "--username=signsafe", "--pwfile="+passwordFile, "--auth=scram-sha-256", "--encoding=UTF8", "--locale=C")
-	for attempt := 1; ; attempt++ { // another process may take the port first
+	s.onFreePort(func(port int) error {
+		s.port = port
+		return s.start()
+	})
+	return s
+}
+
+// onFreePort tries start on up to three ports, since another process may take one first.
+func (s *Server) onFreePort(start func(port int) error) {
+	for attempt := 1; ; attempt++ {
 		listener, err := net.Listen("tcp", "127.0.0.1:0")
 		s.check(err)
-		s.port = listener.Addr().(*net.TCPAddr).Port
+		port := listener.Addr().(*net.TCPAddr).Port
 		s.check(listener.Close())
-		if err := s.start(); err == nil || attempt == 3 {
+		if err := start(port); err == nil || attempt == 3 {
 			s.check(err)
-			return s
+			return
 		}
 	}
 }
@@ -107,19 +116,26 @@ func (s *Server) url(database string) string {
 	return fmt.Sprintf("postgres://signsafe:%s@127.0.0.1:%d/%s?sslmode=disable", s.Password, s.port, database)
 }
 
-func (s *Server) start() error {
-	log, err := os.Create(filepath.Join(s.dir, "log"))
-	if err != nil {
-		return err
-	}
-	defer log.Close()
+func (s *Server) start() (err error) {
 	// A test can crash the server but not the machine, so fsync would only cost it time. A benchmark pays for it.
 	_, fsync := s.t.(*testing.B)
-	cmd := s.command("postgres", "-h", "127.0.0.1", "-p", strconv.Itoa(s.port), "-c", "unix_socket_directories=",
-		"-c", fmt.Sprint("fsync=", fsync), "-c", "shared_buffers=128MB", "-c", "max_connections=300")
+	cmd := s.command(filepath.Join(s.bin, "postgres"), "-h", "127.0.0.1", "-p", strconv.Itoa(s.port),
+		"-c", "unix_socket_directories=", "-c", fmt.Sprint("fsync=", fsync), "-c", "shared_buffers=128MB",
+		"-c", "max_connections=300")
+	s.exited, err = s.serve(cmd, s.url("postgres"))
+	return err
+}
+
+// serve starts a program, and waits until url answers. The channel is closed when the program has ended.
+func (s *Server) serve(cmd *exec.Cmd, url string) (chan struct{}, error) {
+	log, err := os.Create(filepath.Join(s.dir, filepath.Base(cmd.Path)+".log"))
+	if err != nil {
+		return nil, err
+	}
+	defer log.Close()
 	cmd.Stdout, cmd.Stderr = log, log
 	if err := cmd.Start(); err != nil {
-		return err
+		return nil, err
 	}
 	exited := make(chan struct{})
 	go func() {
@@ -129,9 +145,8 @@ func (s *Server) start() error {
 	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
 	defer cancel()
 	for {
-		if conn, err := pgx.Connect(ctx, s.url("postgres")); err == nil {
-			s.exited = exited
-			return conn.Close(ctx)
+		if conn, err := pgx.Connect(ctx, url); err == nil {
+			return exited, conn.Close(ctx)
 		}
 		select {
 		case <-time.After(20 * time.Millisecond):
@@ -141,12 +156,12 @@ func (s *Server) start() error {
 		case <-exited:
 		}
 		text, _ := os.ReadFile(log.Name())
-		return fmt.Errorf("the server did not start:\n%s", text)
+		return nil, fmt.Errorf("the server did not start:\n%s", text)
 	}
 }
 
-func (s *Server) command(program string, args ...string) *exec.Cmd {
-	cmd := exec.Command(filepath.Join(s.bin, program), args...)
+func (s *Server) command(path string, args ...string) *exec.Cmd {
+	cmd := exec.Command(path, args...)
 	cmd.Dir = s.dir
 	cmd.Env = append(os.Environ(), "PGDATA="+filepath.Join(s.dir, "data"), "LC_ALL=C")
 	cmd.SysProcAttr = processAttributes()
@@ -154,7 +169,7 @@ func (s *Server) command(program string, args ...string) *exec.Cmd {
 }
 
 func (s *Server) run(program string, args ...string) {
-	if out, err := s.command(program, args...).CombinedOutput(); err != nil {
+	if out, err := s.command(filepath.Join(s.bin, program), args...).CombinedOutput(); err != nil {
 		s.check(fmt.Errorf("%s: %w\n%s", program, err, out))
 	}
 }

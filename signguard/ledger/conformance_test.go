@@ -84,6 +84,11 @@ func TestConformance(t *testing.T) {
 		server := pgtest.Start(t)
 		conform(t, func(t *testing.T) signguard.Ledger { return open(t, server.NewDatabase()) })
 	})
+	t.Run("pgbouncer", func(t *testing.T) {
+		server := pgtest.Start(t)
+		through := server.Bouncer()
+		conform(t, func(t *testing.T) signguard.Ledger { return open(t, through(server.NewDatabase())) })
+	})
 }
 
 func conform(t *testing.T, fresh func(*testing.T) signguard.Ledger) {
@@ -154,6 +159,11 @@ func valuesComeBack(t *testing.T, l signguard.Ledger) {
 	for _, value := range []string{`{"b": 1,  "a":2, "a":3}`, `1.10`, `007`, `18446744073709551615`, `"\u0000 \\x41 é 日本 🙂"`, "[\r\n]\n", `"'); DROP TABLE signguard_ledger; --"`} {
 		check(t, l.Update(t.Context(), put("k", value)))
 		wantValue(t, l, "k", value)
+	}
+	// These mean something in the text of a PostgreSQL array.
+	for _, text := range []string{"null", "NULL", " 1 ", "{}", `a,"b\`} {
+		check(t, l.Update(t.Context(), put(text, text)))
+		wantValue(t, l, text, text)
 	}
 }
 

@@ -222,7 +222,15 @@ func TestLookingCreatesNoLedger(t *testing.T) {
 }
 
 func TestDoctorOnPostgres(t *testing.T) {
-	url := pgtest.Start(t).NewDatabase()
+	doctorOnPostgres(t, pgtest.Start(t).NewDatabase())
+}
+
+func TestDoctorBehindPgBouncer(t *testing.T) {
+	server := pgtest.Start(t)
+	doctorOnPostgres(t, server.Bouncer()(server.NewDatabase()))
+}
+
+func doctorOnPostgres(t *testing.T, url string) {
 	sh := shell{"SIGNGUARD_LEDGER=" + url, "SIGNGUARD_RPC_URL=" + chain.URL(), "SIGNGUARD_KEY_FILE=" + write(t, chain.NewWallet(1e9).String())}
 	sh.run("", "doctor").want(t, 0, "no ledger yet")
 	conn, err := pgx.Connect(t.Context(), url)

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/signsafe/signsafe/signguard/ledger/internal/sqltx"
@@ -79,7 +80,20 @@ func parseURL(raw string) (*pgxpool.Config, error) {
 	}
 	conn := config.ConnConfig
 	conn.ConnectTimeout = cmp.Or(conn.ConnectTimeout, 10*time.Second)
+	conn.DefaultQueryExecMode = pgx.QueryExecModeExec // a named statement would be lost behind a pooler
 	conn.RuntimeParams["client_encoding"] = "UTF8"
 	conn.RuntimeParams["application_name"] = cmp.Or(conn.RuntimeParams["application_name"], "signguard")
 	return config, nil
+}
+
+// takeReadOnly reports whether the URL asks for read-only transactions, and removes that from the session's
+// settings. PgBouncer refuses it there.
+func takeReadOnly(config *pgxpool.Config) bool {
+	const setting = "default_transaction_read_only"
+	params := config.ConnConfig.RuntimeParams
+	if params[setting] != "on" {
+		return false
+	}
+	delete(params, setting)
+	return true
 }

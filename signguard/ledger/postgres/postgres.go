@@ -3,15 +3,17 @@
 //
 // The rows are in the table signguard_ledger (key text, value text), in the
 // first schema of the connection's search path.
+//
+// Nothing outlasts a transaction in the server's session, so PgBouncer in transaction mode can stand in between.
 package postgres
 
 import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
-	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
 
@@ -49,16 +51,20 @@ type Ledger struct {
 	name     string
 	redactor *configsafe.Redactor
 	turn     chan struct{} // queues this process's updates, so they don't use up the pool
+	usual    usualKeys
+	readOnly bool // the URL asks the server to refuse every write
 }
 
 // Open connects to a postgres:// URL, and creates the tables if they are absent.
 // Tables that are not a ledger's, or that have a newer schema, are refused unchanged.
 func Open(ctx context.Context, url configsafe.Secret) (*Ledger, error) {
 	l := &Ledger{name: "PostgreSQL", redactor: new(configsafe.Redactor), turn: make(chan struct{}, 1)}
+	l.usual.lastRead = map[string]int{}
 	config, err := parseURL(url.Reveal())
 	if err != nil {
 		return nil, l.fail(err)
 	}
+	l.readOnly = takeReadOnly(config)
 	if err := errors.Join(l.redactor.AddURL(url.Reveal()), l.redactor.Add(configsafe.NewSecret(config.ConnConfig.Password))); err != nil {
 		return nil, l.fail(err)
 	}
@@ -85,7 +91,7 @@ func (l *Ledger) Close() error {
 func (l *Ledger) String() string { return l.name }
 
 // Update implements [signguard.Ledger]. It waits for another replica at most 30
-// seconds. It fails if fn lets 10 seconds pass without using the transaction.
+// seconds. It fails if fn lets 10 seconds pass without a scan or a read of a new key.
 func (l *Ledger) Update(ctx context.Context, fn func(signguard.LedgerTx) error) error {
 	select {
 	case l.turn <- struct{}{}:
@@ -111,21 +117,27 @@ func (l *Ledger) transact(ctx context.Context, begin string, fn func(signguard.L
 		return l.fail(err)
 	}
 	writable := begin == beginUpdate
+	rows := newBuffer(conn)
+	if writable {
+		rows.readAhead(&l.usual)
+	}
 	err = sqltx.Run(ctx, func(s sqltx.Statement, args ...any) ([]string, [][]byte, error) {
-		keys, values, err := query(ctx, conn, sqltx.SQL[s], args)
+		keys, values, err := rows.run(ctx, s, args)
 		return keys, values, l.fail(err)
 	}, writable, fn)
 	if err != nil || !writable {
 		return err
 	}
 	// A commit that is cut short has no known outcome, so ctx does not end it.
-	_, err = script(context.WithoutCancel(ctx), conn, "COMMIT")
-	return l.fail(err)
+	return l.fail(rows.commit(context.WithoutCancel(ctx)))
 }
 
 // begin runs a script that opens a transaction. If the connection turns out to
 // be dead, as all are after a restart, it tries once more on a new one.
 func (l *Ledger) begin(ctx context.Context, sql string) (*pgxpool.Conn, int64, error) {
+	if l.readOnly { // each script starts with BEGIN
+		sql = strings.Replace(sql, ";", "; SET TRANSACTION READ ONLY;", 1)
+	}
 	for retried := false; ; retried = true {
 		wait, cancel := context.WithTimeout(ctx, maxWait)
 		conn, err := l.pool().Acquire(wait)
@@ -168,22 +180,6 @@ func script(ctx context.Context, conn *pgxpool.Conn, sql string) (number int64, 
 		_, err = fmt.Sscan(string(results[n-1].Rows[0][0]), &number)
 	}
 	return number, err
-}
-
-func query(ctx context.Context, conn *pgxpool.Conn, sql string, args []any) (keys []string, values [][]byte, err error) {
-	ctx, cancel := context.WithTimeout(ctx, maxWait)
-	defer cancel()
-	rows, err := conn.Query(ctx, sql, args...)
-	if err != nil {
-		return nil, nil, err
-	}
-	var key string
-	var value []byte
-	_, err = pgx.ForEachRow(rows, []any{&key, &value}, func() error {
-		keys, values = append(keys, key), append(values, value)
-		return nil
-	})
-	return keys, values, err
 }
 
 // fail keeps only an error's text, and whether a context ended: the values of

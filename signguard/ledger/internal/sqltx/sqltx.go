@@ -31,22 +31,23 @@ func CheckVersion(found int64) error {
 // A Statement is an index into [SQL].
 type Statement int
 
+// The statements. The first argument of each is a key, and the second of Put is a string.
 const (
-	get Statement = iota
-	put
-	remove
-	scan
+	Get Statement = iota
+	Put
+	Remove
+	Scan
 )
 
 // Writes reports whether the statement can change a row.
-func (s Statement) Writes() bool { return s == put || s == remove }
+func (s Statement) Writes() bool { return s == Put || s == Remove }
 
 // SQL is valid in SQLite and in PostgreSQL. Each statement uses the key's index.
 var SQL = [...]string{
-	get:    `SELECT key, value FROM signguard_ledger WHERE key = $1`,
-	put:    `INSERT INTO signguard_ledger (key, value) VALUES ($1, $2) ON CONFLICT (key) DO UPDATE SET value = excluded.value`,
-	remove: `DELETE FROM signguard_ledger WHERE key = $1`,
-	scan:   `SELECT key, value FROM signguard_ledger WHERE key >= $1 AND key < $2 ORDER BY key LIMIT $3`,
+	Get:    `SELECT key, value FROM signguard_ledger WHERE key = $1`,
+	Put:    `INSERT INTO signguard_ledger (key, value) VALUES ($1, $2) ON CONFLICT (key) DO UPDATE SET value = excluded.value`,
+	Remove: `DELETE FROM signguard_ledger WHERE key = $1`,
+	Scan:   `SELECT key, value FROM signguard_ledger WHERE key >= $1 AND key < $2 ORDER BY key LIMIT $3`,
 }
 
 // A Query runs a statement in an open transaction and returns its rows, if any.
@@ -92,7 +93,7 @@ func (t *tx) Get(key string) ([]byte, error) {
 	if !ledgerrow.IsKey(key) {
 		return nil, t.err
 	}
-	_, values, err := t.run(get, key)
+	_, values, err := t.run(Get, key)
 	if len(values) == 0 {
 		return nil, err
 	}
@@ -109,7 +110,7 @@ func (t *tx) Put(key string, value []byte) error {
 	if err := ledgerrow.Check(key, value); err != nil {
 		return err
 	}
-	_, _, err := t.run(put, key, string(value))
+	_, _, err := t.run(Put, key, string(value))
 	return err
 }
 
@@ -120,10 +121,10 @@ func (t *tx) Delete(key string) error {
 	if !ledgerrow.IsKey(key) {
 		return t.err
 	}
-	_, _, err := t.run(remove, key)
+	_, _, err := t.run(Remove, key)
 	return err
 }
 
 func (t *tx) Scan(from, to string, limit int) ([]string, [][]byte, error) {
-	return t.run(scan, ledgerrow.Bound(from), ledgerrow.Bound(to), int64(max(limit, 0)))
+	return t.run(Scan, ledgerrow.Bound(from), ledgerrow.Bound(to), int64(max(limit, 0)))
 }
