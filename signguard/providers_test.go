@@ -83,7 +83,8 @@ func TestAGuardStartsAndPaysThroughAFallback(t *testing.T) {
 		"need a first one":                 {nil, chain.RPC()},
 		"none may be nil":                  {chain.RPC(), nil},
 	} {
-		_, err := signguard.New(t.Context(), signguard.Config{Signer: d.key, RPC: clients[0], FallbackRPCs: clients[1:]})
+		config := signguard.Config{Signer: d.key, RPC: clients[0], FallbackRPCs: clients[1:]}
+		_, err := signguard.New(t.Context(), config)
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want an error that says %q", err, want)
 		}

@@ -125,10 +125,11 @@ func (d dependable) CallWithCallback(
 	return callback(last.request, last.response)
 }
 
-// refusalIn returns the node's own error, if that is the answer to the request and no trouble of the node's.
+// refusalIn returns the node's own error, if that came with status 200 and is about the request, not the node.
 func refusalIn(err error) *jsonrpc.RPCError {
 	f, isFailure := errors.AsType[*failure](err)
-	if !isFailure || f.cause != refused {
+	_, hasStatus := errors.AsType[statusError](err)
+	if !isFailure || f.cause != refused || hasStatus {
 		return nil
 	}
 	refusal, _ := errors.AsType[*jsonrpc.RPCError](err)

@@ -161,7 +161,7 @@ func causeOf(err error, minSlot uint64) cause {
 		return busy
 	case hasCode(err, http.StatusTooManyRequests, codeUnhealthy), isVague && minSlot > 0:
 		return busy
-	case hasStatus:
+	case hasStatus && !Unsupported(err): // a provider that withholds one method is not down
 		return down
 	case hasCode(err, codeInvalidRequest, codeNoSuchMethod, codeInvalidParams):
 		return refused

@@ -266,7 +266,11 @@ func TestAFallbackTakesOverAndHandsBack(t *testing.T) {
 	})
 	run("a refusal of the request is final", func(t *testing.T, w world) {
 		spare := w.NewNode()
-		wantError(t, withFallbacks(w.Node, spare).Send(t.Context(), []byte{1}), "-32602")
+		c := withFallbacks(w.Node, spare)
+		wantError(t, c.Send(t.Context(), []byte{1}), "-32602")
+		answer(w.Node, "getFirstAvailableBlock", refusal(http.StatusForbidden, -32601, "not on your plan"))
+		_, err := c.HistoryStart(t.Context())
+		equal(t, "the method is unsupported", node.Unsupported(err), true)
 		equal(t, "the fallback's requests", spare.Calls(""), 0)
 	})
 }
@@ -402,5 +406,7 @@ func TestADependableClientServesSolanaGo(t *testing.T) {
 		equal(t, "error", client.RPCCallWithCallback(t.Context(), "getHealth", nil, collect), nil)
 		equal(t, "error", client.RPCCallWithCallback(t.Context(), "getNothing", nil, collect), nil)
 		equal(t, "callbacks", fmt.Sprint(len(got), string(got[0].Result), got[1].Error.Code), `2"ok"-32601`)
+		answer(w.Node, "", refusal(http.StatusForbidden, -32601, "not on your plan"))
+		wantError(t, client.RPCCallWithCallback(t.Context(), "getHealth", nil, collect), "HTTP 403")
 	})
 }

@@ -71,7 +71,8 @@ func TestReplicasBehindPgBouncer(t *testing.T) {
 		wantError(t, l.Update(t.Context(), fill("bad")), "check constraint")
 		wantValue(t, l, "row/0", "")
 		check(t, l.Update(t.Context(), fill("good")))
-		if count := runPostgres(t, url, `SELECT count(*) FROM signguard_ledger`); count != fmt.Sprintf("[[%d]]", rows+1) {
+		count := runPostgres(t, url, `SELECT count(*) FROM signguard_ledger`)
+		if count != fmt.Sprintf("[[%d]]", rows+1) {
 			t.Errorf("the table has %s rows", count)
 		}
 	})
