@@ -34,7 +34,7 @@ var layers = [][]string{
 	{"./signguard/internal/journal"},
 	{"./signguard/internal/stage", "./signguard/internal/journal/books", "./signguard/internal/memory"},
 	{"./signguard/internal/floor", "./signguard/internal/journal/rows", "./signguard/login"},
-	{"./signguard/record", "./signguard/internal/refuse"},
+	{"./signguard/record", "./signguard/internal/refuse", "./signguard/internal/lighthouse"},
 	{"./signguard/policy"},
 	{"./signguard/internal/spell"},
 	{"./simulate", "./configsafe"},

@@ -148,6 +148,7 @@ func TestEveryFieldIsInItsDigest(t *testing.T) {
 	policy.Profiles = profile.Shipped()[:1]
 	policy.Opaque = signguard.OpaqueAsk
 	policy.MaxPriorityFee = new(uint64(1))
+	policy.LighthouseSlot = 7
 	digest := policy.Digest()
 	eachChange(reflect.ValueOf(&policy).Elem(), "Policy", func(path string) {
 		if policy.Digest() == digest {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/gagliardetto/solana-go"
 
+	"github.com/signsafe/signsafe/internal/observe"
 	"github.com/signsafe/signsafe/internal/wire"
 	"github.com/signsafe/signsafe/signguard/internal/refuse"
 	"github.com/signsafe/signsafe/signguard/internal/stage"
@@ -28,10 +29,11 @@ func IsTransaction(data []byte) bool { return login.IsTransaction(data) }
 // Enforce returns r's transaction, unsigned, with floors, if its effects are within
 // intent and policy as [Judge] sees them. It needs no key. The preview says which
 // bounds the floors enforce; it is a refusal if amounts need some, and none can be added. coSigners are
-// the other keys that the caller holds: nobody else may be among the signers.
+// the other keys that the caller holds. If anybody else is among the signers, the transaction can't be changed,
+// and passes only if its bytes fix every amount.
 //
-// A [Guard] adds floors by itself. Unlike a guard, Enforce can't keep two
-// transactions with floors from being in flight at once.
+// A [Guard] adds floors by itself. Unlike a guard, Enforce can't keep a transaction
+// with stock floors alone in flight. See [Policy.RelativeFloors].
 func Enforce(
 	ctx context.Context, simulator *simulate.Simulator, r simulate.Request,
 	intent Intent, p Policy, coSigners ...solana.PublicKey,
@@ -50,6 +52,7 @@ func Enforce(
 	if err != nil {
 		return nil, nil, err
 	}
+	r.Frame = observe.Frame{}
 	trail := new(stage.Trail)
 	floored, err := passWithFloors(ctx, order, stage.Simulation{Simulator: simulator, Request: r, Trail: trail})
 	latestPreview := trail.LatestPreview()

@@ -74,6 +74,10 @@ type Effects struct {
 	Fixed bool `json:"-"`
 	// Reassignable are the accounts that a Fixed transaction pays, and whose owners could give them away first.
 	Reassignable []solana.PublicKey `json:"-"`
+	// Openings are the wallet's associated accounts that the transaction opens unless they are there.
+	Openings []Opening `json:"-"`
+	// Places are where the accounts of programs with a profile end up naming the wallet.
+	Places []Place `json:"-"`
 	// Residue is a digest of the data that the transaction leaves in accounts other than the wallet's own.
 	Residue [32]byte `json:"-"`
 }
@@ -219,6 +223,8 @@ type Call struct {
 	Inner bool
 	// Event marks the call that an Anchor program makes to itself to log something.
 	Event bool
+	// Parent is the place of the top-level instruction that it is, or that made it.
+	Parent int
 }
 
 // An Action is a kind of thing that an instruction does.
@@ -278,6 +284,12 @@ type Holding struct {
 	// Spare is the lamports that a token account ends with besides its amount,
 	// or started with if it is Gone. Excess is the part of them that it need not keep as rent.
 	Spare, Excess uint64
+	// Withdrawable is the part of Spare that its owner can take out without closing it.
+	Withdrawable uint64
+	// Started is the lamports that a token account starts with, if it was the same owner's, for the same mint.
+	Started uint64
+	// Fresh reports a new token account, which a top-level instruction opens and can't open twice.
+	Fresh bool
 	// Filled reports that a token account gains lamports that it need not keep as rent,
 	// or tokens while it is not the associated one.
 	Filled bool

@@ -68,10 +68,10 @@ func (m *meter) finalHolding(i int, kept bool) Holding {
 	before, after := &m.Before[i], &m.After[i]
 	h := m.tokenHolding(m.Keys[i], after)
 	h.After = after.Token.Amount
-	var startingLamports uint64
+	h.Fresh = before.Token == nil && m.opensAnew(h.Account)
 	if kept {
 		h.Before = before.Token.Amount
-		startingLamports = before.Lamports
+		h.Started = before.Lamports
 	}
 	// Rent is safe only for the size that the account is sure to have,
 	// since a program can make it smaller than it was simulated.
@@ -80,7 +80,10 @@ func (m *meter) finalHolding(i int, kept bool) Holding {
 		rent = m.rentExempt(before.Space)
 	}
 	h.Excess = amount.Sub(h.Spare, rent)
-	h.Filled = after.Lamports > max(startingLamports, rent) || !h.Associated && h.After > h.Before
+	if !after.Token.Native {
+		h.Withdrawable = amount.Sub(h.Spare, m.rentExempt(after.Space))
+	}
+	h.Filled = after.Lamports > max(h.Started, rent) || !h.Associated && h.After > h.Before
 	return h
 }
 

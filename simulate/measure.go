@@ -60,6 +60,8 @@ func measure(v *observe.Observation, rentPerByte uint64, added []*profile.Profil
 	m.closes()
 	m.residue()
 	m.fixed()
+	m.openings()
+	m.places()
 	return m.e, nil
 }
 
@@ -77,7 +79,7 @@ func newEffects(v *observe.Observation) *Effects {
 	}
 	for i := range v.Calls {
 		c := &v.Calls[i]
-		e.Calls[i] = Call{Program: c.Program, Data: c.Data, Inner: c.Inner}
+		e.Calls[i] = Call{Program: c.Program, Data: c.Data, Inner: c.Inner, Parent: c.Parent}
 		if !c.Inner {
 			e.Programs = appendNew(e.Programs, c.Program)
 		}

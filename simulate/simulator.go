@@ -29,6 +29,8 @@ type Simulator struct {
 	observer *observe.Observer
 	cluster  Cluster
 	pinned   atomic.Pointer[pin]
+	// deployment holds one value, which a caller takes out while it uses it.
+	deployment chan readDeployment
 }
 
 // A pin says that the node was on the right cluster at a time, and what it charged for rent.
@@ -49,7 +51,9 @@ func New(client *rpc.Client, cluster Cluster) (*Simulator, error) {
 	}
 	go profile.Shipped() // they are read once, in about 10 ms, which can pass while the node answers
 	n := node.New(client)
-	return &Simulator{node: n, observer: observe.New(n), cluster: cluster}, nil
+	s := &Simulator{node: n, observer: observe.New(n), cluster: cluster, deployment: make(chan readDeployment, 1)}
+	s.deployment <- readDeployment{}
+	return s, nil
 }
 
 // A Request is a transaction to simulate. It need not be signed, and is not changed.
@@ -69,6 +73,8 @@ type Request struct {
 	Vaults []solana.PublicKey
 	// Profiles explain more programs than [profile.Shipped] does, or set limits on those.
 	Profiles []*profile.Profile
+	// Frame is how a guard marks the floors that it has added. Leave it zero.
+	Frame observe.Frame
 }
 
 // A Failure is the error for a transaction that fails on the chain. Its text is safe to print.
@@ -124,6 +130,7 @@ func (s *Simulator) Simulate(ctx context.Context, r Request) (*Effects, error) {
 	case v.Sim.Failed():
 		return nil, failure(v.Sim)
 	}
+	v.LeaveOut(r.Frame)
 	e, err := measure(v, p.rentPerByte, r.Profiles)
 	if err != nil {
 		return nil, err

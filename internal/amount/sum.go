@@ -3,6 +3,7 @@
 package amount
 
 import (
+	"encoding/binary"
 	"math"
 	"math/bits"
 )
@@ -53,6 +54,11 @@ func (s Sum) Gain() uint64 {
 
 // Loss returns -s clamped to the range of a uint64.
 func (s Sum) Loss() uint64 { return s.Neg().Gain() }
+
+// Bytes returns s in two's complement, the lowest of its 16 bytes first.
+func (s Sum) Bytes() []byte {
+	return binary.LittleEndian.AppendUint64(binary.LittleEndian.AppendUint64(nil, s.lo), uint64(s.hi))
+}
 
 // Add returns a + b, or the largest uint64 if that is less.
 func Add(a, b uint64) uint64 { return Of(a).Add(b).Gain() }

@@ -158,3 +158,18 @@ func RolesLost(profiles []*Profile, before, after *layout.Account, chain Chain) 
 	}
 	return lost
 }
+
+// KeyOffsets returns where an account holds a key that a profile has a field for.
+func KeyOffsets(profiles []*Profile, a *layout.Account) (offsets []int) {
+	for _, p := range profiles {
+		if !p.Covers(a.Program) {
+			continue
+		}
+		for _, f := range p.fieldsOf(a) {
+			if len(f.in(a.Data)) == solana.PublicKeyLength {
+				offsets = append(offsets, f.offset)
+			}
+		}
+	}
+	return offsets
+}

@@ -28,3 +28,8 @@ func (c *Call) Authority() solana.PublicKey {
 	}
 	return c.account(2)
 }
+
+// OpensIdempotently reports whether the call opens an associated account unless that is there.
+func (c *Call) OpensIdempotently() bool {
+	return c.createsAssociated() && len(c.Data) > 0 && c.Data[0] == associatedCreateIdempotent
+}

@@ -69,8 +69,9 @@ const (
 	voteAuthorizeWithSeed        = 10
 	voteAuthorizeCheckedWithSeed = 11
 
-	associatedRecoverNested = 2
-	tableClose              = 4
+	associatedCreateIdempotent = 1
+	associatedRecoverNested    = 2
+	tableClose                 = 4
 
 	loaderSetAuthority        = 4
 	loaderClose               = 5

@@ -140,6 +140,8 @@ var (
 	_ *[]*profile.Profile   = &new(signguard.Policy).Profiles
 	_ *signguard.OpaqueMode = &new(signguard.Policy).Opaque
 	_ **uint64              = &new(signguard.Policy).MaxPriorityFee
+	_ *bool                 = &new(signguard.Policy).RelativeFloors
+	_ *uint64               = &new(signguard.Policy).LighthouseSlot
 	_ *[]*profile.Profile   = &new(operator.Options).Profiles
 )
 

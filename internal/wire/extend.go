@@ -14,7 +14,7 @@ const (
 	roomPerKey  = 16 << 10 // of loaded data, for a mint or a built-in program
 )
 
-// An Instruction is appended by Extend. It has no privileges of its own: an
+// An Instruction is added by Extend or Surround. It has no privileges of its own: an
 // account keeps those that it has, and a new one is read-only.
 type Instruction struct {
 	Program  solana.PublicKey
@@ -22,12 +22,27 @@ type Instruction struct {
 	Data     []byte
 }
 
+// An Addition is what Surround puts around a transaction's own instructions.
+type Addition struct {
+	Before, After []Instruction
+	// Writable, unless it is zero, is a new account that they write.
+	Writable solana.PublicKey
+	// Loaded is the bytes of account data that they load, beyond what mints and built-in programs take.
+	Loaded uint64
+}
+
 // Extend returns the transaction, unsigned, with extra after its own
 // instructions, and with a compute limit of units unless that is zero.
 // keys are all of its accounts, with its lookup tables resolved.
 // The error wraps ErrTooLarge if there is no room.
 func (t *Tx) Extend(keys []solana.PublicKey, extra []Instruction, units uint32) (*Tx, error) {
+	return t.Surround(keys, Addition{After: extra}, units)
+}
+
+// Surround is Extend with instructions before the transaction's own too.
+func (t *Tx) Surround(keys []solana.PublicKey, a Addition, units uint32) (*Tx, error) {
 	m := t.Copy().Message
+	extra := slices.Concat(a.Before, a.After)
 	if units > 0 {
 		if i := t.budgetInstruction(setUnitLimit, 4); t.IsV1() {
 			m.TransactionConfig.ComputeUnitLimit = &units
@@ -35,11 +50,15 @@ func (t *Tx) Extend(keys []solana.PublicKey, extra []Instruction, units uint32) 
 			binary.LittleEndian.PutUint32(m.Instructions[i].Data[1:], units)
 		} else {
 			data := binary.LittleEndian.AppendUint32([]byte{setUnitLimit}, units)
-			extra = append(slices.Clone(extra), Instruction{Program: solana.ComputeBudget, Data: data})
+			extra = append(extra, Instruction{Program: solana.ComputeBudget, Data: data})
 		}
 	}
 
 	loaded := slices.Clone(keys[len(m.AccountKeys):])
+	if !a.Writable.IsZero() {
+		firstReadOnly := len(m.AccountKeys) - int(m.Header.NumReadonlyUnsignedAccounts)
+		m.AccountKeys = slices.Insert(m.AccountKeys, firstReadOnly, a.Writable)
+	}
 	makeStatic := func(key solana.PublicKey) {
 		m.AccountKeys = append(m.AccountKeys, key)
 		m.Header.NumReadonlyUnsignedAccounts++
@@ -63,21 +82,24 @@ func (t *Tx) Extend(keys []solana.PublicKey, extra []Instruction, units uint32) 
 	if len(all) > max(maxAccounts, len(keys)) {
 		return nil, fmt.Errorf("%w: more than %d accounts", ErrTooLarge, maxAccounts)
 	}
-	t.raiseDataLimit(&m, uint64(len(all)-len(keys))*roomPerKey)
+	t.raiseDataLimit(&m, uint64(len(all)-len(keys))*roomPerKey+a.Loaded)
 
 	index := func(key solana.PublicKey) uint16 { return uint16(slices.Index(all, key)) }
-	for _, ix := range m.Instructions {
+	for n, ix := range m.Instructions {
+		m.Instructions[n].ProgramIDIndex = index(keys[ix.ProgramIDIndex])
 		for i, old := range ix.Accounts {
 			ix.Accounts[i] = index(keys[old])
 		}
 	}
+	var added []solana.CompiledInstruction
 	for _, ix := range extra {
 		compiled := solana.CompiledInstruction{ProgramIDIndex: index(ix.Program), Data: ix.Data}
 		for _, key := range ix.Accounts {
 			compiled.Accounts = append(compiled.Accounts, index(key))
 		}
-		m.Instructions = append(m.Instructions, compiled)
+		added = append(added, compiled)
 	}
+	m.Instructions = slices.Concat(added[:len(a.Before)], m.Instructions, added[len(a.Before):])
 	if len(m.Instructions) > solana.MaxInstructionsV1 {
 		return nil, fmt.Errorf("%w: more than %d instructions", ErrTooLarge, solana.MaxInstructionsV1)
 	}

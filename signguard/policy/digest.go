@@ -99,6 +99,8 @@ func encodePolicy(p Policy) object {
 	addIf(len(profiles) > 0, "Profiles", profiles)
 	addIf(p.Opaque != OpaqueAllow, "Opaque", p.Opaque)
 	addIf(p.MaxPriorityFee != nil, "MaxPriorityFee", p.MaxPriorityFee)
+	addIf(p.RelativeFloors, "RelativeFloors", true)
+	addIf(p.LighthouseSlot != 0, "LighthouseSlot", p.LighthouseSlot)
 	return encoded
 }
 

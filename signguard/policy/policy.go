@@ -70,6 +70,12 @@ type Policy struct {
 	Identities map[string]Identity
 
 	Floors FloorMode
+	// RelativeFloors makes floors bound the change in each balance, through the Lighthouse program, so that any number
+	// can be in flight and a deposit hides no theft. Lighthouse gets the wallet's signature. It is used only if
+	// nobody can upgrade it, or if it was last deployed in LighthouseSlot. Otherwise the floors are stock ones.
+	RelativeFloors bool
+	// LighthouseSlot trusts the deployment of that slot, and with it whoever can upgrade it. Zero trusts none.
+	LighthouseSlot uint64
 	// SecondNode requires the second node to agree on the wallet's starting balances.
 	SecondNode bool
 	// Gate says where package mcpguard demands a passing canary report.
@@ -169,8 +175,8 @@ type Identity struct {
 
 // A FloorMode says when the guard appends floors: instructions that fail the
 // whole transaction unless the wallet ends within the intent. They hold where a
-// program or a node lied to the simulation. They need every required key, room
-// in the transaction, and the wallet's turn: one such transaction is in flight at a time.
+// program or a node lied to the simulation. They need every required key, and room
+// in the transaction. Unless they are relative, the wallet has nothing else in flight meanwhile.
 //
 // A plain payment, whose bytes fix every amount and recipient, needs none. Its bounds are enforced in every mode.
 type FloorMode string

@@ -17,7 +17,9 @@ type BoundKind string
 const (
 	BoundSpend   BoundKind = "spend"   // of Asset; for SOL, with the overhead allowance on top
 	BoundReceive BoundKind = "receive" // of Asset
-	BoundControl BoundKind = "control" // over the stock programs' accounts that the wallet owns or controls
+	// BoundControl is over the stock programs' accounts that the wallet owns or controls. With an Asset, it is the
+	// wallet's place as the owner, or in a role, in that account of a third party's.
+	BoundControl BoundKind = "control"
 	// BoundRecipients is who gets what leaves.
 	BoundRecipients BoundKind = "recipients"
 	// BoundUnseen is whatever the simulation didn't show as the wallet's: accounts
@@ -43,6 +45,8 @@ func NameOf(b Bound, e *simulate.Effects) string {
 		return "what comes later, and what is inside programs"
 	case b.Kind == BoundUnseen:
 		return "what comes later"
+	case b.Kind == BoundControl && !b.Asset.IsZero():
+		return "the wallet's ownership or role in account " + b.Asset.String()
 	case b.Kind == BoundControl && entersPrograms:
 		return "who has power over the wallet's SOL and token accounts"
 	case b.Asset.IsZero():

@@ -7,6 +7,7 @@ const (
 	inJournal = "signguard/internal/journal/"
 	inFloor   = "signguard/internal/floor/"
 	inFixed   = "simulate/fixed.go"
+	realtest  = "signguard/internal/realtest"
 	inSettle  = "signguard/internal/settle/"
 )
 
@@ -75,8 +76,14 @@ var guardChecks = []check{
 	guard("operator is not requester", "Operators",
 		inStage+"approval.go", "e.Key == operators[o.terms.Identity]", "false"),
 	guard("token", "Tokens", inStage+"approval.go", "TokenDigest)) == 1", "TokenDigest)) >= 0"),
-	guard("floors", late, inFloor+"build.go", "AppendUint64(nil, f.least)", "AppendUint64(nil, min(f.least, 1))"),
-	guard("floors' order", late, inFloor+"build.go", "{noDelegate, toItself,", "{toItself, noDelegate,"),
+	guard("floors", late, inFloor+"stock.go", "AppendUint64(nil, n)", "AppendUint64(nil, min(n, 1))"),
+	guard("floors' order", late, inFloor+"stock.go", "{noDelegate, toItself,", "{toItself, noDelegate,"),
+	guard("floors' fee", "TheirFee", inStage+"floored.go", "plan.WithFee(priced.Fee)", "plan"),
+	guard("old rent", "Lowered", inFloor+"stock.go", "end = end.Add(k.guardedLamports(other))", "_ = other"),
+	guard("Lighthouse's pin", "ImmutableOrPinned", "signguard/internal/lighthouse/lighthouse.go", " && d.Slot == pinned", ""),
+	guard("Lighthouse's notes", "ReachesTheNotes", inStage+"plan.go", "case o.limits.Policy.RelativeFloors &&", "case false &&"),
+	guard("promised pins", "APinThatWas", inStage+"passed.go", "slices.Concat(bounds, o.lostPins(tx))", "bounds"),
+	{"relative floors", inFloor + "relative.go", ".Sub(f.slack)", ".Sub(f.slack).Sub(1)", realtest, "Recorded/lighthouse"},
 
 	guard("host rules", "HostRules", "signguard/pipeline.go", "g.applyHostRules(ctx, order, floored.Txs())", "error(nil)"),
 	guard("second node", "LyingNode", "signguard/pipeline.go", "g.askSecondNode(ctx, floored.Txs())", "error(nil)"),

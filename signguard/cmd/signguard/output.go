@@ -25,6 +25,7 @@ type outcome struct {
 	Effects *simulate.Effects `json:"effects,omitempty"`
 	Bounds  []signguard.Bound `json:"bounds,omitempty"`
 	Stale   bool              `json:"stale_blockhash,omitempty"`
+	Alone   bool              `json:"send_alone,omitempty"`
 }
 
 func newOutcome(preview *signguard.Preview, violations []signguard.Violation) outcome {

@@ -55,6 +55,7 @@ func Examine(ctx context.Context, opts configsafe.Options, multisigs ...solana.P
 		if policy, units, err := e.Policy.Resolve(ctx, chain); e.problem(err) {
 			e.limits(policy, units)
 			e.vaults(ctx, client, policy, multisigs)
+			e.lighthouse(ctx, chain, policy)
 			e.guard(ctx, policy)
 		}
 	}

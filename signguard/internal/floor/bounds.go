@@ -2,6 +2,7 @@ package floor
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/signsafe/signsafe/internal/amount"
 	"github.com/signsafe/signsafe/internal/assets"
@@ -34,6 +35,15 @@ func limits(v *policy.Verdict) (list []record.Bound) {
 // Bounds lists each limit of the transaction, and whether the plan enforces it.
 func (p *Plan) Bounds() []record.Bound {
 	bounds := limits(p.verdict)
+	for _, place := range p.places {
+		pin := record.Bound{Kind: record.BoundControl, Asset: place.Account}
+		isLeftOut := func(other simulate.Place) bool {
+			return other.Account == place.Account && !slices.Contains(p.places, other)
+		}
+		if !slices.Contains(bounds, pin) && !slices.ContainsFunc(p.effects.Places, isLeftOut) {
+			bounds = append(bounds, pin)
+		}
+	}
 	for i, b := range bounds {
 		bounds[i].Why = p.whyNot(b)
 		bounds[i].Enforced = bounds[i].Why == ""
@@ -48,6 +58,8 @@ func (p *Plan) whyNot(b record.Bound) string {
 		return "what a program holds for the wallet was not checked, and no floor sees it"
 	case b.Kind == record.BoundUnseen, b.Kind == record.BoundRecipients:
 		return cmp.Or(p.whyNone, "floors see only the wallet's present accounts")
+	case b.Kind == record.BoundControl && !b.Asset.IsZero():
+		return "" // it is listed only if it is pinned
 	case b.Kind == record.BoundControl:
 		return cmp.Or(p.whyNone, p.whyControl)
 	}

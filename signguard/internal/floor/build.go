@@ -1,29 +1,26 @@
 package floor
 
 import (
-	"encoding/binary"
 	"errors"
 	"slices"
 
-	"github.com/gagliardetto/solana-go"
-
 	"github.com/signsafe/signsafe/internal/amount"
+	"github.com/signsafe/signsafe/internal/observe"
 	"github.com/signsafe/signsafe/internal/wire"
+	"github.com/signsafe/signsafe/signguard/internal/lighthouse"
 	"github.com/signsafe/signsafe/simulate"
 )
 
-// floorUnits are the compute units that one account's floor is given. If these fall short,
-// as on a cluster with the older Token program, they are multiplied by generousUnits.
-var floorUnits = map[solana.PublicKey]uint64{
-	solana.SystemProgramID:    300,
-	solana.TokenProgramID:     800,
-	solana.Token2022ProgramID: 7000,
-}
-
 const (
-	generousUnits        = 16
-	lamportsPerSignature = 5000
-	maxCalls             = 64 // that the runtime runs in one transaction, inner ones included
+	maxCalls   = 64   // that the runtime runs in one transaction, inner ones included
+	limitUnits = 300  // for the instruction that sets a compute limit
+	pinUnits   = 2000 // for one plain assertion
+)
+
+// mostRentPerByte is the highest rate that a cluster has had. It is charged for accountOverhead besides the data.
+const (
+	mostRentPerByte = 6960
+	accountOverhead = 128
 )
 
 // Why a transaction can't take its floors. Each ends the sentence "The account has no floor, as".
@@ -32,51 +29,61 @@ var (
 	errTooDear = errors.New("it would raise the fee past what is allowed")
 )
 
+// An addition is the instructions of some floors, and what they need.
+type addition struct {
+	wire.Addition
+	units      uint64
+	innerCalls int // at most
+}
+
 // built is a transaction with floors.
 type built struct {
-	tx       *wire.Tx // nil if there are no floors
-	appended int      // instructions
-	fee      uint64   // what the wallet will pay for it
+	tx    *wire.Tx // nil if there are no floors
+	frame observe.Frame
+	fee   uint64 // what the wallet is expected to pay for it
 }
 
-// build appends floors to the original transaction, or says why they don't fit.
-func (p *Plan) build(floors []floor) (built, error) {
-	result := built{fee: p.effects.Fee}
-	if len(floors) == 0 {
-		return result, nil
-	}
-	var extra []wire.Instruction
-	for _, f := range floors {
-		extra = append(extra, f.instructions(p.effects)...)
-	}
-	units := p.unitLimit(floors)
-	tx, err := p.original.Extend(p.effects.Accounts, extra, uint32(units))
-	if errors.Is(err, wire.ErrTooLarge) {
-		return result, errNoRoom
-	}
-	if err != nil {
+// build is assemble at the fee that can be foreseen, which must fit.
+func (p *Plan) build(floors []floor, places []simulate.Place) (built, error) {
+	result, err := p.assemble(floors, places, p.effects.Fee)
+	if err != nil || result.tx == nil {
 		return result, err
 	}
-	appended := len(tx.Message.Instructions) - len(p.original.Message.Instructions)
-	if len(p.effects.Calls)+appended > maxCalls {
-		return result, errNoRoom
+	result.fee = p.feeFor(result.tx)
+	extraFee := amount.Sub(result.fee, p.effects.Fee)
+	if extraFee > 0 && (exposure{dust: extraFee}).room(p.verdict, p.share, simulate.SOL).Loss() > 0 {
+		return built{}, errTooDear
 	}
-	fee := p.feeFor(units)
-	if fee > p.effects.Fee && (exposure{}).room(p.verdict, simulate.SOL, fee-p.effects.Fee).Loss() > 0 {
-		return result, errTooDear
-	}
-	return built{tx, appended, fee}, nil
+	return result, nil
 }
 
-// unitLimit returns the compute limit that the transaction needs with its floors, or 0 if it need set none.
-func (p *Plan) unitLimit(floors []floor) uint64 {
-	var need uint64
-	for _, f := range floors {
-		need += floorUnits[f.Program]
+// assemble adds floors to the original transaction, or says why they don't fit.
+func (p *Plan) assemble(floors []floor, places []simulate.Place, fee uint64) (built, error) {
+	if len(floors) == 0 {
+		return built{fee: fee}, nil
 	}
-	if p.generous {
-		need *= generousUnits
+	a := p.kind.instructions(p.effects, floors, fee)
+	for _, place := range places {
+		a.After = slices.Insert(a.After, 0, lighthouse.AssertKey(place.Account, place.Offset, place.Holder))
+		a.units += pinUnits
 	}
+	tx, err := p.original.Surround(p.effects.Accounts, a.Addition, uint32(p.unitLimit(a.units)))
+	if errors.Is(err, wire.ErrTooLarge) {
+		return built{}, errNoRoom
+	}
+	if err != nil {
+		return built{}, err
+	}
+	added := len(tx.Message.Instructions) - len(p.original.Message.Instructions)
+	if len(p.effects.Calls)+added+a.innerCalls > maxCalls {
+		return built{}, errNoRoom
+	}
+	return built{tx, observe.Frame{Before: len(a.Before), After: added - len(a.Before), Notes: a.Writable}, fee}, nil
+}
+
+// unitLimit returns the compute limit for the transaction with floors that need so many units,
+// or 0 if it need set none.
+func (p *Plan) unitLimit(need uint64) uint64 {
 	budget := p.original.Budget()
 	used := p.effects.ComputeUnits
 	var units uint64
@@ -86,72 +93,17 @@ func (p *Plan) unitLimit(floors []floor) uint64 {
 		units = max(budget.Units, min(budget.Units, used+used/10)+need)
 	case budget.Price > 0:
 		// Each added instruction would raise the default limit, and the fee with it.
-		units = used + used/5 + need + floorUnits[solana.SystemProgramID]
+		units = used + used/5 + need + limitUnits
 	}
 	return min(units, wire.MaxUnits)
 }
 
-// feeFor returns what the wallet pays under a compute limit.
-func (p *Plan) feeFor(units uint64) uint64 {
-	if p.effects.Signers[0] != p.effects.Wallet || units == 0 {
+// feeFor foresees what the wallet pays for the transaction with floors: the simulated fee, and the price of a higher
+// limit. A cluster may charge otherwise, so only a simulation of the result decides. See [Plan.WithFee].
+func (p *Plan) feeFor(tx *wire.Tx) uint64 {
+	was := p.original.Budget()
+	if p.effects.Signers[0] != p.effects.Wallet || !was.HasUnits {
 		return p.effects.Fee
 	}
-	budget := p.original.Budget()
-	base := lamportsPerSignature * p.original.SignatureCount()
-	if budget.HasUnits {
-		base = amount.Sub(p.effects.Fee, budget.PriorityFee(budget.Units))
-	}
-	return amount.Add(base, budget.PriorityFee(units))
-}
-
-// keepsDelegate reports an allowance that is meant to stay, which a floor must therefore not revoke.
-func keepsDelegate(e *simulate.Effects, h simulate.Holding) bool {
-	return !h.Delegate.IsZero() && h.Delegate != e.Wallet
-}
-
-// The tags of the instructions that floors are made of.
-const (
-	systemTransfer       = 2
-	tokenTransfer        = 3
-	tokenRevoke          = 5
-	tokenSetAuthority    = 6
-	tokenTransferChecked = 12
-
-	closeAuthority = 3 // the kind of authority that tokenSetAuthority clears
-)
-
-// instructions fail unless the account holds f.least, and the wallet alone still controls it.
-func (f floor) instructions(e *simulate.Effects) []wire.Instruction {
-	least := binary.LittleEndian.AppendUint64(nil, f.least)
-	call := func(data []byte, accounts ...solana.PublicKey) wire.Instruction {
-		return wire.Instruction{Program: f.Program, Accounts: accounts, Data: data}
-	}
-	if f.Mint.IsZero() {
-		return []wire.Instruction{call(append([]byte{systemTransfer, 0, 0, 0}, least...), e.Wallet, e.Wallet)}
-	}
-	toItself := call(append([]byte{tokenTransfer}, least...), f.Account, f.Account, e.Wallet)
-	mint, knowsDecimals := e.Mints[f.Mint]
-	if f.Asset == simulate.SOL {
-		mint.Decimals = 9
-		knowsDecimals = true
-	}
-	// Any address but the associated one can be opened again for a worthless mint, so its floor names the mint.
-	if !f.Associated || knowsDecimals && f.Program == solana.Token2022ProgramID {
-		data := slices.Concat([]byte{tokenTransferChecked}, least, []byte{mint.Decimals})
-		toItself = call(data, f.Account, f.Mint, f.Account, e.Wallet)
-	}
-	noDelegate := call([]byte{tokenRevoke}, f.Account, e.Wallet)
-	noCloser := call([]byte{tokenSetAuthority, closeAuthority, 0}, f.Account, e.Wallet)
-
-	// A thief who takes the account can make the wallet its delegate and close authority,
-	// and so let it run any one of these. Revoking first, or clearing twice, takes an owner.
-	switch {
-	case f.amountOnly:
-		return []wire.Instruction{toItself}
-	case keepsDelegate(e, f.Holding):
-		return []wire.Instruction{toItself, noCloser, noCloser}
-	case f.least == 0:
-		return []wire.Instruction{noDelegate, noCloser, noCloser}
-	}
-	return []wire.Instruction{noDelegate, toItself, noCloser}
+	return amount.Of(p.effects.Fee).Add(was.PriorityFee(tx.Budget().Units)).Sub(was.PriorityFee(was.Units)).Gain()
 }

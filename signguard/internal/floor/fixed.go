@@ -16,7 +16,7 @@ func HasRoomForRent(v *policy.Verdict, earlier []*simulate.Effects) bool {
 	for _, e := range earlier {
 		rent = amount.Add(rent, rentAtRisk(e))
 	}
-	return exposure{}.room(v, simulate.SOL, rent).Loss() == 0
+	return exposure{dust: rent}.room(v, nil, simulate.SOL).Loss() == 0
 }
 
 // rentAtRisk takes nil for a step of a sequence that can't be simulated yet.

@@ -1,29 +1,46 @@
-// Package floor plans floors: instructions that the guard appends to a transaction, and that fail it on the chain
+// Package floor plans floors: instructions that the guard adds to a transaction, and that fail it on the chain
 // unless the wallet ends within the intent. They hold where a program or a node lied to the simulation.
 //
-// A floor is a transfer from one of the wallet's accounts to itself, which changes nothing and fails if the account
-// holds less. Planning does no I/O.
+// There are two kinds. Stock floors bound the balance that an account ends with (stock.go), and relative ones bound
+// its change (relative.go). Which accounts get one, how they share the slack and what that enforces is the same for
+// both. Planning does no I/O.
 package floor
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/gagliardetto/solana-go"
 
+	"github.com/signsafe/signsafe/internal/observe"
 	"github.com/signsafe/signsafe/internal/wire"
 	"github.com/signsafe/signsafe/signguard/policy"
 	"github.com/signsafe/signsafe/simulate"
 )
 
+// A kind is one way to make floors.
+type kind interface {
+	// whyUnguardable says why no floor can be put on an account, or is empty.
+	whyUnguardable(e *simulate.Effects, h simulate.Holding) string
+	// guardedLamports returns how many of the lamports in a token account, beside its amount, its floor covers.
+	guardedLamports(f floor) uint64
+	// instructions returns what goes around the transaction's own. The wallet pays fee for the result.
+	instructions(e *simulate.Effects, floors []floor, fee uint64) addition
+	// margin returns how much worse than in the simulation e a floor lets its account h end.
+	margin(p *Plan, f floor, e *simulate.Effects, h simulate.Holding) uint64
+}
+
 // A Plan is the floors for one transaction, and what they enforce.
 type Plan struct {
+	kind     kind // nil if the transaction may not be changed
 	original *wire.Tx
 	verdict  *policy.Verdict
 	effects  *simulate.Effects
-	generous bool // with compute units
+	share    *Share
 
 	floors []floor
+	places []simulate.Place // that are pinned
 	built
 
 	whyNone    string                      // the transaction may not be changed at all
@@ -32,13 +49,15 @@ type Plan struct {
 	whyLeftOut map[solana.PublicKey]string // an account has no floor of its own
 }
 
-// A floor is the least that one of the wallet's accounts may end with.
+// A floor holds one of the wallet's accounts to its simulated result, less slack.
 type floor struct {
 	simulate.Holding
-	least uint64
+	slack uint64
 	// amountOnly leaves out the proof of control, to save room. Such a floor stops a bad price, but a program
 	// that takes the account over gets past it, so it enforces no bound.
 	amountOnly bool
+	// withLamports extends the floor of a token account to the lamports above its rent.
+	withLamports bool
 }
 
 // None is the plan for a transaction that may not be changed, for the given reason. It enforces nothing.
@@ -46,27 +65,97 @@ func None(v *policy.Verdict, why string) *Plan {
 	return &Plan{verdict: v, effects: v.Effects, whyNone: why}
 }
 
-// New plans as many floors as tx has room for. v is its verdict.
-// generous gives them many more compute units, for a cluster where the usual number fell short.
-func New(tx *wire.Tx, v *policy.Verdict, generous bool) *Plan {
-	p := &Plan{original: tx, verdict: v, effects: v.Effects, generous: generous}
-	p.whyAsset = map[solana.PublicKey]string{}
-	p.whyLeftOut = map[solana.PublicKey]string{}
-	var wanted []floor
+// Stock plans as many stock floors as tx has room for. v is its verdict.
+// cautious suits a cluster with the older Token program, which takes more compute units and has fewer instructions.
+func Stock(tx *wire.Tx, v *policy.Verdict, cautious bool) *Plan {
+	p := newPlan(stock{cautious}, tx, v)
+	p.choose(p.wanted())
+	p.guardLamports()
+	p.finish(p.fee)
+	return p
+}
+
+// Relative plans a relative floor for each account that is at risk. The error says why they don't all fit.
+// share is nil outside a batch. cautious gives them more compute units.
+func Relative(tx *wire.Tx, v *policy.Verdict, share *Share, cautious bool) (*Plan, error) {
+	k := newRelative(v.Effects.Wallet, cautious)
+	if err := k.fits(tx, v.Effects); err != nil {
+		return nil, err
+	}
+	p := newPlan(k, tx, v)
+	p.share = share
+	if err := p.add(p.wanted()...); err != nil {
+		return nil, err
+	}
+	p.guardLamports()
+	p.pinPlaces()
+	p.finish(p.fee)
+	return p, nil
+}
+
+func newPlan(k kind, tx *wire.Tx, v *policy.Verdict) *Plan {
+	p := &Plan{kind: k, original: tx, verdict: v, effects: v.Effects, whyLeftOut: map[solana.PublicKey]string{}}
+	p.fee = p.effects.Fee
+	return p
+}
+
+// wanted returns a floor for each account that needs one and can have one.
+func (p *Plan) wanted() (floors []floor) {
 	for _, h := range p.effects.Holdings {
-		if atRisk(p.effects, h) && whyUnguardable(p.effects, h) == "" {
-			wanted = append(wanted, floor{Holding: h, least: h.After})
+		if atRisk(p.effects, h) && p.kind.whyUnguardable(p.effects, h) == "" {
+			floors = append(floors, floor{Holding: h})
 		}
 	}
-	p.choose(wanted)
+	return floors
+}
+
+// finish works out the amounts of the chosen floors, and what they enforce, if the wallet pays fee.
+func (p *Plan) finish(fee uint64) {
+	p.whyAsset = map[solana.PublicKey]string{}
+	p.fee = fee
 	p.shareSlack()
 	p.noteReach()
-	p.built, _ = p.build(p.floors) // a lower floor never needs more room
-	return p
+	p.built, _ = p.assemble(p.floors, p.places, fee) // their amounts take no more room
 }
 
 // Tx returns the transaction with its floors, or nil if none could be added.
 func (p *Plan) Tx() *wire.Tx { return p.tx }
+
+// Frame says which instructions of that transaction are the floors'.
+func (p *Plan) Frame() observe.Frame { return p.frame }
+
+// Alone reports whether there are stock floors, which any other transaction of the wallet's could break.
+func (p *Plan) Alone() bool {
+	_, isStock := p.kind.(stock)
+	return isStock && p.tx != nil
+}
+
+// WithFee returns the plan for the fee that a simulation of its transaction showed.
+func (p *Plan) WithFee(fee uint64) *Plan {
+	if fee == p.fee {
+		return p
+	}
+	next := *p
+	next.floors = slices.Clone(p.floors)
+	next.whyLeftOut = maps.Clone(p.whyLeftOut)
+	next.finish(fee)
+	return &next
+}
+
+// FeeProbe returns a transaction that costs what the plan's does, and that can't fail for a higher fee than was
+// foreseen. It is nil if the plan's own can't either. It enforces nothing, so it is only to be simulated.
+func (p *Plan) FeeProbe() *wire.Tx {
+	i := slices.IndexFunc(p.floors, floor.isWallet)
+	if !p.Alone() || i < 0 || p.effects.Fee == 0 {
+		return nil
+	}
+	floors := slices.Clone(p.floors)
+	floors[i].slack = floors[i].After
+	probe, _ := p.assemble(floors, p.places, p.fee)
+	return probe.tx
+}
+
+func (f floor) isWallet() bool { return f.Mint.IsZero() }
 
 // atRisk reports whether an account can end worse than simulated. One that is
 // gone has given up all that it held, and only its own program can touch a token account.
@@ -74,17 +163,9 @@ func atRisk(e *simulate.Effects, h simulate.Holding) bool {
 	return !h.Gone && (h.Mint.IsZero() || slices.Contains(e.Accounts, h.Program))
 }
 
-// whyUnguardable says why no floor can be put on an account, or is empty.
-func whyUnguardable(e *simulate.Effects, h simulate.Holding) string {
-	switch {
-	case h.Locked != "":
-		return h.Locked
-	case !h.CloseAuthority.IsZero() && h.CloseAuthority != e.Wallet:
-		return "another party can close it"
-	case h.Mint.IsZero() && h.After == 0:
-		return "it ends empty"
-	}
-	return ""
+// keepsDelegate reports an allowance that is meant to stay, which a floor must therefore not revoke.
+func keepsDelegate(e *simulate.Effects, h simulate.Holding) bool {
+	return !h.Delegate.IsZero() && h.Delegate != e.Wallet
 }
 
 // noteReach gives up the claim on assets that the wallet can draw from accounts that no floor can be put on.

@@ -3,22 +3,22 @@ package floor
 import (
 	"slices"
 
+	"github.com/gagliardetto/solana-go"
+
 	"github.com/signsafe/signsafe/internal/amount"
 	"github.com/signsafe/signsafe/simulate"
 )
 
-// A program can read the transaction that it runs in, so an appended instruction can change what it does without
+// A program can read the transaction that it runs in, so an added instruction can change what it does without
 // failing it. A mint's bot tax takes its payment and mints nothing unless the mint is the last instruction.
 
 // WithoutFloors returns the effects of the plan's transaction, less the floors' own calls.
 // They are the guard's, so the policy's list of programs doesn't apply to them.
 func (p *Plan) WithoutFloors(e *simulate.Effects) *simulate.Effects {
-	first := slices.IndexFunc(p.effects.Calls, func(c simulate.Call) bool { return c.Inner })
-	if first < 0 {
-		first = len(p.effects.Calls)
-	}
 	rest := *e
-	rest.Calls = slices.Concat(e.Calls[:first], e.Calls[first+p.appended:])
+	rest.Calls = slices.DeleteFunc(slices.Clone(e.Calls), func(c simulate.Call) bool {
+		return p.frame.Holds(c.Parent, len(p.tx.Message.Instructions))
+	})
 	rest.Programs = p.effects.Programs
 	return &rest
 }
@@ -37,10 +37,21 @@ func SameSteps(a, b *simulate.Effects) bool {
 		x.Lamports = y.Lamports // anyone can add to an account's balance
 		return x == y
 	}
-	return slices.EqualFunc(a.Calls, b.Calls, sameCall) &&
+	return slices.EqualFunc(steps(a), steps(b), sameCall) &&
 		slices.EqualFunc(a.Changes, b.Changes, sameWay) &&
 		slices.EqualFunc(a.Controls, b.Controls, samePower) &&
 		sameSet(a.Rent, b.Rent, func(x, y simulate.Rent) bool { return x.Account == y.Account })
+}
+
+// steps leaves out the calls that open an associated account, since it may have been opened before.
+func steps(e *simulate.Effects) []simulate.Call {
+	opens := map[int]bool{}
+	for _, c := range e.Calls {
+		if !c.Inner && c.Program == solana.SPLAssociatedTokenAccountProgramID {
+			opens[c.Parent] = true
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(e.Calls), func(c simulate.Call) bool { return c.Inner && opens[c.Parent] })
 }
 
 // SameResult reports whether two simulations end alike. From one slot they must do so exactly. From two,

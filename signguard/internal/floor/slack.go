@@ -35,25 +35,33 @@ func slack(v *policy.Verdict, asset solana.PublicKey) amount.Sum {
 // An exposure is what the wallet's accounts could lose without a floor noticing.
 type exposure struct {
 	amounts policy.Amounts
-	dust    uint64 // lamports that no token amount counts
+	dust    uint64 // lamports that may come out of the overhead allowance
 	// whyAsset and whyControl are the first reason for each.
 	whyAsset   map[solana.PublicKey]string
 	whyControl string
 }
 
-// room is an asset's slack less what its accounts could lose unnoticed.
-// Dust and a higher fee are first set against what is unused of the overhead allowance.
-func (x exposure) room(v *policy.Verdict, asset solana.PublicKey, extraFee uint64) amount.Sum {
-	room := slack(v, asset).Sub(x.amounts[asset])
-	if asset == simulate.SOL {
-		room = room.Sub(amount.Sub(amount.Add(x.dust, extraFee), v.SpareOverhead))
+// room is an asset's slack less what its accounts could lose unnoticed. share is nil outside a batch.
+// Dust is first set against what is unused of the overhead allowance.
+func (x exposure) room(v *policy.Verdict, share *Share, asset solana.PublicKey) amount.Sum {
+	room := slack(v, asset)
+	spare := v.SpareOverhead
+	if share != nil {
+		spare = min(spare, share.overhead)
+		if room.Exceeds(share.slack[asset]) {
+			room = amount.Of(share.slack[asset])
+		}
 	}
-	return room
+	if asset == simulate.SOL {
+		room = room.Sub(amount.Sub(x.dust, spare))
+	}
+	return room.Sub(x.amounts[asset])
 }
 
 // exposure goes through the accounts of a simulation, and notes what the plan's floors leave open in each.
-func (p *Plan) exposure(e *simulate.Effects) exposure {
-	x := exposure{amounts: policy.Amounts{}, whyAsset: map[solana.PublicKey]string{}}
+// If the wallet pays a higher fee than the simulation shows, that counts as dust.
+func (p *Plan) exposure(e *simulate.Effects, fee uint64) exposure {
+	x := exposure{amounts: policy.Amounts{}, dust: amount.Sub(fee, e.Fee), whyAsset: map[solana.PublicKey]string{}}
 	for _, h := range e.Holdings {
 		if h.Gone && !h.Closed {
 			x.loseControl(fmt.Sprintf("account %s might be kept, or given to someone else", h.Account))
@@ -63,10 +71,14 @@ func (p *Plan) exposure(e *simulate.Effects) exposure {
 			x.amounts[h.Asset] = math.MaxUint64
 			x.whyAsset[h.Asset] = fmt.Sprintf("account %s has a confidential balance", h.Account)
 		}
-		hasFloor := slices.ContainsFunc(p.floors, func(f floor) bool { return f.Account == h.Account && !f.amountOnly })
-		if risky && !hasFloor {
-			x.addUnguarded(h, cmp.Or(whyUnguardable(e, h), p.whyLeftOut[h.Account], "it was not there before"))
+		own := slices.IndexFunc(p.floors, func(f floor) bool { return f.Account == h.Account && !f.amountOnly })
+		if risky && own < 0 {
+			x.addUnguarded(h, cmp.Or(p.kind.whyUnguardable(e, h), p.whyLeftOut[h.Account], "it was not there before"))
 			continue
+		}
+		if risky {
+			guarded := floor{Holding: h, withLamports: p.floors[own].withLamports}
+			h.Excess = amount.Sub(h.Excess, p.kind.guardedLamports(guarded))
 		}
 		if risky && keepsDelegate(e, h) {
 			x.loseControl(fmt.Sprintf("the delegate of account %s could be replaced", h.Account))
@@ -90,7 +102,7 @@ func (x *exposure) addUnguarded(h simulate.Holding, why string) {
 	x.addDust(h.Spare, reason)
 }
 
-// addDust notes lamports in a token account. No token instruction can put a floor under those.
+// addDust notes lamports in a token account that no floor covers.
 func (x *exposure) addDust(lamports uint64, reason string) {
 	x.dust = amount.Add(x.dust, lamports)
 	if lamports > 0 {
@@ -100,30 +112,25 @@ func (x *exposure) addDust(lamports uint64, reason string) {
 
 func (x *exposure) loseControl(reason string) { x.whyControl = cmp.Or(x.whyControl, reason) }
 
-// shareSlack lowers the floors from the simulated balances. The accounts of one
+// shareSlack lowers the floors from the simulated result. The accounts of one
 // asset share its slack by how far they move, so together they allow it once.
 func (p *Plan) shareSlack() {
-	x := p.exposure(p.effects)
+	x := p.exposure(p.effects, p.fee)
 	p.whyControl = x.whyControl
 	moved := policy.Amounts{simulate.SOL: 0}
-	for i, f := range p.floors {
+	for _, f := range p.floors {
 		moved[f.Asset] = amount.Add(moved[f.Asset], f.movement())
-		if f.Mint.IsZero() {
-			p.floors[i].least = amount.Of(f.After).Add(p.effects.Fee).Sub(p.fee).Gain()
-		}
 	}
-	extraFee := amount.Sub(p.fee, p.effects.Fee)
 	for asset := range amount.Total(moved, x.amounts) {
-		room := x.room(p.verdict, asset, extraFee)
+		room := x.room(p.verdict, p.share, asset)
 		if room.Loss() > 0 && x.whyAsset[asset] != "" {
 			// The bound can't be claimed, but the floors that there are still hold their own accounts to it.
 			p.whyAsset[asset] = x.whyAsset[asset]
-			room = exposure{}.room(p.verdict, asset, extraFee)
+			room = exposure{dust: amount.Sub(p.fee, p.effects.Fee)}.room(p.verdict, p.share, asset)
 		}
 		for i, f := range p.floors {
 			if f.Asset == asset {
-				lowered := amount.Sub(f.least, amount.Share(room.Gain(), f.movement(), moved[asset]))
-				p.floors[i].least = max(lowered, min(f.least, 1)) // a floor of 1 still proves who controls the account
+				p.floors[i].slack = amount.Share(room.Gain(), f.movement(), moved[asset])
 			}
 		}
 	}
@@ -133,9 +140,12 @@ func (f floor) movement() uint64 { return max(f.After, f.Before) - min(f.After, 
 
 // Holds reports whether the floors enforce all that the plan claims. final is the verdict
 // on the transaction with its floors, whose simulation may have seen newer balances.
+//
+// Lamports that have arrived since widen a stock floor. The bound on SOL has the overhead allowance on top,
+// so it still holds as long as they fit in what is unused of that.
 func (p *Plan) Holds(final *policy.Verdict) bool {
 	holdings := final.Effects.Holdings
-	x := p.exposure(final.Effects)
+	x := p.exposure(final.Effects, final.Effects.Fee)
 	for _, f := range p.floors {
 		if f.amountOnly {
 			continue
@@ -144,10 +154,15 @@ func (p *Plan) Holds(final *policy.Verdict) bool {
 		if i < 0 {
 			return false
 		}
-		x.amounts[f.Asset] = amount.Add(x.amounts[f.Asset], amount.Sub(holdings[i].After, f.least))
+		margin := p.kind.margin(p, f, final.Effects, holdings[i])
+		if f.Asset == simulate.SOL {
+			x.dust = amount.Add(x.dust, margin)
+		} else {
+			x.amounts[f.Asset] = amount.Add(x.amounts[f.Asset], margin)
+		}
 	}
 	for asset := range amount.Total(x.amounts, policy.Amounts{simulate.SOL: 0}) {
-		if p.whyAsset[asset] == "" && x.room(final, asset, 0).Loss() > 0 {
+		if p.whyAsset[asset] == "" && x.room(final, nil, asset).Loss() > 0 {
 			return false
 		}
 	}

@@ -67,7 +67,7 @@ func TestExampleSetsEveryField(t *testing.T) {
 	p := mustLoad(t, text)
 	markSet(reflect.ValueOf(p), set)
 	// The example offers anyone in a comment, since it excludes to, and a profile, since that needs a file.
-	uncomment := strings.NewReplacer("\nto =", "\n# to =", "# anyone", "anyone",
+	uncomment := strings.NewReplacer("\nto =", "\n# to =", "# anyone", "anyone", "# lighthouse_slot", "lighthouse_slot",
 		`# profiles = ["/etc/signguard/lender.profile"]`, "profiles = '"+writeProfile(t, lenderProfile)+"'")
 	markSet(reflect.ValueOf(mustLoad(t, uncomment.Replace(text))), set)
 	for name, isSet := range set {

@@ -57,7 +57,9 @@ func (d *decoder) policy(root *node) signguard.Policy {
 		"identities":    into(&p.Identities, d.identities),
 		"floors": into(&p.Floors, oneOf(d, map[string]signguard.FloorMode{
 			"possible": signguard.FloorsWherePossible, "required": signguard.FloorsRequired, "off": signguard.FloorsOff})),
-		"second_node": into(&p.SecondNode, d.flag),
+		"relative_floors": into(&p.RelativeFloors, d.flag),
+		"lighthouse_slot": into(&p.LighthouseSlot, d.count(1, math.MaxInt64)),
+		"second_node":     into(&p.SecondNode, d.flag),
 		"gate": into(&p.Gate, oneOf(d, map[string]signguard.GateMode{
 			"mainnet": signguard.GateOnMainnet, "always": signguard.GateAlways, "off": signguard.GateOff})),
 	}
@@ -76,6 +78,12 @@ func (d *decoder) policy(root *node) signguard.Policy {
 	}
 	if n := root.byKey["tip_accounts"]; len(p.TipAccounts) > 0 && root.byKey["max_tip"] == nil {
 		d.check(n, errors.New("they can get nothing without max_tip; set it"))
+	}
+	if n := root.byKey["relative_floors"]; p.RelativeFloors && p.Floors == signguard.FloorsOff {
+		d.check(n, errors.New(`it does nothing with floors = "off"; remove one of them`))
+	}
+	if n := root.byKey["lighthouse_slot"]; p.LighthouseSlot != 0 && !p.RelativeFloors {
+		d.check(n, errors.New("it does nothing without relative_floors = true; set that"))
 	}
 	d.check(root, p.Validate())
 	return p

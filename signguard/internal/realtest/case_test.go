@@ -13,6 +13,8 @@ type protocol struct {
 	// dumps are account files that a live protocol's makers ship with their programs.
 	dumps []source
 	cases []testCase
+	// relative makes the policy ask for relative floors.
+	relative bool
 }
 
 // A program is a compiled program and the address that it runs at.
@@ -53,6 +55,8 @@ type testCase struct {
 	crowded bool
 	// inside marks an honest case that moves what no balance of the wallet's shows, so that no floor can hold it.
 	inside bool
+	// fallsBack marks a case of a relative protocol that must get stock floors.
+	fallsBack bool
 	// failure is a part of the error with which the chain must reject a barred case.
 	failure string
 }

@@ -55,7 +55,7 @@ func checkExchange(e exchange, ours []string) error {
 		}
 		address, _ := addresses[i].(string)
 		switch {
-		case len(data) == 0:
+		case len(data) == 0, isProgram(account) && isDeploymentRead(e.Params):
 		case isProgram(account) || bytes.Contains(data, []byte(elfMagic)):
 			return fmt.Errorf("%s holds a program's bytes", address)
 		case !slices.Contains(ours, address):

@@ -79,6 +79,8 @@ func policyFor(p protocol, r request) signguard.Policy {
 		Vaults:   r.Vaults,
 		Approval: signguard.Approval{Unattended: caps, Anyone: true},
 		Floors:   signguard.FloorsWherePossible,
+
+		RelativeFloors: p.relative,
 	}
 }
 

@@ -34,6 +34,7 @@ var (
 		marinade,
 		squads,
 		unprofiled,
+		relativeFloors,
 	}
 )
 
@@ -161,6 +162,9 @@ func replayTrial(t *testing.T, p protocol, c testCase, r recording) {
 	err := checkContents(result)
 	if err != nil {
 		t.Error(err)
+	}
+	if p.relative && result.Signed != nil && hasNotes(result.Signed) == c.fallsBack {
+		t.Errorf("its floors are of the wrong kind: relative is %v", c.fallsBack)
 	}
 	for _, kind := range nodeKinds {
 		err := replay(t.Context(), p, c, result, kind)

@@ -36,7 +36,7 @@ type recorder struct {
 func (r *recorder) intercept(call guardtest.Call, next func(guardtest.Call) guardtest.Reply) guardtest.Reply {
 	reply := next(call)
 	for _, account := range accountsIn(reply.Result) {
-		if isProgram(account) {
+		if isProgram(account) && !isDeploymentRead(must(toTree(call.Params))) {
 			account["data"] = []any{"", "base64"}
 			account["space"] = json.Number("0")
 		}
@@ -73,6 +73,12 @@ func accountsIn(tree any) []object {
 		return true
 	})
 	return accounts
+}
+
+// isDeploymentRead reports a request for no more of accounts than the loader's header, which holds no code.
+func isDeploymentRead(params any) bool {
+	return at(params, 1, "dataSlice", "length") == json.Number("45") &&
+		at(params, 1, "dataSlice", "offset") == json.Number("0")
 }
 
 var loaders = []string{

@@ -25,7 +25,7 @@ func keyOf(label string) solana.PrivateKey {
 
 // A world is a fresh chain with one protocol's programs and three funded parties.
 type world struct {
-	t     *testing.T
+	t     testing.TB
 	chain *guardtest.Chain
 
 	wallet   solana.PublicKey // The guard holds its key.
@@ -37,7 +37,7 @@ type world struct {
 	made solana.PublicKeySlice
 }
 
-func newWorld(t *testing.T, p protocol) *world {
+func newWorld(t testing.TB, p protocol) *world {
 	w := &world{t: t, chain: guardtest.New(t), labels: map[solana.PublicKey]string{}}
 	for _, program := range p.programs {
 		w.chain.Deploy(program.id, w.read(program.binary))

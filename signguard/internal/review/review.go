@@ -9,6 +9,7 @@ import (
 	"github.com/gagliardetto/solana-go"
 
 	"github.com/signsafe/signsafe/signguard"
+	"github.com/signsafe/signsafe/signguard/internal/lighthouse"
 	"github.com/signsafe/signsafe/simulate"
 )
 
@@ -21,6 +22,8 @@ type Verdict struct {
 	// Floored is the transaction that Enforce made, and Stale says that its blockhash is not live on the node.
 	Floored *solana.Transaction
 	Stale   bool
+	// Alone says that it got stock floors, which any other transaction of the wallet's could break.
+	Alone bool
 }
 
 // Check judges tx under the latest blockhash. The flags' mints are read beside
@@ -81,6 +84,10 @@ func (t *Terms) enforce(ctx context.Context, simulator *simulate.Simulator, tx *
 		v.Violations = refusal.Violations
 	} else if err != nil {
 		return nil, err
+	}
+	if v.Floored != nil && len(v.Floored.Message.Instructions) > len(tx.Message.Instructions) {
+		hasNotes := v.Floored.Message.AccountKeys.Contains(lighthouse.NotesOf(t.wallet).Address)
+		v.Alone = !t.policy.RelativeFloors || !hasNotes
 	}
 	return v, nil
 }

@@ -29,6 +29,8 @@ type Flags struct {
 	Opaque                              string
 	Overhead, MaxTip                    string // in SOL
 	DurableNonce, RequireFloors         bool
+	Relative                            bool
+	LighthouseSlot                      uint64
 }
 
 // Terms are flags that have been read. They stand for both the intent and the policy.
@@ -84,6 +86,11 @@ func (f Flags) Parse(cluster simulate.Cluster) (*Terms, error) {
 	}
 	if f.RequireFloors {
 		p.policy.Floors = signguard.FloorsRequired
+	}
+	p.policy.RelativeFloors = f.Relative
+	p.policy.LighthouseSlot = f.LighthouseSlot
+	if f.LighthouseSlot != 0 && !f.Relative {
+		p.check("--lighthouse-slot", errors.New("it goes together with --relative"))
 	}
 	if len(p.problems) == 0 { // what is left is the guard's limit on the length of lists
 		_, err := signguard.Judge(&simulate.Effects{}, p.intent, p.policy)

@@ -1,9 +1,10 @@
 package stage
 
 import (
-	"cmp"
+	"bytes"
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/gagliardetto/solana-go"
 
@@ -24,55 +25,103 @@ type Floored struct {
 // floorTries outlasts balances that move between two simulations.
 var floorTries = retry.Schedule{Tries: 3}
 
-// AddFloors appends the planned floors. Floors that fail in simulation, or change what the transaction does,
+// AddFloors adds the planned floors. Floors that fail in simulation, or change what the transaction does,
 // are a refusal. They are never a reason to go without: a hostile program could arrange that.
+// Relative floors give way to stock ones then, since a program may need its instruction at a certain place.
 func (p Passed) AddFloors(ctx context.Context) (Floored, error) {
 	if p.order.ahead || len(p.txs) == 0 {
 		return Floored{}, errors.New("neither a preview nor an action can be signed")
 	}
-	var obstacle string
-	moving := false // the transaction's result changes by itself, as on a busy pool
+	floored, obstacle, err := p.addFloors(ctx, firstTry)
+	wasRelative := p.plans[0].Tx() != nil && !p.plans[0].Alone()
+	if obstacle != "" && wasRelative && !p.order.isBatch() {
+		onlyStock := approach{onlyStock: true}
+		p, err = p.again(ctx, onlyStock)
+		if err != nil {
+			return Floored{}, err
+		}
+		floored, obstacle, err = p.addFloors(ctx, onlyStock)
+		if obstacle == "" && err == nil && !floored.txs[0].HasFloors {
+			obstacle = "relative floors fail, and no other fits"
+		}
+	}
+	if obstacle == "" {
+		return floored, err
+	}
+	return Floored{}, refuse.Because(policy.CodeFloorsUnavailable, "the transaction passes its "+
+		"simulation alone, but not with floors; try again, and distrust it if this persists (%s)", obstacle)
+}
+
+// addFloors tries floors of one kind a few times. An obstacle is a failure that another try may not meet.
+func (p Passed) addFloors(ctx context.Context, how approach) (_ Floored, obstacle string, _ error) {
+	moving := make([]bool, len(p.txs)) // a transaction's result changes by itself, as on a busy pool
+	how.cautious = true
 	for try := range floorTries.Each(ctx) {
 		if try > 1 {
-			fresh, err := p.again(ctx)
+			fresh, err := p.again(ctx, how)
 			if err != nil {
-				return Floored{}, err
+				return Floored{}, "", err
 			}
-			moving = !floor.SameResult(p.txs[0].Effects, fresh.txs[0].Effects)
+			for i, tx := range fresh.txs {
+				moving[i] = !floor.SameResult(p.txs[i].Effects, tx.Effects)
+				if p.plans[i].Tx() != nil && fresh.plans[i].Tx() == nil && !tx.Fixed {
+					return Floored{}, obstacle, nil
+				}
+			}
 			p = fresh
 		}
-		if p.plans[0].Tx() == nil { // as for every batch
-			return Floored{checked: p.checked, passed: p}, nil
-		}
-		floored, why, err := p.tryFloors(ctx, moving)
+		floored, why, err := p.tryAll(ctx, moving)
 		if why == "" {
-			return floored, err
+			return floored, "", err
 		}
 		obstacle = why
 	}
-	return Floored{}, cmp.Or(ctx.Err(), refuse.Because(policy.CodeFloorsUnavailable, "the transaction passes its "+
-		"simulation alone, but not with floors; try again, and distrust it if this persists (%s)", obstacle))
+	if ctx.Err() != nil {
+		return Floored{}, "", ctx.Err()
+	}
+	return Floored{}, obstacle, nil
 }
 
-// again takes the order through the earlier stages once more, and plans more compute units for its floors.
-func (p Passed) again(ctx context.Context) (Passed, error) {
+// again takes the order through the earlier stages once more.
+func (p Passed) again(ctx context.Context, how approach) (Passed, error) {
 	simulated, err := p.order.Simulate(ctx, p.simulated.simulation)
 	if err != nil {
 		return Passed{}, err
 	}
-	return simulated.judge(true)
+	return simulated.judge(how)
 }
 
-// tryFloors simulates and judges the planned transaction. An obstacle is a failure that another try may not meet.
-func (p Passed) tryFloors(ctx context.Context, moving bool) (_ Floored, obstacle string, _ error) {
-	original := p.txs[0]
-	plan := p.plans[0]
-	effects, err := p.simulated.run(ctx, plan.Tx())
+// tryAll gives each transaction its floors, if any are planned for it.
+func (p Passed) tryAll(ctx context.Context, moving []bool) (_ Floored, obstacle string, _ error) {
+	final := p.Txs()
+	preview := *p.preview
+	preview.Effects = slices.Clone(preview.Effects)
+	preview.Bounds = slices.Clone(preview.Bounds)
+	for i, plan := range p.plans {
+		if plan.Tx() == nil {
+			continue
+		}
+		tx, obstacle, err := p.tryFloors(ctx, i, moving[i])
+		if obstacle != "" || err != nil {
+			return Floored{}, obstacle, err
+		}
+		final[i] = tx
+		preview.Effects[i] = tx.Effects
+		preview.Bounds[i] = tx.Bounds
+	}
+	p.simulated.simulation.Trail.latest = &preview
+	return Floored{checked: checked{p.order, final, &preview}, passed: p}, "", nil
+}
+
+// tryFloors simulates and judges the i-th transaction with its floors.
+func (p Passed) tryFloors(ctx context.Context, i int, moving bool) (_ CheckedTx, obstacle string, _ error) {
+	original := p.txs[i]
+	plan, effects, err := p.simulated.runFloors(ctx, p.plans[i])
 	if refusal := refuse.In(err); refusal.Has(policy.CodeSimulationFailed) {
-		return Floored{}, refusal.Violations[0].Message, nil
+		return CheckedTx{}, refusal.Violations[0].Message, nil
 	}
 	if err != nil {
-		return Floored{}, "", err
+		return CheckedTx{}, "", err
 	}
 	c := original.Case
 	c.Effects = plan.WithoutFloors(effects)
@@ -83,19 +132,31 @@ func (p Passed) tryFloors(ctx context.Context, moving bool) (_ Floored, obstacle
 	final.Verdict = p.order.limits.Judge(c)
 	switch {
 	case len(final.Violations) > 0:
-		return Floored{}, "", refuse.All(final.Violations...)
+		return CheckedTx{}, "", refuse.All(final.Violations...)
 	case !floor.SameSteps(original.Effects, c.Effects), !moving && !floor.SameResult(original.Effects, c.Effects):
-		return Floored{}, "it does something else when other instructions follow its own", nil
+		return CheckedTx{}, "it does something else when other instructions follow its own", nil
 	case !plan.Holds(final.Verdict), final.Fixed && !floor.HasRoomForRent(final.Verdict, nil):
-		return Floored{}, "the wallet's balances keep changing", nil
+		return CheckedTx{}, "the wallet's balances keep changing", nil
 	}
+	final, violations := p.order.bind(final, plan)
+	return final, "", refuse.All(violations...)
+}
 
-	final, violations := p.order.bind(final, original.Bounds)
-	preview := *p.preview
-	preview.Effects = []*simulate.Effects{c.Effects}
-	p.simulated.simulation.Trail.latest = &preview
-	if len(violations) > 0 {
-		return Floored{}, "", refuse.All(violations...)
+// runFloors simulates a plan's transaction. The wallet's floor depends on the fee, which only a simulation can tell.
+// If that is not as the plan foresaw, it returns the plan for the actual fee, with the effects of that.
+func (s Simulated) runFloors(ctx context.Context, plan *floor.Plan) (*floor.Plan, *simulate.Effects, error) {
+	s.simulation.Request.Frame = plan.Frame()
+	effects, err := s.run(ctx, plan.Tx())
+	priced := effects
+	if refuse.In(err).Has(policy.CodeSimulationFailed) && plan.FeeProbe() != nil {
+		priced, _ = s.run(ctx, plan.FeeProbe()) // if this fails too, the fee was not the cause
 	}
-	return Floored{checked: checked{p.order, []CheckedTx{final}, &preview}, passed: p}, "", nil
+	if priced == nil {
+		return plan, nil, err
+	}
+	corrected := plan.WithFee(priced.Fee)
+	if !bytes.Equal(corrected.Tx().Bytes(), plan.Tx().Bytes()) {
+		effects, err = s.run(ctx, corrected.Tx())
+	}
+	return corrected, effects, err
 }

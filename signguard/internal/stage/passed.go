@@ -64,11 +64,11 @@ type Passed struct {
 }
 
 // Judge applies the table of rules, plans the floors, and refuses if those would enforce too little.
-func (s Simulated) Judge() (Passed, error) { return s.judge(false) }
+func (s Simulated) Judge() (Passed, error) { return s.judge(firstTry) }
 
 // judge plans the floors once, here. The preview's bounds and the instructions that [Passed.AddFloors] appends come
-// from that one plan. See [floor.New] for generous.
-func (s Simulated) judge(generous bool) (Passed, error) {
+// from that one plan.
+func (s Simulated) judge(try approach) (Passed, error) {
 	o := s.order
 	p := Passed{checked: checked{order: o}, simulated: s}
 	if len(s.txs) == 0 {
@@ -77,6 +77,7 @@ func (s Simulated) judge(generous bool) (Passed, error) {
 	var broken, lacking []policy.Violation
 	p.preview = &record.Preview{Intent: o.limits.Intent, Effects: s.effects}
 	p.preview.Bounds = make([][]record.Bound, len(s.effects))
+	shares := s.shares()
 	remaining := o.remaining
 	for i, effects := range s.effects {
 		if effects == nil {
@@ -89,18 +90,16 @@ func (s Simulated) judge(generous bool) (Passed, error) {
 			continue
 		}
 		tx.Fixed = effects.Fixed && floor.HasRoomForRent(tx.Verdict, s.effects[:i])
-		plan := s.plan(tx, generous)
-		tx.Alone = plan.Tx() != nil
-		bounds := plan.Bounds()
-		if tx.Fixed {
-			bounds = floor.FixedBounds(tx.Verdict)
+		plan, err := s.plan(tx, shares[i], try)
+		if err != nil {
+			return Passed{}, err
 		}
-		tx, violations := o.bind(tx, bounds)
+		tx, violations := o.bind(tx, plan)
 		lacking = append(lacking, violations...)
 		remaining = tx.Next()
 		p.txs = append(p.txs, tx)
 		p.plans = append(p.plans, plan)
-		p.preview.Bounds[i] = bounds
+		p.preview.Bounds[i] = tx.Bounds
 	}
 	if len(broken) > 0 {
 		return Passed{}, refuse.All(broken...)
@@ -134,10 +133,15 @@ func (s Simulated) applyRules(i int, remaining policy.Allowance) CheckedTx {
 	}
 }
 
-// bind gives a transaction its bounds. Its verdict then counts on floors only where those are enforced, and not at all
+// bind gives a transaction the bounds of a plan. Its verdict then counts on floors only where those are enforced, and not at all
 // if it is fixed. It must also have the bounds that policy requires, and that the approver was told of.
-func (o Order) bind(tx CheckedTx, bounds []record.Bound) (CheckedTx, []policy.Violation) {
+func (o Order) bind(tx CheckedTx, plan *floor.Plan) (CheckedTx, []policy.Violation) {
+	bounds := plan.Bounds()
+	if tx.Fixed {
+		bounds = floor.FixedBounds(tx.Verdict)
+	}
 	tx.Bounds = bounds
+	tx.Alone = plan.Alone()
 	if o.MayGetFloors() && len(tx.Effects.Inflows)+len(tx.Effects.RentAtRisk) > 0 {
 		c := tx.Case
 		c.Floored = func(asset solana.PublicKey) bool {
@@ -146,7 +150,7 @@ func (o Order) bind(tx CheckedTx, bounds []record.Bound) (CheckedTx, []policy.Vi
 		tx.Verdict = o.limits.Judge(c)
 	}
 	violations := slices.Clone(tx.Violations)
-	for _, b := range bounds {
+	for _, b := range slices.Concat(bounds, o.lostPins(tx)) {
 		enforceable := b.Kind != record.BoundRecipients && b.Kind != record.BoundUnseen
 		required := enforceable && o.limits.Policy.Floors == policy.FloorsRequired
 		promised := record.IsEnforced(o.approvedBounds(tx.index), b.Kind, b.Asset)
@@ -159,4 +163,14 @@ func (o Order) bind(tx CheckedTx, bounds []record.Bound) (CheckedTx, []policy.Vi
 		}
 	}
 	return tx, violations
+}
+
+// lostPins returns the places in programs' accounts that the approver was told are pinned, and that no longer are.
+func (o Order) lostPins(tx CheckedTx) (lost []record.Bound) {
+	for _, b := range o.approvedBounds(tx.index) {
+		if b.Kind == record.BoundControl && !b.Asset.IsZero() && !record.IsEnforced(tx.Bounds, b.Kind, b.Asset) {
+			lost = append(lost, record.Bound{Kind: b.Kind, Asset: b.Asset, Why: "relative floors no longer pin it"})
+		}
+	}
+	return lost
 }

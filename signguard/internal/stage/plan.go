@@ -1,26 +1,89 @@
 package stage
 
 import (
+	"context"
+	"slices"
+
 	"github.com/signsafe/signsafe/signguard/internal/floor"
+	"github.com/signsafe/signsafe/signguard/internal/lighthouse"
+	"github.com/signsafe/signsafe/signguard/internal/refuse"
 	"github.com/signsafe/signsafe/signguard/policy"
+	"github.com/signsafe/signsafe/simulate"
 )
 
-// plan chooses the floors for one transaction. See [floor.New] for generous.
-func (s Simulated) plan(tx CheckedTx, generous bool) *floor.Plan {
+// An approach is how floors are planned. Later tries avoid what may have failed in earlier ones.
+type approach struct {
+	cautious  bool // see [floor.Stock]
+	onlyStock bool
+}
+
+var firstTry approach
+
+// checkLighthouse finds out whether the transactions may get relative floors. It asks the node only if that matters.
+func (s Simulated) checkLighthouse(ctx context.Context) (Simulated, error) {
+	o := s.order
+	needsFloors := func(e *simulate.Effects) bool {
+		return e != nil && (!e.Fixed || len(e.RentAtRisk) > 0 || o.asksForFloors())
+	}
+	if !o.limits.Policy.RelativeFloors || !o.MayGetFloors() || !slices.ContainsFunc(s.effects, needsFloors) {
+		s.whyNotRelative = "relative floors are not used"
+		return s, nil
+	}
+	deployment, err := s.simulation.Simulator.Deployment(ctx, lighthouse.ID)
+	if err != nil {
+		return Simulated{}, err
+	}
+	s.whyNotRelative = lighthouse.WhyDistrusted(deployment, o.limits.Policy.LighthouseSlot)
+	return s, nil
+}
+
+// plan chooses the floors for one transaction: relative ones where they can be had, and otherwise stock ones.
+func (s Simulated) plan(tx CheckedTx, share *floor.Share, try approach) (*floor.Plan, error) {
 	o := s.order
 	switch {
 	case !o.MayGetFloors():
-		return floor.None(tx.Verdict, o.whyNoFloors())
+		return floor.None(tx.Verdict, o.whyNoFloors()), nil
 	case tx.Fixed && !o.asksForFloors():
-		return floor.None(tx.Verdict, "it needs none")
+		return floor.None(tx.Verdict, "it needs none"), nil
+	case o.limits.Policy.RelativeFloors && lighthouse.NotesOf(o.wallet).AreReachedBy(tx.tx, tx.Effects.Accounts):
+		return nil, refuse.Because(policy.CodeFloorsUnavailable, "the transaction could rewrite the balances that "+
+			"Lighthouse notes for the guard; build it without Lighthouse's memory, and distrust whoever added that")
 	}
-	return floor.New(tx.tx, tx.Verdict, generous)
+	why := s.whyNotRelative
+	if why == "" && !try.onlyStock {
+		plan, err := floor.Relative(tx.tx, tx.Verdict, share, try.cautious)
+		if err == nil {
+			return plan, nil
+		}
+		why = err.Error()
+	}
+	if o.isBatch() {
+		return floor.None(tx.Verdict, "a batch can have only relative floors, and "+why), nil
+	}
+	return floor.Stock(tx.tx, tx.Verdict, try.cautious), nil
 }
+
+// shares returns each transaction's part of a batch's slack. They are nil outside a batch with floors.
+func (s Simulated) shares() []*floor.Share {
+	if !s.order.isBatch() || s.whyNotRelative != "" {
+		return make([]*floor.Share, len(s.effects))
+	}
+	verdicts := make([]*policy.Verdict, len(s.effects))
+	remaining := s.order.remaining
+	for i := range verdicts {
+		verdicts[i] = s.applyRules(i, remaining).Verdict
+		remaining = verdicts[i].Next()
+	}
+	return floor.Shares(verdicts)
+}
+
+// isBatch reports transactions that are signed together, and may land in any order.
+func (o Order) isBatch() bool { return len(o.txs) > 1 && !o.terms.Sequential }
 
 // asksForFloors reports a caller who sends the transaction itself, and expects to get it back with floors.
 func (o Order) asksForFloors() bool { return o.keyless || o.terms.SignOnly && o.limits.Intent.Floors }
 
-// MayGetFloors reports whether floors are appended to the order's transactions, as far as they need them and they fit.
+// MayGetFloors reports whether floors are added to the order's transactions, as far as they need them and they fit.
 func (o Order) MayGetFloors() bool { return o.whyNoFloors() == "" }
 
 // whyNoFloors says why the transactions may not be rewritten, or is empty.
@@ -33,7 +96,7 @@ func (o Order) whyNoFloors() string {
 		return "another party signs, so the transaction can't be changed"
 	case o.terms.SignOnly && !o.limits.Intent.Floors:
 		return "the caller sends it, and didn't ask for floors"
-	case len(o.txs) > 1 && !o.terms.Sequential:
+	case o.isBatch() && !o.limits.Policy.RelativeFloors:
 		return "the transactions of a batch would break each other's floors"
 	case o.usesNonce():
 		return "it never expires, so it would hold the wallet's turn for good"

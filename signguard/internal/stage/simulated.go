@@ -39,6 +39,8 @@ type Simulated struct {
 	txs        []*wire.Tx
 	// effects has nil for a later step of a sequence that fails until the earlier ones have landed.
 	effects []*simulate.Effects
+	// whyNotRelative is empty if the transactions may get relative floors.
+	whyNotRelative string
 }
 
 // Simulate runs the transactions that are to be signed next: one of a sequence, or all of a batch.
@@ -77,7 +79,7 @@ func (o Order) Simulate(ctx context.Context, simulation Simulation) (Simulated, 
 		}
 	}
 	simulation.Trail.latest = &record.Preview{Intent: o.limits.Intent, Effects: s.effects}
-	return s, nil
+	return s.checkLighthouse(ctx)
 }
 
 // nextTxs returns the transactions to simulate, already on the blockhash that they will be signed with.
