@@ -2,6 +2,7 @@ package signguard_test
 
 import (
 	"encoding/json"
+	"sync"
 	"testing"
 
 	"github.com/gagliardetto/solana-go"
@@ -80,11 +81,14 @@ func TestRentFromBeforeItWasLoweredIsGuardedByFloors(t *testing.T) {
 		chain.Fund(account, oldRent-chain.Rent(tokenAccountSize))
 		x.do(guardtest.Relay(x.token.Transfer(x.me, x.other, 10)))
 		x.do(guardtest.RelayIf(trigger, excessTo(x.token, account, x.other, x.me)))
-		signed := must(x.Sign(t.Context(), x.tx(x.instructions...), signguard.Intent{Spend: tokens(x.token, 10), Floors: true}))
+		tx := x.tx(x.instructions...)
+		deposit := sync.OnceFunc(func() { chain.Fund(x.me, sol) }) // so that the floors take a second try
+		x.node.Intercept(onFlooredSimulation(tx, func(bool) { deposit() }))
+		signed := must(x.Sign(t.Context(), tx, signguard.Intent{Spend: tokens(x.token, 10), Floors: true}))
 		if steals {
 			chain.Fund(trigger, sol)
 		}
 		equal(t, "it fails", second(chain.Send(signed)) != nil, steals)
-		equal(t, "what the wallet has", chain.Balance(x.me)+chain.Balance(account), 10*sol+oldRent-fee)
+		equal(t, "what the wallet has", chain.Balance(x.me)+chain.Balance(account), 11*sol+oldRent-fee)
 	}
 }

@@ -23,7 +23,7 @@ func (f Frame) Holds(n, count int) bool { return n < f.Before || n >= count-f.Af
 // is the guard's choice, and only checks. The frame's calls of stock programs stay, since they move lamports.
 func (v *Observation) LeaveOut(f Frame) {
 	notes := v.Index(f.Notes)
-	if f.Notes.IsZero() || notes < 0 {
+	if f.Notes.IsZero() || notes < 0 || v.Index(v.Wallet) < 0 {
 		return
 	}
 	instructions := v.Tx.Message.Instructions

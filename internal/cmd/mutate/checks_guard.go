@@ -83,6 +83,7 @@ var guardChecks = []check{
 	guard("Lighthouse's pin", "ImmutableOrPinned", "signguard/internal/lighthouse/lighthouse.go", " && d.Slot == pinned", ""),
 	guard("Lighthouse's notes", "ReachesTheNotes", inStage+"plan.go", "case o.limits.Policy.RelativeFloors &&", "case false &&"),
 	guard("promised pins", "APinThatWas", inStage+"passed.go", "slices.Concat(bounds, o.lostPins(tx))", "bounds"),
+	{"a batch's slack", inFloor + "slack.go", "room.Exceeds(share.slack[asset])", "false", "signguard/internal/floor", ""},
 	{"relative floors", inFloor + "relative.go", ".Sub(f.slack)", ".Sub(f.slack).Sub(1)", realtest, "Recorded/lighthouse"},
 
 	guard("host rules", "HostRules", "signguard/pipeline.go", "g.applyHostRules(ctx, order, floored.Txs())", "error(nil)"),

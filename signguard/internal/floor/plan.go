@@ -15,6 +15,7 @@ import (
 
 	"github.com/signsafe/signsafe/internal/observe"
 	"github.com/signsafe/signsafe/internal/wire"
+	"github.com/signsafe/signsafe/signguard/internal/lighthouse"
 	"github.com/signsafe/signsafe/signguard/policy"
 	"github.com/signsafe/signsafe/simulate"
 )
@@ -65,10 +66,19 @@ func None(v *policy.Verdict, why string) *Plan {
 	return &Plan{verdict: v, effects: v.Effects, whyNone: why}
 }
 
+// A Caution says how much a plan allows for, after floors have failed in simulation. Each includes the one before.
+type Caution int
+
+// The cautions. A cluster with the older Token program needs the last.
+const (
+	Usual Caution = iota
+	MoreUnits
+	NoNewInstructions
+)
+
 // Stock plans as many stock floors as tx has room for. v is its verdict.
-// cautious suits a cluster with the older Token program, which takes more compute units and has fewer instructions.
-func Stock(tx *wire.Tx, v *policy.Verdict, cautious bool) *Plan {
-	p := newPlan(stock{cautious}, tx, v)
+func Stock(tx *wire.Tx, v *policy.Verdict, caution Caution) *Plan {
+	p := newPlan(stock{caution}, tx, v)
 	p.choose(p.wanted())
 	p.guardLamports()
 	p.finish(p.fee)
@@ -76,9 +86,9 @@ func Stock(tx *wire.Tx, v *policy.Verdict, cautious bool) *Plan {
 }
 
 // Relative plans a relative floor for each account that is at risk. The error says why they don't all fit.
-// share is nil outside a batch. cautious gives them more compute units.
-func Relative(tx *wire.Tx, v *policy.Verdict, share *Share, cautious bool) (*Plan, error) {
-	k := newRelative(v.Effects.Wallet, cautious)
+// share is nil outside a batch.
+func Relative(tx *wire.Tx, v *policy.Verdict, share *Share, caution Caution) (*Plan, error) {
+	k := relative{lighthouse.NotesOf(v.Effects.Wallet), caution}
 	if err := k.fits(tx, v.Effects); err != nil {
 		return nil, err
 	}

@@ -19,8 +19,8 @@ import (
 // An account that the transaction opens idempotently may or may not be there when it lands. The floors open it
 // before the notes are taken, and close it again if it is temporary. Then every change is the same either way.
 type relative struct {
-	notes    lighthouse.Notes
-	cautious bool
+	notes   lighthouse.Notes
+	caution Caution
 }
 
 // The compute units that the parts of relative floors are given, or cautiousRelativeUnits times as many.
@@ -39,10 +39,6 @@ const (
 	openingCalls = 6       // the same for an associated account
 	programSize  = 2 << 20 // more than Lighthouse's code takes of a limit on loaded data
 )
-
-func newRelative(wallet solana.PublicKey, cautious bool) relative {
-	return relative{lighthouse.NotesOf(wallet), cautious}
-}
 
 // fits says why a transaction can't have relative floors, whatever room it has.
 func (relative) fits(tx *wire.Tx, e *simulate.Effects) error {
@@ -123,7 +119,7 @@ func (k relative) instructions(e *simulate.Effects, floors []floor, _ uint64) ad
 	a.Loaded = programSize
 	a.innerCalls += notesCalls
 	a.units += notesUnits
-	if k.cautious {
+	if k.caution >= MoreUnits {
 		a.units *= cautiousRelativeUnits
 	}
 	return a

@@ -14,7 +14,7 @@ import (
 
 // stock floors need only the System and token programs. Each is a transfer from one of the wallet's accounts
 // to itself, which changes nothing and fails if the account holds less. So it bounds a balance, and not its change.
-type stock struct{ cautious bool }
+type stock struct{ caution Caution }
 
 // stockUnits are the compute units that one account's floor is given, or cautiousStockUnits times as many.
 var stockUnits = map[solana.PublicKey]uint64{
@@ -55,7 +55,7 @@ func (stock) whyUnguardable(e *simulate.Effects, h simulate.Holding) string {
 // place. That is done only for what can be rent from before it was lowered: any more may lie there for a purpose.
 func (k stock) guardedLamports(f floor) uint64 {
 	const mostRent = (accountOverhead + layout.TokenSize) * mostRentPerByte
-	mayLackInstruction := k.cautious && f.Program == solana.TokenProgramID
+	mayLackInstruction := k.caution >= NoNewInstructions && f.Program == solana.TokenProgramID
 	if !f.withLamports || f.Filled || f.Withdrawable > mostRent || mayLackInstruction {
 		return 0
 	}
@@ -73,7 +73,7 @@ func (k stock) instructions(e *simulate.Effects, floors []floor, fee uint64) (a 
 		a.After = append(a.After, f.holdTo(e, k.least(e, floors, f, fee))...)
 		a.units += stockUnits[f.Program]
 	}
-	if k.cautious {
+	if k.caution >= MoreUnits {
 		a.units *= cautiousStockUnits
 	}
 	return a

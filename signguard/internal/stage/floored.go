@@ -55,15 +55,16 @@ func (p Passed) AddFloors(ctx context.Context) (Floored, error) {
 // addFloors tries floors of one kind a few times. An obstacle is a failure that another try may not meet.
 func (p Passed) addFloors(ctx context.Context, how approach) (_ Floored, obstacle string, _ error) {
 	moving := make([]bool, len(p.txs)) // a transaction's result changes by itself, as on a busy pool
-	how.cautious = true
 	for try := range floorTries.Each(ctx) {
 		if try > 1 {
+			how.caution++
 			fresh, err := p.again(ctx, how)
 			if err != nil {
 				return Floored{}, "", err
 			}
 			for i, tx := range fresh.txs {
 				moving[i] = !floor.SameResult(p.txs[i].Effects, tx.Effects)
+				// Going without is no way round an obstacle.
 				if p.plans[i].Tx() != nil && fresh.plans[i].Tx() == nil && !tx.Fixed {
 					return Floored{}, obstacle, nil
 				}

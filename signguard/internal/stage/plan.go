@@ -13,7 +13,7 @@ import (
 
 // An approach is how floors are planned. Later tries avoid what may have failed in earlier ones.
 type approach struct {
-	cautious  bool // see [floor.Stock]
+	caution   floor.Caution
 	onlyStock bool
 }
 
@@ -51,7 +51,7 @@ func (s Simulated) plan(tx CheckedTx, share *floor.Share, try approach) (*floor.
 	}
 	why := s.whyNotRelative
 	if why == "" && !try.onlyStock {
-		plan, err := floor.Relative(tx.tx, tx.Verdict, share, try.cautious)
+		plan, err := floor.Relative(tx.tx, tx.Verdict, share, try.caution)
 		if err == nil {
 			return plan, nil
 		}
@@ -60,7 +60,7 @@ func (s Simulated) plan(tx CheckedTx, share *floor.Share, try approach) (*floor.
 	if o.isBatch() {
 		return floor.None(tx.Verdict, "a batch can have only relative floors, and "+why), nil
 	}
-	return floor.Stock(tx.tx, tx.Verdict, try.cautious), nil
+	return floor.Stock(tx.tx, tx.Verdict, try.caution), nil
 }
 
 // shares returns each transaction's part of a batch's slack. They are nil outside a batch with floors.
