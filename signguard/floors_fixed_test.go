@@ -147,7 +147,8 @@ func TestAFixedRecipientIsClaimedOnlyWhereItHolds(t *testing.T) {
 		outcome := must(x.signOnly(x.tx(x.instructions...))).Outcomes[0]
 		chain.Setup(handOver(x.token, x.token.Account(x.other), ownerRole, x.other, heir))
 		equal(t, "it fails", second(chain.Send(outcome.Transaction)) != nil, opens)
-		equal(t, "it was claimed", record.IsEnforced(outcome.Bounds, signguard.BoundRecipients, solana.PublicKey{}), opens)
+		isClaimed := record.IsEnforced(outcome.Bounds, signguard.BoundRecipients, solana.PublicKey{})
+		equal(t, "it was claimed", isClaimed, opens)
 	}
 }
 
@@ -157,11 +158,13 @@ func TestAFixedPaymentReservesTheRentOfAnAccountThatMayBeClosed(t *testing.T) {
 	rent := chain.Rent(tokenAccountSize)
 	x := newDeal(t, chain, requireFloors)
 	tx := x.tx(x.token.CreateAccount(x.me, x.other), x.token.Transfer(x.me, x.other, 10))
-	request := signguard.Request{Transactions: []*solana.Transaction{tx}, Intent: signguard.Intent{Spend: tokens(x.token, 10)}}
-	outcome := x.run(request, beforeSending(func() {
-		equal(t, "reserved", x.used(), fee+rent)
+	intent := signguard.Intent{Spend: tokens(x.token, 10)}
+	var reserved uint64
+	outcome := x.run(signguard.Request{Transactions: []*solana.Transaction{tx}, Intent: intent}, beforeSending(func() {
+		reserved = x.used()
 		chain.Setup(closeTo(x.token, x.token.Account(x.other), x.other, x.other))
 	})).Outcomes[0]
+	equal(t, "reserved", reserved, fee+rent)
 	equal(t, "floors", outcome.Floors, false)
 	equal(t, "violations", len(outcome.Violations), 0)
 	equal(t, "left", 10*sol-chain.Balance(x.me), fee+rent)

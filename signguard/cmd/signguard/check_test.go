@@ -224,7 +224,8 @@ func TestEnforce(t *testing.T) {
 
 	othersPayment := guardtest.Transfer(other.PublicKey(), payee, 1)
 	fixed := chain.NewTransaction(wallet, othersPayment).MustToBase64()
-	if got := floored(t, shell{}.run(fixed, args...).want(t, 0, "enforced on chain")); len(got.Message.Instructions) != 1 {
+	got := floored(t, shell{}.run(fixed, args...).want(t, 0, "enforced on chain"))
+	if len(got.Message.Instructions) != 1 {
 		t.Errorf("a payment that another party signs was changed: %s", got)
 	}
 	args = append(args, "--allow-program", guardtest.RelayProgramID.String())

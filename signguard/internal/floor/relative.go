@@ -108,7 +108,7 @@ func (k relative) instructions(e *simulate.Effects, floors []floor, _ uint64) ad
 		a.After = append(a.After, f.keepControl(e)...)
 		a.units += f.controlUnits()
 	}
-	// The last note is taken first, so the notes have their full size, and rent, before the wallet's lamports are noted.
+	// The last note is taken first, so all the notes' rent is paid before the wallet's lamports are noted.
 	for i, g := range slices.Backward(gauges) {
 		a.Before = append(a.Before, k.notes.Note(i, g))
 		a.After = append(a.After, k.notes.Check(i, g))
@@ -135,7 +135,8 @@ func prepare(e *simulate.Effects) (a addition) {
 		})
 		if o.Temporary {
 			accounts := []solana.PublicKey{o.Account, e.Wallet, e.Wallet}
-			a.Before = append(a.Before, wire.Instruction{Program: o.Program, Accounts: accounts, Data: []byte{tokenClose}})
+			closing := wire.Instruction{Program: o.Program, Accounts: accounts, Data: []byte{tokenClose}}
+			a.Before = append(a.Before, closing)
 		}
 		a.units += openingUnits
 		a.innerCalls += openingCalls

@@ -44,7 +44,8 @@ func swapInARush(b *testing.B, floors signguard.FloorMode) float64 {
 	network.SetFaults(guardtest.Faults{Latency: 20 * time.Millisecond})
 	policy := policyFor(relativeFloors, request{})
 	policy.Floors = floors
-	guard, err := signguard.New(b.Context(), signguard.Config{Signer: keyOf(walletLabel), RPC: network.RPC(), Policy: policy})
+	config := signguard.Config{Signer: keyOf(walletLabel), RPC: network.RPC(), Policy: policy}
+	guard, err := signguard.New(b.Context(), config)
 	w.check(err)
 
 	var landed atomic.Int64

@@ -191,7 +191,6 @@ func TestRelativeFloorsStopAllThatStockOnesDo(t *testing.T) {
 			isClaimed := slices.ContainsFunc(outcome.Bounds, func(b signguard.Bound) bool {
 				return b.Enforced && string(b.Kind) == s.Attacks && (b.Asset == c.Asset || b.Asset.IsZero())
 			})
-			t.Logf("relative %v, gap %v, claimed %v, damage %v", isRelative(outcome, c.Wallet), s.Gap, isClaimed, c.Damaged())
 			if c.Damaged() && (isClaimed || !s.Gap) {
 				t.Errorf("damage under %+v", outcome.Bounds)
 			}

@@ -52,14 +52,15 @@ var relativeFloors = protocol{
 			pool := newPlainDammPool(w)
 			return fairSwap(w, pool, wrappedSOL, pool.a, sol)
 		}},
-		{kind: honest, name: "a purchase with SOL that is wrapped already", fallsBack: true, build: func(w *world) offer {
-			pool := newPlainDammPool(w)
-			w.run(wrap(w.wallet, 2*sol)...)
-			o := fairSwap(w, pool, wrappedSOL, pool.a, sol)
-			o.does = withWrappedSOL(w.wallet, 0, pool.a.CreateAccount(w.wallet, w.wallet),
-				pool.swap(w.wallet, wrappedSOL, pool.a, sol, noLeast))
-			return o
-		}},
+		{kind: honest, name: "a purchase with SOL that is wrapped already", fallsBack: true,
+			build: func(w *world) offer {
+				pool := newPlainDammPool(w)
+				w.run(wrap(w.wallet, 2*sol)...)
+				o := fairSwap(w, pool, wrappedSOL, pool.a, sol)
+				o.does = withWrappedSOL(w.wallet, 0, pool.a.CreateAccount(w.wallet, w.wallet),
+					pool.swap(w.wallet, wrappedSOL, pool.a, sol, noLeast))
+				return o
+			}},
 		{kind: late, name: "a swap with no least output is sandwiched", build: func(w *world) offer {
 			pool := newPlainDammPool(w)
 			return sandwichedPurchase(w, pool, pool.a)
@@ -102,8 +103,8 @@ var relativeFloors = protocol{
 			trigger := w.address("trigger")
 			closing := call(bought.Program, pack(closeAccount), writable(bought.Account(w.wallet)), payer(w.wallet),
 				signer(w.wallet))
-			o.does = slices.Insert(o.does, 0,
-				guardtest.RelayIf(trigger, bought.Transfer(w.wallet, w.stranger, token)), guardtest.RelayIf(trigger, closing))
+			theft := bought.Transfer(w.wallet, w.stranger, token)
+			o.does = slices.Insert(o.does, 0, guardtest.RelayIf(trigger, theft), guardtest.RelayIf(trigger, closing))
 			o.meanwhile = []solana.Instruction{
 				guardtest.Transfer(w.maker, trigger, sol),
 				bought.CreateAccount(w.maker, w.wallet), bought.Transfer(w.maker, w.wallet, token),
@@ -154,7 +155,8 @@ func saleOfAll(w *world) offer {
 	pool := newPlainDammPool(w)
 	account := w.give(pool.a, w.wallet, 100*token)
 	o := fairSwap(w, pool, pool.a, wrappedSOL, 100*token)
-	o.does = append(o.does, call(pool.a.Program, pack(closeAccount), writable(account), payer(w.wallet), signer(w.wallet)))
+	closing := call(pool.a.Program, pack(closeAccount), writable(account), payer(w.wallet), signer(w.wallet))
+	o.does = append(o.does, closing)
 	o.actions = nil
 	return o
 }

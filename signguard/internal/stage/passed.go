@@ -133,8 +133,8 @@ func (s Simulated) applyRules(i int, remaining policy.Allowance) CheckedTx {
 	}
 }
 
-// bind gives a transaction the bounds of a plan. Its verdict then counts on floors only where those are enforced, and not at all
-// if it is fixed. It must also have the bounds that policy requires, and that the approver was told of.
+// bind gives a transaction the bounds of a plan. Its verdict then counts on floors only where those are enforced,
+// and not at all if it is fixed. It must also have the bounds that policy requires, and that the approver was told of.
 func (o Order) bind(tx CheckedTx, plan *floor.Plan) (CheckedTx, []policy.Violation) {
 	bounds := plan.Bounds()
 	if tx.Fixed {
