@@ -215,9 +215,34 @@ func TestDepositsDuringTheCheckHideNothing(t *testing.T) {
 		b.around(2, deposit(b.wallet))
 		b.exact(t)
 		if b.around(100, deposit(b.wallet)); kind == guardtest.Older {
-			b.fails(t, "no steady reading in 4 tries")
+			b.fails(t, "no steady reading in 8 tries")
 		} else {
 			b.exact(t)
+		}
+	}
+}
+
+// The wallet gets a deposit in a new block before one request of each try, as when it is paid in every block.
+func TestAnOlderNodeMeasuresAWalletThatIsNeverStill(t *testing.T) {
+	t.Parallel()
+	chain := guardtest.New(t)
+	for _, before := range []int32{2, 0} { // the simulation, and the read after it
+		b := newBench(chain, guardtest.Older)
+		b.exact(t)
+		var count atomic.Int32
+		b.Intercept(func(call guardtest.Call, next func(guardtest.Call) guardtest.Reply) guardtest.Reply {
+			isStep := call.Method == "simulateTransaction" || call.Method == "getMultipleAccounts"
+			if isStep && count.Add(1)%3 == before {
+				chain.Advance(1)
+				chain.Fund(b.wallet, sol)
+				chain.MintTo(b.mint, b.wallet, 40)
+			}
+			return next(call)
+		})
+		simulations := b.Calls("simulateTransaction")
+		b.exact(t)
+		if b.Calls("simulateTransaction") != simulations+1 {
+			t.Error("it tried again")
 		}
 	}
 }

@@ -41,10 +41,9 @@ type Blockhash struct {
 	LastValid, Slot uint64
 }
 
-// Blockhash returns the latest blockhash, and the last block height at which it is valid.
-func (c *Client) Blockhash(ctx context.Context, minSlot uint64) (solana.Hash, uint64, error) {
-	latest, err := c.latest(ctx, At{Confirmed, minSlot})
-	return latest.Hash, latest.LastValid, err
+// Blockhash returns the latest blockhash.
+func (c *Client) Blockhash(ctx context.Context, minSlot uint64) (Blockhash, error) {
+	return c.latest(ctx, At{Confirmed, minSlot})
 }
 
 func (c *Client) latest(ctx context.Context, at At) (Blockhash, error) {

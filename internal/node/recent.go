@@ -63,7 +63,7 @@ func (r *Recent) Blockhash(ctx context.Context) (Blockhash, error) {
 		return oldest, nil
 	}
 	answer, err := r.share(ctx, "blockhash", func(ctx context.Context) (any, error) {
-		latest, err := r.node.latest(ctx, At{Commitment: Confirmed})
+		latest, err := r.node.Blockhash(ctx, 0)
 		if err != nil {
 			return nil, err
 		}

@@ -21,6 +21,9 @@ func (o *Observer) readThenSimulate(ctx context.Context, v *Observation) (err er
 // readAgain closes the bracket around an older node's simulation. What the
 // wallet controls must not have moved. Anyone else's account may have: its
 // change is then taken from the transfers that the simulation made.
+//
+// A busy wallet moves in every block. Where a block came between the two reads, one of them
+// may be of the simulation's own block, and that one is then the state that it started from.
 func (o *Observer) readAgain(ctx context.Context, v *Observation) error {
 	var (
 		again []layout.Account
@@ -36,11 +39,18 @@ func (o *Observer) readAgain(ctx context.Context, v *Observation) error {
 	if err != nil {
 		return err
 	}
+	simulated := node.Span{Oldest: v.Sim.Slot, Newest: v.Sim.Slot}
+	firstIsExact := v.slots == simulated && slots.Oldest > v.Sim.Slot
+	secondIsExact := slots == simulated && v.slots.Newest < v.Sim.Slot
 	var busy []int
 	for _, i := range v.watched {
 		earlier, later := &v.Before[i], &again[i]
-		if earlier.Lamports == later.Lamports && earlier.Program == later.Program &&
-			bytes.Equal(earlier.Data, later.Data) {
+		if secondIsExact {
+			*earlier = *later
+		}
+		isSteady := earlier.Lamports == later.Lamports && earlier.Program == later.Program &&
+			bytes.Equal(earlier.Data, later.Data)
+		if isSteady || firstIsExact {
 			continue
 		}
 		// Anyone can make an account busy by paying into it, and that must not hide what the wallet loses in it.
@@ -101,16 +111,17 @@ func (o *Observer) fee(ctx context.Context, v *Observation) (uint64, error) {
 	if tx.Signers()[0] != v.Wallet {
 		return 0, nil
 	}
-	// A node prices only a message whose blockhash is live.
-	if v.AnyBlockhash || tx.UsesNonce() {
-		hash, _, err := o.node.Blockhash(ctx, v.Sim.Slot)
-		if err != nil {
-			return 0, err
-		}
-		tx, err = tx.WithBlockhash(hash)
-		if err != nil {
-			return 0, err
-		}
+	if !v.AnyBlockhash && !tx.UsesNonce() {
+		return o.node.Fee(ctx, tx.MessageBytes(), v.Sim.Slot)
 	}
-	return o.node.Fee(ctx, tx.MessageBytes(), v.Sim.Slot)
+	// A node prices only a message whose blockhash is live, and that it has seen.
+	latest, err := o.node.Blockhash(ctx, v.Sim.Slot)
+	if err != nil {
+		return 0, err
+	}
+	tx, err = tx.WithBlockhash(latest.Hash)
+	if err != nil {
+		return 0, err
+	}
+	return o.node.Fee(ctx, tx.MessageBytes(), latest.Slot)
 }

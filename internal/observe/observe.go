@@ -33,7 +33,7 @@ import (
 
 const (
 	// maxTries is how often a reading is taken while accounts move under it.
-	maxTries = 4
+	maxTries = 8
 	// Prefix is how much of each account is read. Most Token-2022 mints fit.
 	Prefix = 1024
 	// maxSlotGap is how far apart a read and the simulation beside it may be.

@@ -180,10 +180,10 @@ func TestTheGuardsClient(t *testing.T) {
 	equal(t, "genesis", ok(client.Genesis(ctx)).String(), "EtWTRABZaYq6iMfeYKouRu166VU2xqa1wcaWoxPkrZBG")
 	equal(t, "rent", ok(client.Rent(ctx, 165)), b.Rent(165))
 	equal(t, "history reaches back", ok(client.HistoryStart(ctx)) < b.Slot(), true)
-	hash, lastValid, err := client.Blockhash(ctx, b.Slot())
-	equal(t, "blockhash", ok(hash, err), b.Blockhash())
+	latest := ok(client.Blockhash(ctx, b.Slot()))
+	equal(t, "blockhash", latest.Hash, b.Blockhash())
 	height, slot, err := client.Height(ctx, node.Confirmed)
-	equal(t, "last valid height", lastValid, ok(height, err)+guardtest.BlockhashLifetime)
+	equal(t, "last valid height", latest.LastValid, ok(height, err)+guardtest.BlockhashLifetime)
 	equal(t, "slot", slot, b.Slot())
 
 	for i, s := range guardtest.Honest() {

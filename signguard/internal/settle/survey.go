@@ -111,8 +111,8 @@ func (v *survey) tip(ctx context.Context, n *node.Client, commitment string) (ti
 // Their simulations knew their blockhashes, so no later one expires sooner.
 func (v *survey) lastValid(ctx context.Context, n *node.Client) (uint64, error) {
 	return once(v.answers, question{node: n, what: "blockhash"}, func() (uint64, error) {
-		_, lastValid, err := n.Blockhash(ctx, v.simulated)
-		return lastValid, err
+		latest, err := n.Blockhash(ctx, v.simulated)
+		return latest.LastValid, err
 	})
 }
 
