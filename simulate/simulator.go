@@ -163,6 +163,10 @@ func (s *Simulator) pin(ctx context.Context) func() (*pin, error) {
 	go func() { done <- node.Together(ctx, s.checkGenesis, readRent) }()
 	return func() (*pin, error) {
 		err := <-done
+		if other, ok := errors.AsType[node.OtherCluster](err); ok {
+			return nil, fmt.Errorf("the RPC node is on %s, but the cluster is set to %s; change one of them",
+				clusterOf(other.Genesis), s.cluster)
+		}
 		if err != nil {
 			return nil, err
 		}
@@ -174,12 +178,8 @@ func (s *Simulator) pin(ctx context.Context) func() (*pin, error) {
 // checkGenesis goes by the genesis hash, since a URL says nothing about its cluster.
 func (s *Simulator) checkGenesis(ctx context.Context) error {
 	hash, err := s.node.Genesis(ctx)
-	if other, ok := errors.AsType[node.OtherCluster](err); ok {
-		hash, err = other.Genesis, nil
-	}
 	if err == nil && hash != s.cluster.Genesis() {
-		return fmt.Errorf("the RPC node is on %s, but the cluster is set to %s; change one of them",
-			clusterOf(hash), s.cluster)
+		return node.OtherCluster{Genesis: hash}
 	}
 	return err
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/signsafe/signsafe/internal/node"
 	"github.com/signsafe/signsafe/signguard/internal/journal/rows"
@@ -25,6 +26,8 @@ const (
 	statusCacheSlots = 300 // a node keeps at least this many
 	// likelyLifeSlots is the life of a blockhash, if no more than a sixth of the slots are skipped.
 	likelyLifeSlots = 180
+	// fallbackTimeout keeps a URL that hangs from using up the time in which another's status is a proof.
+	fallbackTimeout = 5 * time.Second
 )
 
 // lookPastExpiry asks what became of an attempt that no recent status shows, and settles it if that is known.
@@ -110,21 +113,39 @@ type witness struct {
 func (s *Settler) witnesses(
 	ctx context.Context, v *survey, n *node.Client, a *rows.Attempt,
 ) (found []witness, problem error) {
-	for _, endpoint := range n.Endpoints() {
-		expiry, err := expirySlot(ctx, v, endpoint, a)
-		var absentAt uint64
-		if err == nil {
-			absentAt, err = s.askForStatus(ctx, v, endpoint, a)
-		}
+	endpoints := n.Endpoints()
+	timeout := node.Timeout
+	if len(endpoints) > 1 {
+		timeout = fallbackTimeout
+	}
+	for _, endpoint := range endpoints {
+		absentAt, err := s.askWitness(ctx, v, endpoint, a, timeout)
 		if a.Slot > 0 {
 			return nil, nil
 		}
-		if err == nil && expiry > 0 && absentAt >= expiry {
+		if absentAt > 0 {
 			found = append(found, witness{endpoint, absentAt})
 		}
 		problem = errors.Join(problem, err)
 	}
 	return found, problem
+}
+
+// askWitness returns the slot at which one URL didn't find the attempt, or 0 unless it knew that to have expired.
+func (s *Settler) askWitness(
+	ctx context.Context, v *survey, endpoint *node.Client, a *rows.Attempt, timeout time.Duration,
+) (uint64, error) {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	expiry, err := expirySlot(ctx, v, endpoint, a)
+	if err != nil || expiry == 0 {
+		return 0, err
+	}
+	absentAt, err := s.askForStatus(ctx, v, endpoint, a)
+	if err != nil || absentAt < expiry {
+		return 0, err
+	}
+	return absentAt, nil
 }
 
 // proveAbsent releases an expired attempt if no node has it, and one of them proves that it never landed.
