@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync"
 
 	"github.com/gagliardetto/solana-go"
 	"github.com/gagliardetto/solana-go/programs/system"
@@ -20,6 +21,7 @@ import (
 type wallet struct {
 	guard *signguard.Guard
 	rpc   *rpc.Client
+	mints sync.Map // see [wallet.mint]
 }
 
 type transferArguments struct {
@@ -35,11 +37,11 @@ func (w *wallet) transfer(ctx context.Context, in transferArguments) (r signguar
 			return r, mcpguard.BadArgument("asset", err)
 		}
 	}
-	mints, err := w.guard.Mints(ctx, asset)
+	mint, err := w.mint(ctx, asset)
 	if err != nil {
 		return r, blame("asset", err)
 	}
-	amount, err := signguard.ParseAmount(in.Amount, mints[asset].Decimals)
+	amount, err := signguard.ParseAmount(in.Amount, mint.Decimals)
 	if err == nil && amount == 0 {
 		err = errors.New("it must be more than zero")
 	}
@@ -53,7 +55,7 @@ func (w *wallet) transfer(ctx context.Context, in transferArguments) (r signguar
 	from := w.guard.Wallet()
 	instructions := []solana.Instruction{system.NewTransferInstruction(amount, from, in.To).Build()}
 	if asset != signguard.SOL {
-		if instructions, err = tokenTransfer(asset, mints[asset], from, in.To, amount); err != nil {
+		if instructions, err = tokenTransfer(asset, mint, from, in.To, amount); err != nil {
 			return r, err
 		}
 	}
