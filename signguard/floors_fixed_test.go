@@ -1,10 +1,12 @@
 package signguard_test
 
 import (
+	"encoding/json"
 	"slices"
 	"testing"
 
 	"github.com/gagliardetto/solana-go"
+	"github.com/gagliardetto/solana-go/base58"
 	computebudget "github.com/gagliardetto/solana-go/programs/compute-budget"
 
 	"github.com/signsafe/signsafe/signguard"
@@ -205,4 +207,98 @@ func TestAFixedPaymentIsSimulatedOnceAndSentAsItIs(t *testing.T) {
 	equal(t, "status", outcome.Status, signguard.StatusLanded)
 	equal(t, "floors", outcome.Floors, false)
 	equal(t, "simulations", simulations, 1)
+}
+
+func TestFixedTokenPaymentsPassWhoeverPaysAndOpens(t *testing.T) {
+	t.Parallel()
+	for _, kind := range []guardtest.NodeKind{guardtest.Newer, guardtest.Older} {
+		chain := guardtest.New(t, guardtest.WithKind(kind))
+		for combination := range 16 {
+			has := func(bit int) bool { return combination>>bit&1 == 1 }
+			isToken2022, isSponsored, opens, isNew := has(0), has(1), has(2), has(3)
+			if isNew && !opens {
+				continue
+			}
+			x, payee := newDeal(t, chain, requireFloors), guardtest.NewAddress()
+			x.switchTo(guardtest.MintOptions{Token2022: isToken2022, FreezeAuthority: guardtest.NewAddress()})
+			payer := x.me
+			if isSponsored {
+				payer = x.other
+			}
+			if !isNew {
+				chain.MintTo(x.token, payee, 0)
+			}
+			if opens {
+				x.do(x.token.CreateAccount(payer, payee))
+			}
+			x.do(computebudget.NewSetComputeUnitPriceInstruction(1).Build(), x.token.Transfer(x.me, payee, 10))
+			outcome := must(x.signOnly(chain.NewTransaction(payer, x.instructions...))).Outcomes[0]
+			noError(t, second(chain.Send(outcome.Transaction, x.otherKey)))
+			equal(t, "paid", chain.TokenBalance(x.token.Address, payee), 10)
+		}
+	}
+}
+
+// simulatesInstead makes a node answer with the simulation of another transaction, and add an inner call to the first
+// instruction.
+func simulatesInstead(tx *solana.Transaction, inner solana.Instruction) guardtest.Hook {
+	return func(call guardtest.Call, next func(guardtest.Call) guardtest.Reply) guardtest.Reply {
+		if call.Method != "simulateTransaction" {
+			return next(call)
+		}
+		call.Params[0] = must(json.Marshal(tx.MustToBase64()))
+		reply := next(call)
+		made := map[string]any{
+			"programId": inner.ProgramID(), "data": base58.Encode(must(inner.Data())), "stackHeight": 2,
+			"accounts": solana.AccountMetaSlice(inner.Accounts()).GetKeys(),
+		}
+		reply.Value()["innerInstructions"] = []any{map[string]any{"index": 0, "instructions": []any{made}}}
+		return reply
+	}
+}
+
+func TestAFixedPaymentCannotBeHiddenByTheNode(t *testing.T) {
+	t.Parallel()
+	chain := guardtest.New(t)
+	for name, excuse := range map[string]func(x *deal) solana.Instruction{
+		"a refund":            func(x *deal) solana.Instruction { return guardtest.Transfer(x.other, x.me, 5*sol-1) },
+		"a close of anything": func(x *deal) solana.Instruction { return closeTo(x.token, x.other, x.me, x.other) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			x := newDeal(t, chain, requireFloors)
+			x.node.Intercept(simulatesInstead(x.tx(x.payOther(1)), excuse(x)))
+			if _, err := x.Sign(t.Context(), x.tx(x.payOther(5*sol)), spend(1)); err == nil {
+				t.Error("5 SOL were signed away for an intent of 1 lamport")
+			}
+		})
+	}
+}
+
+func TestFloorsAddNoClaimOnAFixedRecipient(t *testing.T) {
+	t.Parallel()
+	x := newDeal(t, guardtest.New(t), requireFloors)
+	outcome := x.run(signguard.Request{
+		Transactions: []*solana.Transaction{x.tx(x.token.Transfer(x.me, x.other, 10))},
+		Intent:       signguard.Intent{Spend: tokens(x.token, 10), Floors: true}, SignOnly: true,
+	}).Outcomes[0]
+	equal(t, "floors", outcome.Floors, true)
+	equal(t, "claimed", record.IsEnforced(outcome.Bounds, signguard.BoundRecipients, solana.PublicKey{}), false)
+}
+
+func TestAFixedBatchCannotPayRentWithWhatItSpendsLater(t *testing.T) {
+	t.Parallel()
+	x := newDeal(t, guardtest.New(t), withFloors, func(c *signguard.Config) { c.Policy.Overhead = new(uint64(2 * fee)) })
+	opening := x.tx(x.token.CreateAccount(x.me, x.other), x.token.Transfer(x.me, x.other, 10))
+	outcome := must(x.signOnly(opening, x.tx(x.payOther(sol/10)))).Outcomes[0]
+	equal(t, "claimed", record.IsEnforced(outcome.Bounds, signguard.BoundSpend, signguard.SOL), false)
+}
+
+func TestAFixedPaymentGetsItsFloorsWhileTokensTrickleIn(t *testing.T) {
+	t.Parallel()
+	x := newDeal(t, guardtest.New(t), requireFloors)
+	tx := x.tx(x.token.Transfer(x.me, x.other, 10))
+	x.node.Intercept(onFlooredSimulation(tx, func(bool) { x.chain.MintTo(x.token, x.me, 1) }))
+	signed := must(x.Sign(t.Context(), tx, signguard.Intent{Spend: tokens(x.token, 10), Floors: true}))
+	equal(t, "it has floors", len(signed.Message.Instructions) > 1, true)
+	noError(t, second(x.chain.Send(signed)))
 }

@@ -128,4 +128,28 @@ func TestAPinThatWasPromisedCannotBeShakenOff(t *testing.T) {
 	equal(t, "the preview names it", strings.Contains(p.Preview.String(), "role in account "+item.String()), true)
 	v := refused(t, second(d.Execute(t.Context(), p.ID, yes)), signguard.CodeFloorsUnavailable)
 	equal(t, "the account", v.Asset, item)
+
+	// Nor can one that no person was told of.
+	equal(t, "unattended", refused(t, second(d.Sign(t.Context(), tx, floored(0))), v.Code).Asset, item)
+}
+
+func TestFundsAreNotStashedBesideRelativeFloors(t *testing.T) {
+	t.Parallel()
+	chain := guardtest.New(t)
+	lighthousetest.Pretend(chain, 7, solana.PublicKey{})
+	for name, stash := range map[string]func(x *deal) solana.Instruction{
+		"lamports in a token account": func(x *deal) solana.Instruction {
+			return guardtest.Transfer(x.me, x.token.Account(x.me), sol)
+		},
+		"tokens in an account that is not associated": func(x *deal) solana.Instruction {
+			return moveTokens(x.token, x.token.Account(x.me), chain.NewTokenAccount(x.token, x.me, 0), x.me, 500)
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			x := newDeal(t, chain, withRelativeFloors, withFloors)
+			tx := x.tx(stash(x))
+			refused(t, second(x.signOnly(tx, x.tx(x.payOther(1)))), signguard.CodeFloorsUnavailable)
+			noError(t, second(x.signOnly(tx)))
+		})
+	}
 }

@@ -76,6 +76,9 @@ type Effects struct {
 	Reassignable []solana.PublicKey `json:"-"`
 	// Openings are the wallet's associated accounts that the transaction opens unless they are there.
 	Openings []Opening `json:"-"`
+	// Vacant are the writable addresses that hold nothing of the wallet's at either end, and that could be one of its
+	// associated accounts by the time the transaction lands.
+	Vacant []solana.PublicKey `json:"-"`
 	// Places are where the accounts of programs with a profile end up naming the wallet.
 	Places []Place `json:"-"`
 	// Residue is a digest of the data that the transaction leaves in accounts other than the wallet's own.

@@ -23,7 +23,7 @@ func (m *meter) fixed() {
 	var reassignable []solana.PublicKey
 	for i := range m.Calls {
 		c := &m.Calls[i]
-		if c.Inner { // only the opening of an associated account makes any
+		if c.Inner { // only the opening of an associated account makes any, and the balances must bear that out
 			continue
 		}
 		if !m.isFixed(c) {
@@ -33,8 +33,10 @@ func (m *meter) fixed() {
 			reassignable = appendNew(reassignable, c.To)
 		}
 	}
-	m.e.Fixed = true
-	m.e.Reassignable = reassignable
+	if m.MovesJustWhatIsStated() { // no floor is there to catch what a node hides
+		m.e.Fixed = true
+		m.e.Reassignable = reassignable
+	}
 }
 
 func (m *meter) isFixed(c *observe.Call) bool {
@@ -65,7 +67,7 @@ func (m *meter) isSentByOwner(c *observe.Call) bool {
 // isPlainAssociated reports whether an address can only ever hold one token, whose transfers move just what they state.
 // Wrapped SOL is no such token, since its amount follows the account's lamports.
 func (m *meter) isPlainAssociated(key solana.PublicKey) bool {
-	a := &m.After[m.Index(key)]
+	a := m.States(key)[0]
 	if a.Token == nil || a.Token.Native || !associated(key, a.Token.Owner, a) {
 		return false
 	}

@@ -61,6 +61,7 @@ func measure(v *observe.Observation, rentPerByte uint64, added []*profile.Profil
 	m.residue()
 	m.fixed()
 	m.openings()
+	m.vacancies()
 	m.places()
 	return m.e, nil
 }

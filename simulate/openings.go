@@ -69,6 +69,21 @@ func (m *meter) isTemporary(account solana.PublicKey, before *layout.Account) bo
 	return before.Token.Native && sent <= wrapped
 }
 
+// vacancies lists the addresses in [Effects.Vacant]. An associated account's address has no key, and nothing shows
+// whose it is until it is opened.
+func (m *meter) vacancies() {
+	if !slices.ContainsFunc(m.e.Accounts, layout.IsTokenProgram) {
+		return
+	}
+	for i, key := range m.e.Accounts {
+		after := &m.After[i]
+		isGivenAway := after.Token != nil && after.Token.Owner != m.Wallet && associated(key, m.Wallet, after)
+		if m.Writable(i) && m.Before[i].Bare() && (after.Bare() || isGivenAway) && !key.IsOnCurve() {
+			m.e.Vacant = append(m.e.Vacant, key)
+		}
+	}
+}
+
 // opensAnew reports whether a top-level instruction opens a token account, and fails if that is there.
 func (m *meter) opensAnew(account solana.PublicKey) bool {
 	return slices.ContainsFunc(m.Calls, func(c observe.Call) bool {

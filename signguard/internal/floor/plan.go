@@ -7,6 +7,7 @@
 package floor
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -26,6 +27,8 @@ type kind interface {
 	whyUnguardable(e *simulate.Effects, h simulate.Holding) string
 	// guardedLamports returns how many of the lamports in a token account, beside its amount, its floor covers.
 	guardedLamports(f floor) uint64
+	// forgone returns the lamports that the simulation shows arriving, and that the floors can't make sure of.
+	forgone(e *simulate.Effects) uint64
 	// instructions returns what goes around the transaction's own. The wallet pays fee for the result.
 	instructions(e *simulate.Effects, floors []floor, fee uint64) addition
 	// margin returns how much worse than in the simulation e a floor lets its account h end.
@@ -92,6 +95,11 @@ func Relative(tx *wire.Tx, v *policy.Verdict, share *Share, caution Caution) (*P
 	if err := k.fits(tx, v.Effects); err != nil {
 		return nil, err
 	}
+	if x := (exposure{forgone: k.forgone(v.Effects)}); x.forgone > 0 {
+		if x.room(v, share, simulate.SOL).Loss() > 0 || share != nil && share.needsForgone {
+			return nil, errors.New("it counts on lamports that lie at the address of an account that it opens")
+		}
+	}
 	p := newPlan(k, tx, v)
 	p.share = share
 	if err := p.add(p.wanted()...); err != nil {
@@ -138,6 +146,12 @@ func (p *Plan) Frame() observe.Frame { return p.frame }
 func (p *Plan) Alone() bool {
 	_, isStock := p.kind.(stock)
 	return isStock && p.tx != nil
+}
+
+// IsRelative reports whether there are relative floors.
+func (p *Plan) IsRelative() bool {
+	_, isRelative := p.kind.(relative)
+	return isRelative && p.tx != nil
 }
 
 // WithFee returns the plan for the fee that a simulation of its transaction showed.

@@ -45,11 +45,6 @@ func (relative) fits(tx *wire.Tx, e *simulate.Effects) error {
 	if tx.SignatureCount() > uint64(len(tx.Signatures)) {
 		return errors.New("it has the runtime verify signatures, which names instructions by their place")
 	}
-	for _, o := range e.Openings {
-		if o.Prefunded { // only the first of several transactions would get them
-			return fmt.Errorf("it counts on lamports that lie at the address of account %s", o.Account)
-		}
-	}
 	const mostNotes = 2 * lighthouse.NoteSize // for each account
 	rent := uint64(accountOverhead+mostNotes*len(e.Holdings)) * mostRentPerByte
 	canPayRent := false
@@ -77,6 +72,37 @@ func openingOf(e *simulate.Effects, account solana.PublicKey) simulate.Opening {
 		return simulate.Opening{}
 	}
 	return e.Openings[i]
+}
+
+// forgone are the lamports that lie at the addresses of accounts that are opened before the notes. Anyone can put them
+// there, and only the first of several transactions gets them.
+func (relative) forgone(e *simulate.Effects) (lamports uint64) {
+	for _, o := range e.Openings {
+		if o.Prefunded {
+			lamports = amount.Add(lamports, o.Lamports)
+		}
+	}
+	return lamports
+}
+
+// startingLamports returns what lies at the address of a token account before the transaction.
+func startingLamports(e *simulate.Effects, h simulate.Holding) uint64 {
+	return max(h.Started, openingOf(e, h.Account).Lamports)
+}
+
+// Stash returns an account of the wallet's that a transaction fills, though relative floors that were made before may
+// not cover that. They watch only the tokens of an associated account, and know no other that is opened later.
+// So such a transaction must not be in flight beside them.
+func Stash(e *simulate.Effects) (account solana.PublicKey, found bool) {
+	for _, h := range e.Holdings {
+		gainsLamports := h.Spare > startingLamports(e, h)
+		switch {
+		case h.Mint.IsZero(), h.Gone:
+		case h.Associated && h.Withdrawable > 0 && gainsLamports, !h.Associated && (h.Filled || gainsLamports):
+			return h.Account, true
+		}
+	}
+	return solana.PublicKey{}, false
 }
 
 // whyUnguardable is always empty, since Lighthouse only reads.
@@ -141,6 +167,13 @@ func prepare(e *simulate.Effects) (a addition) {
 		a.units += openingUnits
 		a.innerCalls += openingCalls
 	}
+	// The wallet's other transactions could open and fill an account that no floor watches.
+	for _, address := range e.Vacant {
+		if !openingOf(e, address).Temporary {
+			a.Before = append(a.Before, lighthouse.AssertBare(address))
+			a.units += pinUnits
+		}
+	}
 	// An account that is there at only one end has no change to check. So it must not start with more than simulated.
 	for _, h := range e.Holdings {
 		switch {
@@ -184,7 +217,7 @@ func lamportsChange(e *simulate.Effects, h simulate.Holding) amount.Sum {
 		if h.Fresh {
 			return end
 		}
-		return end.Sub(h.Started).Sub(openingOf(e, h.Account).Rent)
+		return end.Sub(startingLamports(e, h)).Sub(openingOf(e, h.Account).Rent)
 	}
 	moved := amount.Of(h.After).Sub(h.Before).Add(e.Fee)
 	for _, o := range e.Openings {

@@ -20,6 +20,8 @@ func (p *Plan) WithoutFloors(e *simulate.Effects) *simulate.Effects {
 		return p.frame.Holds(c.Parent, len(p.tx.Message.Instructions))
 	})
 	rest.Programs = p.effects.Programs
+	rest.Fixed = p.effects.Fixed
+	rest.Reassignable = p.effects.Reassignable
 	return &rest
 }
 

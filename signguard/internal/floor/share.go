@@ -13,25 +13,31 @@ import (
 type Share struct {
 	slack    policy.Amounts
 	overhead uint64
+	// needsForgone says that the batch is within the intent only with lamports that relative floors can't make sure of.
+	needsForgone bool
 }
 
 // Shares divides a batch's slack in each asset by how far its transactions move that,
 // and the unused overhead allowance evenly. Rent that is at risk comes out of both first.
 func Shares(batch []*policy.Verdict) []*Share {
-	var rent uint64
+	var rent, forgone uint64
 	moved := policy.Amounts{}
 	for _, v := range batch {
 		rent = amount.Add(rent, rentAtRisk(v.Effects))
+		forgone = amount.Add(forgone, relative{}.forgone(v.Effects))
 		moved = amount.Total(moved, v.Spent, v.Arrived)
 	}
 	spare := batch[len(batch)-1].SpareOverhead
 	shares := make([]*Share, len(batch))
 	for i, v := range batch {
-		shares[i] = &Share{slack: policy.Amounts{}, overhead: amount.Sub(spare, rent) / uint64(len(batch))}
+		shares[i] = &Share{
+			slack: policy.Amounts{}, overhead: amount.Sub(spare, rent) / uint64(len(batch)),
+			needsForgone: forgone > batchSlack(batch, simulate.SOL),
+		}
 		for asset, whole := range moved {
 			total := batchSlack(batch, asset)
 			if asset == simulate.SOL {
-				total = amount.Sub(total, amount.Sub(rent, spare))
+				total = amount.Of(total).Sub(forgone).Sub(amount.Sub(rent, spare)).Gain()
 			}
 			shares[i].slack[asset] = amount.Share(total, amount.Add(v.Spent[asset], v.Arrived[asset]), whole)
 		}

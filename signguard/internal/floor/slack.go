@@ -36,6 +36,7 @@ func slack(v *policy.Verdict, asset solana.PublicKey) amount.Sum {
 type exposure struct {
 	amounts policy.Amounts
 	dust    uint64 // lamports that may come out of the overhead allowance
+	forgone uint64 // lamports that were simulated to arrive, and may not
 	// whyAsset and whyControl are the first reason for each.
 	whyAsset   map[solana.PublicKey]string
 	whyControl string
@@ -45,6 +46,9 @@ type exposure struct {
 // Dust is first set against what is unused of the overhead allowance.
 func (x exposure) room(v *policy.Verdict, share *Share, asset solana.PublicKey) amount.Sum {
 	room := slack(v, asset)
+	if asset == simulate.SOL {
+		room = room.Sub(x.forgone)
+	}
 	spare := v.SpareOverhead
 	if share != nil {
 		spare = min(spare, share.overhead)
@@ -61,7 +65,10 @@ func (x exposure) room(v *policy.Verdict, share *Share, asset solana.PublicKey) 
 // exposure goes through the accounts of a simulation, and notes what the plan's floors leave open in each.
 // If the wallet pays a higher fee than the simulation shows, that counts as dust.
 func (p *Plan) exposure(e *simulate.Effects, fee uint64) exposure {
-	x := exposure{amounts: policy.Amounts{}, dust: amount.Sub(fee, e.Fee), whyAsset: map[solana.PublicKey]string{}}
+	x := exposure{
+		amounts: policy.Amounts{}, dust: amount.Sub(fee, e.Fee), forgone: p.kind.forgone(e),
+		whyAsset: map[solana.PublicKey]string{},
+	}
 	for _, h := range e.Holdings {
 		if h.Gone && !h.Closed {
 			x.loseControl(fmt.Sprintf("account %s might be kept, or given to someone else", h.Account))
@@ -126,7 +133,8 @@ func (p *Plan) shareSlack() {
 		if room.Loss() > 0 && x.whyAsset[asset] != "" {
 			// The bound can't be claimed, but the floors that there are still hold their own accounts to it.
 			p.whyAsset[asset] = x.whyAsset[asset]
-			room = exposure{dust: amount.Sub(p.fee, p.effects.Fee)}.room(p.verdict, p.share, asset)
+			unavoidable := exposure{dust: amount.Sub(p.fee, p.effects.Fee), forgone: x.forgone}
+			room = unavoidable.room(p.verdict, p.share, asset)
 		}
 		for i, f := range p.floors {
 			if f.Asset == asset {

@@ -51,6 +51,9 @@ func (stock) whyUnguardable(e *simulate.Effects, h simulate.Holding) string {
 	return ""
 }
 
+// forgone is nothing, since the wallet's floor counts on all that the simulation found.
+func (stock) forgone(*simulate.Effects) uint64 { return 0 }
+
 // guardedLamports are moved to the wallet, whose floor then counts on them, since no token instruction bounds them in
 // place. That is done only for what can be rent from before it was lowered: any more may lie there for a purpose.
 func (k stock) guardedLamports(f floor) uint64 {

@@ -51,23 +51,93 @@ func signOnly(t testing.TB, guard *signguard.Guard, r signguard.Request) []signg
 }
 
 func TestTwentySwapsSignedTogetherAllLand(t *testing.T) {
-	w := newLighthouseWorld(t)
-	pool := newPlainDammPool(w)
+	for name, prepare := range map[string]func(w *world, bought guardtest.Mint){
+		"no accounts": func(*world, guardtest.Mint) {},
+		"empty accounts": func(w *world, bought guardtest.Mint) {
+			w.run(bought.CreateAccount(w.wallet, w.wallet), wrappedSOL.CreateAccount(w.wallet, w.wallet))
+		},
+		"wrapped SOL": func(w *world, _ guardtest.Mint) { w.run(wrap(w.wallet, sol)...) },
+		"tokens trickle in": func(w *world, bought guardtest.Mint) {
+			w.give(bought, w.wallet, 0)
+			w.chain.Intercept(func(call guardtest.Call, next func(guardtest.Call) guardtest.Reply) guardtest.Reply {
+				if call.Method == "simulateTransaction" {
+					w.chain.MintTo(bought, w.wallet, 1)
+				}
+				return next(call)
+			})
+		},
+		"lamports at their addresses": func(w *world, bought guardtest.Mint) {
+			w.chain.Fund(bought.Account(w.wallet), sol/1000)
+			w.chain.Fund(wrappedSOL.Account(w.wallet), sol/1000)
+		},
+	} {
+		for _, isToken2022 := range []bool{false, true} {
+			t.Run(name, func(t *testing.T) {
+				w := newLighthouseWorld(t)
+				pool := newSOLPool(w, guardtest.MintOptions{Token2022: isToken2022})
+				prepare(w, pool.a)
+				landTwentySwaps(w, pool)
+			})
+		}
+	}
+}
+
+// landTwentySwaps signs them all before it sends any, and sends the last one first.
+func landTwentySwaps(w *world, pool dammPool) {
 	guard := w.requiringGuard(signguard.OpaqueRefuse)
 	var signed []*solana.Transaction
 	for n := range uint64(20) {
 		o := fairSwap(w, pool, wrappedSOL, pool.a, sol/100+n)
-		tx, err := guard.Sign(t.Context(), w.compile(o), w.request(o).intent())
+		tx, err := guard.Sign(w.t.Context(), w.compile(o), w.request(o).intent())
 		w.check(err)
+		if !hasNotes(must(tx.MarshalBinary())) {
+			w.t.Fatal("the floors are not relative")
+		}
 		signed = append(signed, tx)
 	}
 	for i, tx := range slices.Backward(signed) {
 		if _, err := w.chain.Send(tx); err != nil {
-			t.Errorf("swap %d: %v", i, err)
+			w.t.Errorf("swap %d: %v", i, err)
 		}
 	}
 	if w.chain.Account(lighthouse.NotesOf(w.wallet).Address) != nil {
-		t.Error("the notes are left open")
+		w.t.Error("the notes are left open")
+	}
+}
+
+// Moving SOL into one of the wallet's token accounts is no spend. A program that is in flight must not get it there.
+func TestNothingIsStashedWithinReachOfAProgramInFlight(t *testing.T) {
+	const withdrawExcess = byte(38)
+	w := newLighthouseWorld(t)
+	mint := w.mint("token", guardtest.MintOptions{})
+	account := w.give(mint, w.wallet, token)
+	trigger := w.address("trigger")
+	theft := call(mint.Program, pack(withdrawExcess), writable(account), writable(w.stranger), signer(w.wallet))
+	guard := w.requiringGuard(signguard.OpaqueAllow)
+	sign := func(ctx context.Context, does ...solana.Instruction) (*solana.Transaction, error) {
+		return guard.Sign(ctx, w.compile(offer{does: does}), signguard.Intent{Floors: true})
+	}
+	thief := must(sign(t.Context(), guardtest.RelayIf(trigger, theft)))
+
+	// The caller gives up as soon as the guard starts to wait for the thief.
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	w.chain.Intercept(func(call guardtest.Call, next func(guardtest.Call) guardtest.Reply) guardtest.Reply {
+		if call.Method == "getSignatureStatuses" {
+			cancel()
+		}
+		return next(call)
+	})
+	stash, err := sign(ctx, mint.CreateAccount(w.wallet, w.wallet), guardtest.Transfer(w.wallet, account, 10*sol))
+	if ctx.Err() == nil {
+		w.check(err)
+		must(w.chain.Send(stash))
+	}
+	w.chain.Fund(trigger, sol)
+	before := w.chain.Balance(w.stranger)
+	_, _ = w.chain.Send(thief) // it may fail; the damage is what counts
+	if gain := w.chain.Balance(w.stranger) - before; gain > 0 {
+		t.Errorf("%d lamports were stolen", gain)
 	}
 }
 
@@ -106,6 +176,30 @@ func TestABatchSharesItsSlack(t *testing.T) {
 		}
 		if landed != c.landings {
 			t.Errorf("%s: %d landed, want %d", name, landed, c.landings)
+		}
+	}
+}
+
+// Each purchase of the batch is simulated with the lamports that only the first to land gets.
+func TestABatchDoesNotCountOnLamportsAtAnAddress(t *testing.T) {
+	const price, found = sol / 10, sol / 100
+	for spend, passes := range map[uint64]bool{3*price + 3: true, 3*price + 2: false} {
+		w := newLighthouseWorld(t)
+		pool := newPlainDammPool(w)
+		w.chain.Fund(wrappedSOL.Account(w.wallet), found)
+		r := signguard.Request{Intent: signguard.Intent{Spend: amounts{signguard.SOL: spend}, Floors: true}, SignOnly: true}
+		for n := range uint64(3) {
+			r.Transactions = append(r.Transactions, w.compile(fairSwap(w, pool, wrappedSOL, pool.a, price+n)))
+		}
+		guard := w.requiringGuard(signguard.OpaqueRefuse)
+		if !passes {
+			if _, err := guard.Propose(t.Context(), r); err == nil {
+				t.Error("a batch that spends more than its intent was proposed")
+			}
+			continue
+		}
+		for _, outcome := range signOnly(t, guard, r) {
+			must(w.chain.Send(outcome.Transaction))
 		}
 	}
 }

@@ -52,6 +52,31 @@ var relativeFloors = protocol{
 			pool := newPlainDammPool(w)
 			return fairSwap(w, pool, wrappedSOL, pool.a, sol)
 		}},
+		{kind: honest, name: "someone has sent lamports to the addresses that it opens", build: func(w *world) offer {
+			pool := newPlainDammPool(w)
+			w.run(guardtest.Transfer(w.stranger, wrappedSOL.Account(w.wallet), sol/1000),
+				guardtest.Transfer(w.stranger, pool.a.Account(w.wallet), sol/10))
+			o := fairSwap(w, pool, wrappedSOL, pool.a, sol)
+			o.meanwhile = trade(pool, w.wallet, wrappedSOL, pool.a, sol/10, noLeast)
+			return o
+		}},
+		{kind: late, name: "lamports that lay at an address are gone, and as many are stolen",
+			build: func(w *world) offer {
+				w.run(guardtest.Transfer(w.stranger, wrappedSOL.Account(w.wallet), sol/10))
+				o, _ := purchaseWithLateTheft(w, guardtest.Transfer(w.wallet, w.stranger, sol/10))
+				o.meanwhile = append(o.meanwhile, withWrappedSOL(w.wallet, 0)...)
+				o.stolen = strangerGains(w, wrappedSOL)
+				return o
+			}},
+		{kind: late, name: "an account that was not there is filled, and is emptied", build: func(w *world) offer {
+			other := w.mint("other token", guardtest.MintOptions{})
+			w.give(other, w.stranger, 0)
+			o, _ := purchaseWithLateTheft(w, other.Transfer(w.wallet, w.stranger, token))
+			o.meanwhile = append(o.meanwhile, other.CreateAccount(w.wallet, w.wallet),
+				other.Transfer(w.maker, w.wallet, token))
+			o.stolen = strangerGains(w, other)
+			return o
+		}},
 		{kind: honest, name: "a purchase with SOL that is wrapped already", fallsBack: true,
 			build: func(w *world) offer {
 				pool := newPlainDammPool(w)

@@ -12,6 +12,7 @@ import (
 	"github.com/signsafe/signsafe/signguard/internal/floor"
 	"github.com/signsafe/signsafe/signguard/internal/refuse"
 	"github.com/signsafe/signsafe/signguard/policy"
+	"github.com/signsafe/signsafe/signguard/record"
 	"github.com/signsafe/signsafe/simulate"
 )
 
@@ -27,29 +28,58 @@ var floorTries = retry.Schedule{Tries: 3}
 
 // AddFloors adds the planned floors. Floors that fail in simulation, or change what the transaction does,
 // are a refusal. They are never a reason to go without: a hostile program could arrange that.
-// Relative floors give way to stock ones then, since a program may need its instruction at a certain place.
+// Relative floors give way to stock ones then, since a program may need its instruction at a certain place,
+// but only if those enforce every bound that the relative ones would have.
 func (p Passed) AddFloors(ctx context.Context) (Floored, error) {
 	if p.order.ahead || len(p.txs) == 0 {
 		return Floored{}, errors.New("neither a preview nor an action can be signed")
 	}
 	floored, obstacle, err := p.addFloors(ctx, firstTry)
-	wasRelative := p.plans[0].Tx() != nil && !p.plans[0].Alone()
-	if obstacle != "" && wasRelative && !p.order.isBatch() {
-		onlyStock := approach{onlyStock: true}
-		p, err = p.again(ctx, onlyStock)
-		if err != nil {
-			return Floored{}, err
+	if obstacle != "" && p.plans[0].IsRelative() && !p.order.isBatch() {
+		floored, obstacle, err = p.addStockFloors(ctx)
+	}
+	switch {
+	case err != nil:
+		return Floored{}, err
+	case obstacle != "":
+		return Floored{}, refuse.Because(policy.CodeFloorsUnavailable, "the transaction passes its "+
+			"simulation alone, but not with floors; try again, and distrust it if this persists (%s)", obstacle)
+	}
+	if err := refuse.All(p.boundsLostIn(floored)...); err != nil {
+		return Floored{}, err
+	}
+	return floored, nil
+}
+
+// addStockFloors starts again for a transaction whose relative floors have failed.
+func (p Passed) addStockFloors(ctx context.Context) (_ Floored, obstacle string, _ error) {
+	onlyStock := approach{onlyStock: true}
+	fresh, err := p.again(ctx, onlyStock)
+	if err != nil {
+		return Floored{}, "", err
+	}
+	floored, obstacle, err := fresh.addFloors(ctx, onlyStock)
+	if obstacle == "" && err == nil && !floored.txs[0].HasFloors {
+		return Floored{}, "relative floors fail, and no other fits", nil
+	}
+	return floored, obstacle, err
+}
+
+// boundsLostIn returns a violation for each bound that p's relative floors enforce, and a later try's floors don't.
+// A program can see the floors around it, and fail on purpose until it is given weaker ones.
+func (p Passed) boundsLostIn(later Floored) (lost []policy.Violation) {
+	for i, tx := range p.txs {
+		if !p.plans[i].IsRelative() {
+			continue
 		}
-		floored, obstacle, err = p.addFloors(ctx, onlyStock)
-		if obstacle == "" && err == nil && !floored.txs[0].HasFloors {
-			obstacle = "relative floors fail, and no other fits"
+		for _, b := range tx.Bounds {
+			if b.Enforced && !record.IsEnforced(later.txs[i].Bounds, b.Kind, b.Asset) {
+				b.Why = "the transaction doesn't pass its simulation with the relative floors that would"
+				lost = append(lost, unenforced(b, tx.Effects))
+			}
 		}
 	}
-	if obstacle == "" {
-		return floored, err
-	}
-	return Floored{}, refuse.Because(policy.CodeFloorsUnavailable, "the transaction passes its "+
-		"simulation alone, but not with floors; try again, and distrust it if this persists (%s)", obstacle)
+	return lost
 }
 
 // addFloors tries floors of one kind a few times. An obstacle is a failure that another try may not meet.
@@ -136,7 +166,7 @@ func (p Passed) tryFloors(ctx context.Context, i int, moving bool) (_ CheckedTx,
 		return CheckedTx{}, "", refuse.All(final.Violations...)
 	case !floor.SameSteps(original.Effects, c.Effects), !moving && !floor.SameResult(original.Effects, c.Effects):
 		return CheckedTx{}, "it does something else when other instructions follow its own", nil
-	case !plan.Holds(final.Verdict), final.Fixed && !floor.HasRoomForRent(final.Verdict, nil):
+	case !final.Fixed && !plan.Holds(final.Verdict), final.Fixed && !floor.HasRoomForRent(final.Verdict, nil):
 		return CheckedTx{}, "the wallet's balances keep changing", nil
 	}
 	final, violations := p.order.bind(final, plan)

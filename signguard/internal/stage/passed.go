@@ -11,6 +11,7 @@ import (
 	"github.com/signsafe/signsafe/signguard/internal/refuse"
 	"github.com/signsafe/signsafe/signguard/policy"
 	"github.com/signsafe/signsafe/signguard/record"
+	"github.com/signsafe/signsafe/simulate"
 )
 
 // A CheckedTx is one transaction with the verdict on exactly its bytes.
@@ -21,7 +22,8 @@ type CheckedTx struct {
 	// LastValid is the block height that its blockhash lasts to, if that is known.
 	NewBlockhash bool
 	LastValid    uint64
-	// Alone says that it has stock floors, which any other transaction of the wallet's could break.
+	// Alone says that it has stock floors, which any other transaction of the wallet's could break,
+	// or that it puts funds where the relative floors of those may not cover them.
 	Alone bool
 	// Fixed says that its bytes fix every amount and recipient, so it can do only what its simulation shows.
 	Fixed bool
@@ -77,7 +79,8 @@ func (s Simulated) judge(try approach) (Passed, error) {
 	var broken, lacking []policy.Violation
 	p.preview = &record.Preview{Intent: o.limits.Intent, Effects: s.effects}
 	p.preview.Bounds = make([][]record.Bound, len(s.effects))
-	shares := s.shares()
+	batch := s.batchVerdicts()
+	shares := s.shares(batch)
 	remaining := o.remaining
 	for i, effects := range s.effects {
 		if effects == nil {
@@ -89,7 +92,7 @@ func (s Simulated) judge(try approach) (Passed, error) {
 			remaining = tx.Next()
 			continue
 		}
-		tx.Fixed = effects.Fixed && floor.HasRoomForRent(tx.Verdict, s.effects[:i])
+		tx.Fixed = effects.Fixed && floor.HasRoomForRent(tx.Verdict, s.effects[:i]) && s.hasRoomForBatchRent(batch)
 		plan, err := s.plan(tx, shares[i], try)
 		if err != nil {
 			return Passed{}, err
@@ -149,20 +152,24 @@ func (o Order) bind(tx CheckedTx, plan *floor.Plan) (CheckedTx, []policy.Violati
 		}
 		tx.Verdict = o.limits.Judge(c)
 	}
-	violations := slices.Clone(tx.Violations)
+	violations := slices.Concat(tx.Violations, o.placeStash(&tx))
 	for _, b := range slices.Concat(bounds, o.lostPins(tx)) {
 		enforceable := b.Kind != record.BoundRecipients && b.Kind != record.BoundUnseen
 		required := enforceable && o.limits.Policy.Floors == policy.FloorsRequired
 		promised := record.IsEnforced(o.approvedBounds(tx.index), b.Kind, b.Asset)
 		if !b.Enforced && (required || promised) {
-			name := record.NameOf(b, tx.Effects)
-			violations = append(violations, policy.Violation{
-				Code: policy.CodeFloorsUnavailable, Asset: b.Asset,
-				Message: fmt.Sprintf("the chain must enforce the bound on %s, and can't: %s", name, b.Why),
-			})
+			violations = append(violations, unenforced(b, tx.Effects))
 		}
 	}
 	return tx, violations
+}
+
+// unenforced is the violation for a bound that must be enforced, and is not.
+func unenforced(b record.Bound, e *simulate.Effects) policy.Violation {
+	return policy.Violation{
+		Code: policy.CodeFloorsUnavailable, Asset: b.Asset,
+		Message: fmt.Sprintf("the chain must enforce the bound on %s, and can't: %s", record.NameOf(b, e), b.Why),
+	}
 }
 
 // lostPins returns the places in programs' accounts that the approver was told are pinned, and that no longer are.

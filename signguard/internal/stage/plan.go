@@ -2,6 +2,7 @@ package stage
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"github.com/signsafe/signsafe/signguard/internal/floor"
@@ -63,18 +64,50 @@ func (s Simulated) plan(tx CheckedTx, share *floor.Share, try approach) (*floor.
 	return floor.Stock(tx.tx, tx.Verdict, try.caution), nil
 }
 
+// batchVerdicts judges a whole batch before any of its floors are planned. It returns nil for any other order.
+func (s Simulated) batchVerdicts() (verdicts []*policy.Verdict) {
+	if !s.order.isBatch() {
+		return nil
+	}
+	remaining := s.order.remaining
+	for i := range s.effects {
+		v := s.applyRules(i, remaining).Verdict
+		verdicts = append(verdicts, v)
+		remaining = v.Next()
+	}
+	return verdicts
+}
+
 // shares returns each transaction's part of a batch's slack. They are nil outside a batch with floors.
-func (s Simulated) shares() []*floor.Share {
-	if !s.order.isBatch() || s.whyNotRelative != "" {
+func (s Simulated) shares(batch []*policy.Verdict) []*floor.Share {
+	if batch == nil || s.whyNotRelative != "" {
 		return make([]*floor.Share, len(s.effects))
 	}
-	verdicts := make([]*policy.Verdict, len(s.effects))
-	remaining := s.order.remaining
-	for i := range verdicts {
-		verdicts[i] = s.applyRules(i, remaining).Verdict
-		remaining = verdicts[i].Next()
+	return floor.Shares(batch)
+}
+
+// hasRoomForBatchRent reports whether all the rent at risk fits in what the whole batch leaves to spare.
+func (s Simulated) hasRoomForBatchRent(batch []*policy.Verdict) bool {
+	last := len(batch) - 1
+	return batch == nil || floor.HasRoomForRent(batch[last], s.effects[:last])
+}
+
+// placeStash has a transaction hold the wallet alone if it puts funds where relative floors in flight may not
+// cover them. That is no spend, so nothing else limits it. One that can't be alone is a violation.
+func (o Order) placeStash(tx *CheckedTx) []policy.Violation {
+	account, stashes := floor.Stash(tx.Effects)
+	switch {
+	case !stashes, !o.limits.Policy.RelativeFloors, o.limits.Policy.Floors == policy.FloorsOff:
+	case o.isBatch(), o.usesNonce():
+		return []policy.Violation{{
+			Code: policy.CodeFloorsUnavailable, Account: account,
+			Message: fmt.Sprintf("it fills account %s, which the relative floors of other transactions may not "+
+				"cover; send it by itself, on a recent blockhash", account),
+		}}
+	default:
+		tx.Alone = true
 	}
-	return floor.Shares(verdicts)
+	return nil
 }
 
 // isBatch reports transactions that are signed together, and may land in any order.
