@@ -89,7 +89,7 @@ var guardChecks = []check{
 		"case o.limits.Policy.RelativeFloors &&", "case false &&"),
 	guard("promised pins", "APinThatWas", inStage+"passed.go", "slices.Concat(bounds, o.lostPins(tx))", "bounds"),
 	guard("planned pins", "APinThatWas", inStage+"floored.go", "if !p.plans[i].IsRelative() {", "if true {"),
-	guard("stashes", "Stashed", inStage+"plan.go", "case !stashes,", "case !stashes || true,"),
+	guard("stashes", "Stashed", inStage+"plan.go", "if stashes && !canBeAlone {", "if false {"),
 	{"a batch's slack", inFloor + "slack.go",
 		"room.Exceeds(share.slack[asset])", "false", "signguard/internal/floor", ""},
 	{"relative floors", inFloor + "relative.go",

@@ -90,21 +90,6 @@ func startingLamports(e *simulate.Effects, h simulate.Holding) uint64 {
 	return max(h.Started, openingOf(e, h.Account).Lamports)
 }
 
-// Stash returns an account of the wallet's that a transaction fills, though relative floors that were made before may
-// not cover that. They watch only the tokens of an associated account, and know no other that is opened later.
-// So such a transaction must not be in flight beside them.
-func Stash(e *simulate.Effects) (account solana.PublicKey, found bool) {
-	for _, h := range e.Holdings {
-		gainsLamports := h.Spare > startingLamports(e, h)
-		switch {
-		case h.Mint.IsZero(), h.Gone:
-		case h.Associated && h.Withdrawable > 0 && gainsLamports, !h.Associated && (h.Filled || gainsLamports):
-			return h.Account, true
-		}
-	}
-	return solana.PublicKey{}, false
-}
-
 // whyUnguardable is always empty, since Lighthouse only reads.
 func (relative) whyUnguardable(*simulate.Effects, simulate.Holding) string { return "" }
 

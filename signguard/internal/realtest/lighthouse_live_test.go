@@ -105,6 +105,43 @@ func landTwentySwaps(w *world, pool dammPool) {
 	}
 }
 
+// untilTheGuardWaits returns a context that ends once the guard asks what has become of an earlier signature.
+func (w *world) untilTheGuardWaits() context.Context {
+	ctx, cancel := context.WithCancel(w.t.Context())
+	w.t.Cleanup(cancel)
+	w.chain.Intercept(func(call guardtest.Call, next func(guardtest.Call) guardtest.Reply) guardtest.Reply {
+		if call.Method == "getSignatureStatuses" {
+			cancel()
+		}
+		return next(call)
+	})
+	return ctx
+}
+
+func TestAnAllowanceDoesNotBreakTheFloorsOfASwapInFlight(t *testing.T) {
+	w := newLighthouseWorld(t)
+	pool := newPlainDammPool(w)
+	account := w.give(pool.a, w.wallet, token)
+	allowance := []signguard.Exception{{Kind: simulate.ControlDelegate, Account: account, Holder: w.maker, Max: 1}}
+	policy := policyFor(relativeFloors, request{Spend: amounts{pool.a.Address: 1}, Controls: allowance})
+	policy.Floors = signguard.FloorsWherePossible
+	yes := signguard.ApproverFunc(func(context.Context, *signguard.Proposal) (bool, error) { return true, nil })
+	config := signguard.Config{Signer: keyOf(walletLabel), RPC: w.chain.RPC(), Policy: policy, Approver: yes}
+	guard := must(signguard.New(t.Context(), config))
+	o := fairSwap(w, pool, wrappedSOL, pool.a, sol)
+	swap := must(guard.Sign(t.Context(), w.compile(o), w.request(o).intent()))
+
+	ctx := w.untilTheGuardWaits()
+	approve := w.compile(offer{does: []solana.Instruction{pool.a.Approve(w.wallet, w.maker, 1)}})
+	signed, err := guard.Sign(ctx, approve, signguard.Intent{Controls: allowance})
+	if ctx.Err() == nil {
+		w.check(err)
+		must(w.chain.Send(signed))
+	}
+	_, err = w.chain.Send(swap)
+	w.check(err)
+}
+
 // Moving SOL into one of the wallet's token accounts is no spend. A program that is in flight must not get it there.
 func TestNothingIsStashedWithinReachOfAProgramInFlight(t *testing.T) {
 	const withdrawExcess = byte(38)
@@ -119,15 +156,7 @@ func TestNothingIsStashedWithinReachOfAProgramInFlight(t *testing.T) {
 	}
 	thief := must(sign(t.Context(), guardtest.RelayIf(trigger, theft)))
 
-	// The caller gives up as soon as the guard starts to wait for the thief.
-	ctx, cancel := context.WithCancel(t.Context())
-	defer cancel()
-	w.chain.Intercept(func(call guardtest.Call, next func(guardtest.Call) guardtest.Reply) guardtest.Reply {
-		if call.Method == "getSignatureStatuses" {
-			cancel()
-		}
-		return next(call)
-	})
+	ctx := w.untilTheGuardWaits()
 	stash, err := sign(ctx, mint.CreateAccount(w.wallet, w.wallet), guardtest.Transfer(w.wallet, account, 10*sol))
 	if ctx.Err() == nil {
 		w.check(err)
@@ -187,7 +216,8 @@ func TestABatchDoesNotCountOnLamportsAtAnAddress(t *testing.T) {
 		w := newLighthouseWorld(t)
 		pool := newPlainDammPool(w)
 		w.chain.Fund(wrappedSOL.Account(w.wallet), found)
-		r := signguard.Request{Intent: signguard.Intent{Spend: amounts{signguard.SOL: spend}, Floors: true}, SignOnly: true}
+		intent := signguard.Intent{Spend: amounts{signguard.SOL: spend}, Floors: true}
+		r := signguard.Request{Intent: intent, SignOnly: true}
 		for n := range uint64(3) {
 			r.Transactions = append(r.Transactions, w.compile(fairSwap(w, pool, wrappedSOL, pool.a, price+n)))
 		}

@@ -23,7 +23,7 @@ type CheckedTx struct {
 	NewBlockhash bool
 	LastValid    uint64
 	// Alone says that it has stock floors, which any other transaction of the wallet's could break,
-	// or that it puts funds where the relative floors of those may not cover them.
+	// or that it would break or get round the relative floors of those.
 	Alone bool
 	// Fixed says that its bytes fix every amount and recipient, so it can do only what its simulation shows.
 	Fixed bool
@@ -144,7 +144,8 @@ func (o Order) bind(tx CheckedTx, plan *floor.Plan) (CheckedTx, []policy.Violati
 		bounds = floor.FixedBounds(tx.Verdict)
 	}
 	tx.Bounds = bounds
-	tx.Alone = plan.Alone()
+	alone, violations := o.besideRelative(tx.Effects)
+	tx.Alone = alone || plan.Alone()
 	if o.MayGetFloors() && len(tx.Effects.Inflows)+len(tx.Effects.RentAtRisk) > 0 {
 		c := tx.Case
 		c.Floored = func(asset solana.PublicKey) bool {
@@ -152,7 +153,7 @@ func (o Order) bind(tx CheckedTx, plan *floor.Plan) (CheckedTx, []policy.Violati
 		}
 		tx.Verdict = o.limits.Judge(c)
 	}
-	violations := slices.Concat(tx.Violations, o.placeStash(&tx))
+	violations = slices.Concat(tx.Violations, violations)
 	for _, b := range slices.Concat(bounds, o.lostPins(tx)) {
 		enforceable := b.Kind != record.BoundRecipients && b.Kind != record.BoundUnseen
 		required := enforceable && o.limits.Policy.Floors == policy.FloorsRequired

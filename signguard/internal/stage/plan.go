@@ -92,22 +92,22 @@ func (s Simulated) hasRoomForBatchRent(batch []*policy.Verdict) bool {
 	return batch == nil || floor.HasRoomForRent(batch[last], s.effects[:last])
 }
 
-// placeStash has a transaction hold the wallet alone if it puts funds where relative floors in flight may not
-// cover them. That is no spend, so nothing else limits it. One that can't be alone is a violation.
-func (o Order) placeStash(tx *CheckedTx) []policy.Violation {
-	account, stashes := floor.Stash(tx.Effects)
-	switch {
-	case !stashes, !o.limits.Policy.RelativeFloors, o.limits.Policy.Floors == policy.FloorsOff:
-	case o.isBatch(), o.usesNonce():
-		return []policy.Violation{{
+// besideRelative says whether a transaction must hold the wallet alone for the sake of others' relative floors.
+// A stash that can't be alone is a violation: it is no spend, so nothing else limits what a program could take of it.
+func (o Order) besideRelative(e *simulate.Effects) (alone bool, _ []policy.Violation) {
+	if !o.limits.Policy.RelativeFloors || o.limits.Policy.Floors == policy.FloorsOff {
+		return false, nil
+	}
+	account, stashes := floor.Stash(e)
+	canBeAlone := !o.isBatch() && !o.usesNonce()
+	if stashes && !canBeAlone {
+		return false, []policy.Violation{{
 			Code: policy.CodeFloorsUnavailable, Account: account,
 			Message: fmt.Sprintf("it fills account %s, which the relative floors of other transactions may not "+
 				"cover; send it by itself, on a recent blockhash", account),
 		}}
-	default:
-		tx.Alone = true
 	}
-	return nil
+	return canBeAlone && (stashes || floor.ChangesPowers(e)), nil
 }
 
 // isBatch reports transactions that are signed together, and may land in any order.
