@@ -39,7 +39,7 @@ func ForCall(tool string, arguments json.RawMessage) Option {
 	return func(o *options) { o.asker.IsCall = isCall }
 }
 
-// OnProgress calls f each time a transaction is broadcast, perhaps from several goroutines, until the call returns.
+// OnProgress calls f each time a transaction is broadcast, until the call returns. Sending goes on if f is slow.
 func OnProgress(f func(Outcome)) Option { return func(o *options) { o.progress = f } }
 
 // options applies the list to the defaults: the guard's approver, and whoever is being served.

@@ -23,24 +23,27 @@ const (
 // errTurnTaken stops a try whose simulation is older than the turn that it has just been given.
 var errTurnTaken = errors.New("the wallet changed while this waited for its turn; try again")
 
+// errCrowded is no refusal, since a later try may find a blockhash that no equal transaction has.
+var errCrowded = errors.New("equal transactions kept taking each new blockhash; try again")
+
 // A signing is the tries at one step of an order.
 type signing struct {
 	guard *Guard
 	order stage.Order
 	place *settle.Place
 
-	tries, repeats, shortfalls int
-	hasSettled                 bool
+	tries, repeats, setbacks int
+	hasSettled               bool
 }
 
 // sign is signOnce, tried again from the start where the obstacle may have passed. Every try makes every check.
 func (g *Guard) sign(ctx context.Context, c *call, order stage.Order) (journal.Signed, error) {
-	if g.settler.IsClosed() {
-		return journal.Signed{}, settle.ErrClosed
-	}
 	s := &signing{guard: g, order: order, place: g.settler.NewPlace(order.Terms().Identity)}
 	defer s.place.Leave(ctx)
 	for {
+		if g.settler.IsClosed() {
+			return journal.Signed{}, settle.ErrClosed
+		}
 		var err error
 		s.order, err = g.refresher.Refresh(ctx, s.order.NotBefore(s.place.Slot()))
 		if err != nil {
@@ -69,6 +72,7 @@ func (s *signing) overcome(ctx context.Context, obstacle error) error {
 	short, isShort := errors.AsType[*journal.Short](obstacle)
 	conflict, isConflict := errors.AsType[*journal.FillSweepConflict](obstacle)
 	overbid, isOverbid := errors.AsType[*stage.Overbid](obstacle)
+	nodesDisagree := errors.Is(obstacle, stage.ErrNodesDisagree)
 	switch {
 	case s.tries == maxTries:
 		return obstacle
@@ -76,9 +80,14 @@ func (s *signing) overcome(ctx context.Context, obstacle error) error {
 	case isBusy && busy.Alone:
 		return s.place.TakeAlone(ctx)
 	case isBusy:
-		return s.place.Share(ctx)
+		return s.place.Share(ctx, s.order.Terms().SignOnly)
+	case (isShort || nodesDisagree) && s.isCrowdedOut():
+		return s.place.TakeAlone(ctx)
 	case isShort:
-		return s.awaitFunds(ctx, short)
+		s.place.Leave(ctx)
+		s.order = s.order.NotBefore(s.guard.settler.AwaitFunds(ctx, short))
+	case nodesDisagree:
+		return retry.Sleep(ctx, blockTime)
 	case isConflict:
 		slot, isOver := s.guard.settler.Outlast(ctx, conflict)
 		if !isOver {
@@ -87,8 +96,6 @@ func (s *signing) overcome(ctx context.Context, obstacle error) error {
 		s.order = s.order.NotBefore(slot)
 	case errors.Is(obstacle, stage.ErrBlockhashLost):
 		s.guard.refresher.Discard(s.order)
-	case errors.Is(obstacle, stage.ErrNodesDisagree):
-		return retry.Sleep(ctx, blockTime)
 	case isOverbid:
 		s.order = s.order.PricedAt(overbid.Price)
 	case refusal.Has(CodeBudgetExceeded) && s.settles(ctx):
@@ -119,20 +126,18 @@ func (s *signing) setApart(ctx context.Context, duplicate error) error {
 	switch {
 	case s.repeats == 1:
 		return ctx.Err()
-	case s.repeats == maxRepeats, s.order.RepeatsItself():
+	case s.order.RepeatsItself():
 		return duplicate
+	case s.repeats == maxRepeats:
+		return errCrowded
 	}
 	s.guard.refresher.Discard(s.order)
 	return retry.Sleep(ctx, blockTime)
 }
 
-// awaitFunds lets the payments in flight land. If new ones keep coming, it takes the wallet alone.
-func (s *signing) awaitFunds(ctx context.Context, short *journal.Short) error {
-	s.shortfalls++
-	if s.shortfalls > 2 {
-		return s.place.TakeAlone(ctx)
-	}
-	s.place.Leave(ctx)
-	s.order = s.order.NotBefore(s.guard.settler.AwaitFunds(ctx, short))
-	return ctx.Err()
+// isCrowdedOut counts an obstacle that the wallet's other payments may have caused. It reports whether there have been
+// so many that the wallet is best taken alone, when its balances stand still.
+func (s *signing) isCrowdedOut() bool {
+	s.setbacks++
+	return s.setbacks > 2 && s.place.Holder() == ""
 }

@@ -64,6 +64,33 @@ func TestFloorsWaitForWhatIsNeverSentAndPaymentsGoOn(t *testing.T) {
 	})
 }
 
+// The payment is in the queue already, behind a signature that is never sent and the floors that then wait for it.
+func TestAQueuedPaymentGoesOnWhileFloorsWaitForWhatIsNeverSent(t *testing.T) {
+	onNetwork(t, func(t *testing.T, d *busyDesk) {
+		_, dropping := d.abandon(d.relayed(d.payee, cent))
+		other := d.replica()
+		first := d.chain.Slot()
+		together(4, func(i int) {
+			time.Sleep(time.Duration(i) * time.Second)
+			switch i {
+			case 0:
+				must(other.Sign(t.Context(), d.pay(d.payee, cent), spend(cent)))
+			case 1:
+				d.land(d.Guard, d.relayed(d.payee, 2*cent))
+			case 2:
+				if blocks := d.land(d.Guard, d.payment(d.payee, 3*cent)).Slot - first; blocks > 25 {
+					t.Errorf("a payment waited %d blocks", blocks)
+				}
+			case 3:
+				dropping.Store(false)
+			}
+		})
+		for _, l := range d.network.Landed() {
+			noError(t, l.Err)
+		}
+	})
+}
+
 func withIdentities(c *signguard.Config) {
 	anything := signguard.Identity{Assets: []solana.PublicKey{signguard.SOL}, AnyRecipient: true}
 	c.Policy.Identities = map[string]signguard.Identity{"greedy": anything, "modest": anything}

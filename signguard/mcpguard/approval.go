@@ -148,8 +148,11 @@ const statusTimeout = 2 * time.Second
 func (c *call) unlessExecuted(p *signguard.Proposal, r *Result) *Result {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(c.ctx), statusTimeout)
 	defer cancel()
-	now, _ := c.host.guard.Status(ctx, p.ID, signguard.As(c.Identity))
-	if now != nil && now.Status != signguard.StatusPending {
+	now, err := c.host.guard.Status(ctx, p.ID, signguard.As(c.Identity))
+	switch {
+	case err != nil:
+		return notLookedUp(err).about(p)
+	case now.Status != signguard.StatusPending:
 		return c.host.standing(now)
 	}
 	return r
@@ -157,14 +160,9 @@ func (c *call) unlessExecuted(p *signguard.Proposal, r *Result) *Result {
 
 // progress reports each broadcast to a client that asked for it.
 func (c *call) progress() func(signguard.Outcome) {
-	var (
-		mu    sync.Mutex
-		count float64
-		token = c.request.Params.GetProgressToken()
-	)
+	var count float64
+	token := c.request.Params.GetProgressToken()
 	return func(o signguard.Outcome) {
-		mu.Lock()
-		defer mu.Unlock()
 		if token == nil {
 			return
 		}

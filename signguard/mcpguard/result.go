@@ -79,6 +79,18 @@ func refusalOf(err error, code signguard.Code) *Result {
 	return r
 }
 
+// notLookedUp describes an earlier call or proposal that could not be read. That may have paid, so it is not refused
+// unless the guard says so.
+func notLookedUp(err error) *Result {
+	r := refusalOf(err, CodeCouldNotCheck)
+	if r.Violations[0].Code == CodeCouldNotCheck {
+		r.Status = signguard.StatusUnknown
+		r.Message = "The guard could not find out whether this was paid. Don't pay again: " +
+			"ask later, with the same proposal or idempotency_key."
+	}
+	return r
+}
+
 func (r *Result) about(p *signguard.Proposal) *Result {
 	r.Proposal = p.ID
 	r.Preview = p.Preview.String()

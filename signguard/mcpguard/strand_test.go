@@ -1,9 +1,12 @@
 package mcpguard
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -85,5 +88,60 @@ func TestAPaymentIsSentAgainAfterItsCallHasEnded(t *testing.T) {
 	r.node.SetFaults(guardtest.Faults{DropSends: true})
 	r.connect(r.pipes(""), older, nil).want("unknown", "pay", object{"cents": 1})
 	r.node.SetFaults(guardtest.Faults{})
+	eventually(t, "it is paid", func() bool { return r.chain.Balance(r.payee) == cent })
+}
+
+// An unreadableLedger fails its views while the flag is set.
+type unreadableLedger struct {
+	signguard.Ledger
+	isDown atomic.Bool
+	// losesReply makes the update that records a signature take effect and fail, and the views fail from then on.
+	losesReply atomic.Bool
+}
+
+var errConnectionLost = errors.New("the connection is lost")
+
+func (l *unreadableLedger) View(ctx context.Context, fn func(signguard.LedgerTx) error) error {
+	if l.isDown.Load() {
+		return errConnectionLost
+	}
+	return l.Ledger.View(ctx, fn)
+}
+
+func (l *unreadableLedger) Update(ctx context.Context, fn func(signguard.LedgerTx) error) error {
+	if err := l.Ledger.Update(ctx, fn); err != nil || !l.losesReply.Load() {
+		return err
+	}
+	records, err := signguard.NewAdmin(l.Ledger).Records(ctx, 1, 1000)
+	if err == nil && records[len(records)-1].Event == signguard.EventSigned {
+		l.isDown.Store(true)
+		return errConnectionLost
+	}
+	return err
+}
+
+func TestWhatCannotBeLookedUpIsNotReportedRefused(t *testing.T) {
+	ledger := &unreadableLedger{Ledger: signguard.NewMemoryLedger()}
+	r := newRig(t, unattended, func(s *setup) { s.Ledger = ledger })
+	c := r.connect(r.pipes(""), older, nil)
+	invoice := object{"cents": 1, keyArgument: "invoice 7"}
+	paid := object{"proposal": c.want("landed", "pay", invoice).Proposal}
+	ledger.isDown.Store(true)
+	c.want("unknown", statusTool, paid)
+	c.want("unknown", confirmTool, paid)
+	c.want("unknown", "pay", invoice)
+	ledger.isDown.Store(false)
+	c.want("landed", "pay", invoice)
+	r.wantPaid(1)
+}
+
+func TestASignatureThatMayBeOnRecordIsNotReportedUnsigned(t *testing.T) {
+	ledger := &unreadableLedger{Ledger: signguard.NewMemoryLedger()}
+	r := newRig(t, unattended, func(s *setup) { s.Ledger = ledger })
+	ledger.losesReply.Store(true)
+	r.connect(r.pipes(""), older, nil).want("unknown", "pay", object{"cents": 1})
+	ledger.losesReply.Store(false)
+	ledger.isDown.Store(false)
+	must(t, r.guard.Settle(t.Context()))
 	eventually(t, "it is paid", func() bool { return r.chain.Balance(r.payee) == cent })
 }

@@ -122,6 +122,15 @@ func (c *call) refuse(err error, code signguard.Code) *mcp.CallToolResult {
 	return r.forSDK()
 }
 
+// failLookup ends a call whose proposal could not be read.
+func (c *call) failLookup(err error) *mcp.CallToolResult {
+	r := notLookedUp(err)
+	if r.Status == signguard.StatusRefused {
+		return c.refuse(err, CodeCouldNotCheck)
+	}
+	return r.forSDK()
+}
+
 // propose builds and proposes a request, unless its idempotency key names an earlier one. A probe's is a dry run.
 func (c *call) propose(key string, build func() (signguard.Request, error)) *mcp.CallToolResult {
 	h := c.host
@@ -135,7 +144,7 @@ func (c *call) propose(key string, build func() (signguard.Request, error)) *mcp
 	if c.Probe == "" {
 		earlier, err := h.guard.Recall(c.ctx, label(signguard.Request{}))
 		if err != nil {
-			return refusalOf(err, CodeCouldNotCheck).forSDK()
+			return notLookedUp(err).forSDK()
 		}
 		if earlier != nil {
 			return c.advance(earlier, "")
@@ -197,7 +206,7 @@ func (h *Host) addProposalTools() {
 	}, schema, err, func(c *call, in proposalArguments, _ string) *mcp.CallToolResult {
 		proposal, err := h.guard.Status(c.ctx, in.Proposal, signguard.As(c.Identity))
 		if err != nil {
-			return c.refuse(err, CodeCouldNotCheck)
+			return c.failLookup(err)
 		}
 		return h.standing(proposal).forSDK()
 	})
@@ -210,7 +219,7 @@ func (h *Host) addProposalTools() {
 	}), schema, err, func(c *call, in confirmArguments, _ string) *mcp.CallToolResult {
 		proposal, err := h.guard.Status(c.ctx, in.Proposal, signguard.As(c.Identity))
 		if err != nil {
-			return c.refuse(err, CodeCouldNotCheck)
+			return c.failLookup(err)
 		}
 		return c.advance(proposal, in.Token)
 	})

@@ -120,9 +120,9 @@ var guardChecks = []check{
 	guard("floors wait", "NeverSent", inJournal+"turn.go", "a.Shares = !a.Nonce", ""),
 	guard("funds in flight", "CannotAllAfford", inJournal+"funds.go", "if !covers(funds, held, need) {", "if false {"),
 	guard("a cancelled proposal", "Cancel", inJournal+"proposal.go", "tx.end(row, record.StatusRefused)\n", ""),
-	guard("the ceiling on priority fees", "WithinEveryLimit", inStage+"bid.go", "fee > f.order.MaxPriorityFee() &&", "false &&"),
-	guard("a bid's allowance", "WithinEveryLimit", inStage+"bid.go", "return spare / uint64(len(o.txs))", "return spare + 1e6"),
-	guard("no sending while frozen", "AFreezeStopsTheSending", inSettle+"send.go", "!frozen &&", "(!frozen || true) &&"),
+	guard("the ceiling on priority fees", "WithinEveryLimit", inStage+"bid.go", "fee > most &&", "false &&"),
+	guard("a bid's allowance", "PastTheAllowance", inStage+"bid.go", "final.Fees - final.Overhead", "uint64(0)"),
+	guard("no sending while frozen", "AFreezeStopsTheSending", inSettle+"send.go", "= !frozen", "= !frozen || true"),
 	guard("seals", "LostFreeze", inJournal+"books/seal.go", "if !trusted && ", "if false && !trusted && "),
 	guard("the halt", "AnOverrun", inJournal+"outcome.go", "tx.haltAfter(a)", ""),
 

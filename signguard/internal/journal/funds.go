@@ -25,12 +25,12 @@ func (*Short) Error() string {
 const (
 	// leastLamports is more than the rent-exempt minimum of a wallet, below which a payment fails unless it empties it.
 	leastLamports = 1_000_000
-	// maxFunds is how many assets the turn's row keeps count of.
-	maxFunds = 32
+	// maxClaims is how many assets the turn's row may count before those with nothing in flight are dropped.
+	maxClaims = 32
 )
 
-// claimFunds takes what the attempts can cost out of the turn's funds. Those are a lower bound that no deposit raises,
-// so they are counted anew whenever they seem to fall short.
+// claimFunds adds what the attempts can cost to the turn's claims, if the balances that they found cover all of those.
+// Nothing lowers a claim when its payment lands, so the claims are counted anew whenever they seem too high.
 func (tx *journalTx) claimFunds(turn *rows.Turn, attempts []*rows.Attempt, txs []stage.CheckedTx) error {
 	need := policy.Amounts{}
 	held := policy.Amounts{}
@@ -40,38 +40,24 @@ func (tx *journalTx) claimFunds(turn *rows.Turn, attempts []*rows.Attempt, txs [
 		maps.Copy(held, holdings(txs[i].Effects))
 		slot = min(slot, txs[i].Effects.Slot)
 	}
-	funds := amount.Total(turn.Funds)
-	for asset, n := range held {
-		if known, isCounted := funds[asset]; !isCounted || n < known {
-			funds[asset] = n
-		}
-	}
-	if !covers(funds, held, need) {
-		others := tx.countFunds(attempts[0].Wallet, funds, held)
-		if turn.Slot > slot || len(others) > 0 && !covers(funds, held, need) {
+	if slot < turn.ClaimsSlot || !covers(held, turn.Claims, need) || len(turn.Claims) > maxClaims {
+		others := tx.countClaims(turn, attempts[0].Wallet)
+		if slot < turn.ClaimsSlot || len(others) > 0 && !covers(held, turn.Claims, need) {
 			return &Short{Others: others, Slot: turn.Slot}
 		}
 	}
-	for asset := range funds {
-		funds[asset] = amount.Sub(funds[asset], need[asset])
-		if len(funds) > maxFunds && need[asset] == 0 {
-			delete(funds, asset)
-		}
-	}
-	turn.Funds = funds
+	turn.Claims = amount.Total(turn.Claims, need)
 	return nil
 }
 
-// countFunds sets funds to what is held, less what the sent attempts in flight can cost. It returns those.
-func (tx *journalTx) countFunds(scope string, funds, held policy.Amounts) (others []*rows.Attempt) {
-	maps.Copy(funds, held)
+// countClaims sets the turn's claims to what the sent attempts in flight can cost. It returns those attempts.
+func (tx *journalTx) countClaims(turn *rows.Turn, scope string) (others []*rows.Attempt) {
+	turn.Claims = nil
+	turn.ClaimsSlot = turn.Slot
 	tx.eachSharer(scope, func(a *rows.Attempt) bool {
-		if a.SignOnly {
-			return true
-		}
-		others = append(others, a)
-		for asset := range held {
-			funds[asset] = amount.Sub(funds[asset], a.Charged[asset])
+		if !a.SignOnly {
+			others = append(others, a)
+			turn.Claims = amount.Total(turn.Claims, a.Charged)
 		}
 		return true
 	})
@@ -92,10 +78,10 @@ func holdings(e *simulate.Effects) policy.Amounts {
 	return held
 }
 
-// covers reports whether funds have what is needed of each asset that is held.
-func covers(funds, held, need policy.Amounts) bool {
-	for asset := range held {
-		if funds[asset] < need[asset] {
+// covers reports whether there is enough of each asset that is held, for what is claimed and what is needed.
+func covers(held, claimed, need policy.Amounts) bool {
+	for asset, n := range held {
+		if n < amount.Add(claimed[asset], need[asset]) {
 			return false
 		}
 	}

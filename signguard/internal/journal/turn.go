@@ -153,7 +153,7 @@ func (tx *journalTx) admit(attempts []*rows.Attempt, txs []stage.CheckedTx, hold
 }
 
 // enter lets an attempt hold the wallet alone or share it, if the turn allows that now. One on a durable nonce
-// waits like any sharer, but nothing waits for it, since it never expires.
+// never expires, so others wait for it only if the guard sends it, and only for as long as that goes on.
 func enter(turn *rows.Turn, a *rows.Attempt, alone bool, holder string) error {
 	isHolder := holder != "" && turn.Holder == holder
 	if alone {
@@ -169,7 +169,7 @@ func enter(turn *rows.Turn, a *rows.Attempt, alone bool, holder string) error {
 	if !isFree && !isHolder && !isAdmitted {
 		return &Busy{}
 	}
-	a.Shares = !a.Nonce
+	a.Shares = !a.Nonce || !a.SignOnly
 	return nil
 }
 

@@ -16,14 +16,12 @@ import (
 	"github.com/signsafe/signsafe/simulate"
 )
 
-// history is what the nodes have shown of whether they keep any. One refusal doesn't tell, since it may come from
-// one member of a pool.
-type history struct {
-	answered atomic.Bool
-	refusals atomic.Int64
-}
+// history is what the nodes have shown of whether they keep any.
+type history struct{ answered, refused atomic.Bool }
 
-func (h *history) isAbsent() bool { return !h.answered.Load() && h.refusals.Load() >= 8 }
+// refusalsInARow show that no member of a pool keeps history. Only those to one asker count, since a member without
+// any answers all that ask at once before the others answer one.
+const refusalsInARow = 8
 
 // learnCost settles a landed attempt, unless a node that may know its cost has yet to say. It returns what it bought.
 func (s *Settler) learnCost(ctx context.Context, a *rows.Attempt) (policy.Amounts, error) {
@@ -31,7 +29,7 @@ func (s *Settler) learnCost(ctx context.Context, a *rows.Attempt) (policy.Amount
 		settleUnasked(a)
 		return nil, nil
 	}
-	for {
+	for try := 1; ; try++ {
 		l, isRefused, err := s.askForLanding(ctx, a)
 		switch {
 		case err == nil:
@@ -40,9 +38,8 @@ func (s *Settler) learnCost(ctx context.Context, a *rows.Attempt) (policy.Amount
 			return l.charge(a), nil
 		case !isRefused || s.history.answered.Load():
 			return nil, err
-		}
-		s.history.refusals.Add(1)
-		if s.history.isAbsent() {
+		case try == refusalsInARow || s.history.refused.Load():
+			s.history.refused.Store(true)
 			settleUnasked(a)
 			return nil, nil
 		}

@@ -23,10 +23,45 @@ const (
 type flight struct {
 	done chan struct{}
 
-	mu       sync.Mutex
-	latest   rows.Attempt
-	problem  error                // the last one
-	progress func(record.Outcome) // nil while nobody listens
+	mu      sync.Mutex
+	latest  rows.Attempt
+	problem error // the last one
+}
+
+// A listener is the caller that signed an attempt, for as long as its ctx lasts. It runs what it is sent on calls,
+// so its own code never runs in a flight.
+type listener struct {
+	ctx      context.Context
+	progress func(record.Outcome)
+	calls    chan func()
+}
+
+// tell reports a broadcast. It waits only a moment for the listener, which may be nil.
+func (l *listener) tell(o record.Outcome) {
+	if l == nil {
+		return
+	}
+	waiting, heard := context.WithTimeout(l.ctx, rebroadcastPeriod)
+	defer heard()
+	select {
+	case l.calls <- func() { l.progress(o); heard() }:
+		<-waiting.Done()
+	case <-waiting.Done():
+	}
+}
+
+// await returns when the flight or the listener's ctx ends.
+func (l *listener) await(f *flight) {
+	for {
+		select {
+		case call := <-l.calls:
+			call()
+		case <-f.done:
+			return
+		case <-l.ctx.Done():
+			return
+		}
+	}
 }
 
 // A flightKey tells an attempt that is still with its signer from the same one signed.
@@ -41,8 +76,16 @@ func (s *Settler) Deliver(ctx context.Context, signed journal.Signed, progress f
 	ctx, cancel := context.WithTimeout(ctx, confirmTimeout)
 	defer cancel()
 	attempts := signed.Attempts()
-	for i, f := range s.await(ctx, attempts, progress) {
-		a, problem := f.leave()
+	l := &listener{ctx: ctx, progress: progress, calls: make(chan func())}
+	var flights []*flight
+	for _, a := range attempts {
+		flights = append(flights, s.follow(a, l))
+	}
+	for _, f := range flights {
+		l.await(f)
+	}
+	for i, f := range flights {
+		a, problem := f.state()
 		attempts[i] = a
 		if !a.CanLand() {
 			continue
@@ -55,41 +98,25 @@ func (s *Settler) Deliver(ctx context.Context, signed journal.Signed, progress f
 	return attempts
 }
 
-// await follows attempts until their flights or ctx end.
-func (s *Settler) await(ctx context.Context, attempts []*rows.Attempt, progress func(record.Outcome)) []*flight {
-	var flights []*flight
-	for _, a := range attempts {
-		flights = append(flights, s.follow(a, progress))
-	}
-	for _, f := range flights {
-		select {
-		case <-f.done:
-		case <-ctx.Done():
-		}
-	}
-	return flights
-}
-
-// resume sends an attempt that may have lost its sender. One on a durable nonce would otherwise be sent for ever.
+// resume sends an attempt that may have lost its sender.
 func (s *Settler) resume(a *rows.Attempt) {
-	isAbandoned := a.Nonce && s.journal.Now().Sub(a.Time) > backgroundLimit
-	if a.CanLand() && a.Sending != nil && !isAbandoned {
+	if a.CanLand() && a.Sending != nil {
 		s.follow(a, nil)
 	}
 }
 
-// follow returns the attempt's flight, which it starts if there is none. Only its signer gives a progress.
-func (s *Settler) follow(a *rows.Attempt, progress func(record.Outcome)) *flight {
+// follow returns the attempt's flight, which it starts if there is none. Only its signer gives a listener.
+func (s *Settler) follow(a *rows.Attempt, l *listener) *flight {
 	key := flightKey{a.ID, a.Signed}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if f := s.flights[key]; f != nil {
 		return f
 	}
-	f := &flight{done: make(chan struct{}), latest: *a, progress: progress}
+	f := &flight{done: make(chan struct{}), latest: *a}
 	s.flights[key] = f
 	own := *a
-	s.background(func(ctx context.Context) { s.fly(ctx, f, &own, progress != nil) }, func() {
+	s.background(func(ctx context.Context) { s.fly(ctx, f, &own, l) }, func() {
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		delete(s.flights, key)
@@ -98,17 +125,18 @@ func (s *Settler) follow(a *rows.Attempt, progress func(record.Outcome)) *flight
 	return f
 }
 
-// fly is a flight's work. isNew says that the attempt was signed a moment ago, by this process.
-func (s *Settler) fly(ctx context.Context, f *flight, a *rows.Attempt, isNew bool) {
+// fly is a flight's work. With a listener, the attempt was signed a moment ago, by this process.
+func (s *Settler) fly(ctx context.Context, f *flight, a *rows.Attempt, l *listener) {
+	isNew := l != nil
 	started := time.Now()
 	sending, stopSending := context.WithCancel(ctx)
 	var sender sync.WaitGroup
 	if isNew {
-		s.send(sending, f, a.Sending)
+		s.send(sending, f, a, l)
 	}
 	if a.Sending != nil {
 		signed := *a
-		sender.Go(func() { s.keepSending(sending, f, signed, isNew) })
+		sender.Go(func() { s.keepSending(sending, f, &signed, l) })
 	}
 	s.confirm(ctx, f, a, started, isNew)
 	stopSending()
@@ -123,27 +151,33 @@ func (s *Settler) fly(ctx context.Context, f *flight, a *rows.Attempt, isNew boo
 }
 
 // keepSending sends an attempt until the ledger says that it has landed or expired. It pauses during a freeze.
-func (s *Settler) keepSending(ctx context.Context, f *flight, a rows.Attempt, wasSent bool) {
+// While the ledger can't be read, it goes by what that said last.
+func (s *Settler) keepSending(ctx context.Context, f *flight, a *rows.Attempt, l *listener) {
+	wasSent := l != nil
+	maySend := wasSent // its reservation found no freeze
 	for try := range (retry.Schedule{Pause: rebroadcastPeriod}).Each(ctx) {
 		if try == 1 && wasSent {
 			continue
 		}
 		stored, frozen, err := s.journal.Reread(ctx, a.ID)
-		if err == nil && (stored == nil || stored.Sending == nil) {
-			return
+		if err == nil {
+			if stored == nil || stored.Sending == nil {
+				return
+			}
+			maySend = !frozen
 		}
-		if !frozen && ctx.Err() == nil {
-			s.send(ctx, f, a.Sending)
+		if maySend && ctx.Err() == nil {
+			s.send(ctx, f, a, l)
 		}
 	}
 }
 
 // send takes no error for an answer, since one from the node says nothing about the transaction.
-func (s *Settler) send(ctx context.Context, f *flight, bytes []byte) {
-	f.report()
+func (s *Settler) send(ctx context.Context, f *flight, a *rows.Attempt, l *listener) {
+	l.tell(a.Outcome())
 	sending, cancel := context.WithTimeout(ctx, rebroadcastPeriod)
 	defer cancel()
-	f.note(ctx, nil, s.nodes[0].Send(sending, bytes))
+	f.note(ctx, nil, s.nodes[0].Send(sending, a.Sending))
 }
 
 // confirm asks about an attempt until it can't land. One that someone else sends is followed while it holds the wallet.
@@ -187,26 +221,9 @@ func (f *flight) note(ctx context.Context, a *rows.Attempt, problem error) {
 	}
 }
 
-// report tells the listener of a broadcast.
-func (f *flight) report() {
+// state returns a copy of the attempt as it stands, and the last problem.
+func (f *flight) state() (*rows.Attempt, error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if f.progress != nil {
-		f.progress(f.latest.Outcome())
-	}
-}
-
-// leave returns the attempt as it stands, and the last problem. The listener hears no more from then on.
-func (f *flight) leave() (*rows.Attempt, error) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	f.progress = nil
 	return new(f.latest), f.problem
-}
-
-// slot returns where the attempt landed, or 0.
-func (f *flight) slot() uint64 {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	return f.latest.Slot
 }

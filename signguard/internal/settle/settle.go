@@ -35,6 +35,8 @@ type Settler struct {
 	line       line
 	// nudge tells whoever is first in line that the wallet's turn may be free.
 	nudge chan struct{}
+	// sentAdmitted tells a waiting sharer that the turn's holder lets in what the guard sends.
+	sentAdmitted chan struct{}
 
 	// life ends with Close, and running is the goroutines that it bounds.
 	life    context.Context
@@ -50,7 +52,7 @@ type Settler struct {
 func New(j *journal.Journal, cluster simulate.Cluster, wallet solana.PublicKey, nodes []*node.Client) *Settler {
 	s := &Settler{
 		journal: j, nodes: nodes, wallet: wallet, scope: rows.Scope(cluster, wallet),
-		nudge: make(chan struct{}, 1), flights: map[flightKey]*flight{},
+		nudge: make(chan struct{}, 1), sentAdmitted: make(chan struct{}), flights: map[flightKey]*flight{},
 	}
 	s.life, s.end = context.WithCancel(context.Background())
 	return s
@@ -164,8 +166,12 @@ func (s *Settler) save(ctx context.Context, news []journal.News) error {
 	return s.journal.Save(ctx, news...)
 }
 
-// patience is how long the nodes are asked about a transaction that can't change any more.
-const patience = 24 * time.Hour
+const (
+	// patience is how long the nodes are asked about a transaction that can't change any more.
+	patience = 24 * time.Hour
+	// nonceSending is how long a transaction on a durable nonce is sent, since no expiry ends that.
+	nonceSending = confirmTimeout
+)
 
 // lookAt asks the chain about one of a survey's attempts, updates it, and returns it as news if it has changed.
 // With thorough set, it also searches history and tries to prove that it can't land.
@@ -174,6 +180,9 @@ func (s *Settler) lookAt(ctx context.Context, v *survey, a *rows.Attempt, thorou
 		return nil, nil
 	}
 	before := progressOf(a)
+	if a.Nonce && s.journal.Now().Sub(a.Time) > nonceSending {
+		a.LetGo()
+	}
 	if a.Slot == 0 && !a.Signature.IsZero() {
 		status, _, err := v.status(ctx, s.nodes[0], a, false)
 		if err != nil {

@@ -44,11 +44,18 @@ func (p *Place) TakeAlone(ctx context.Context) (err error) {
 }
 
 // Share waits until no transaction holds the wallet alone, and keeps the next such one out until the place is left.
-func (p *Place) Share(ctx context.Context) error {
+// A transaction that the guard sends waits only until the turn's holder admits such ones.
+func (p *Place) Share(ctx context.Context, signOnly bool) error {
 	p.Leave(ctx)
 	p.party = p.settler.joinParty()
+	admitted := p.settler.sentAdmitted
+	if signOnly {
+		admitted = nil
+	}
 	select {
 	case <-p.party.ready:
+		return nil
+	case <-admitted:
 		return nil
 	case <-ctx.Done():
 		return errWaited(ctx)
@@ -121,6 +128,9 @@ func (s *Settler) take(ctx context.Context, name laneName) (rows.Turn, error) {
 		if err == nil && turn.Holder == holder && len(blockers) == 0 {
 			return turn, nil
 		}
+		if err == nil && turn.Admits == rows.AdmitsSent {
+			s.admitSent()
+		}
 		for _, a := range blockers {
 			s.follow(a, nil)
 		}
@@ -130,6 +140,17 @@ func (s *Settler) take(ctx context.Context, name laneName) (rows.Turn, error) {
 		if err != nil {
 			s.drop(ctx, holder)
 			return rows.Turn{}, err
+		}
+	}
+}
+
+// admitSent wakes all the sharers that wait with a transaction which the guard sends.
+func (s *Settler) admitSent() {
+	for {
+		select {
+		case s.sentAdmitted <- struct{}{}:
+		default:
+			return
 		}
 	}
 }
@@ -178,9 +199,18 @@ func (s *Settler) Outlast(ctx context.Context, conflict *journal.FillSweepConfli
 
 // AwaitFunds waits for the payments that may leave too little, and returns a slot that shows what they left.
 func (s *Settler) AwaitFunds(ctx context.Context, short *journal.Short) (slot uint64) {
+	var flights []*flight
+	for _, a := range short.Others {
+		flights = append(flights, s.follow(a, nil))
+	}
 	slot = short.Slot
-	for _, f := range s.await(ctx, short.Others, nil) {
-		slot = max(slot, f.slot())
+	for _, f := range flights {
+		select {
+		case <-f.done:
+		case <-ctx.Done():
+		}
+		a, _ := f.state()
+		slot = max(slot, a.Slot)
 	}
 	return slot
 }

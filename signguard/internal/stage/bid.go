@@ -3,7 +3,6 @@ package stage
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -172,19 +171,20 @@ func (o Order) withBid(tx *wire.Tx, basis *simulate.Effects) *wire.Tx {
 		units = unitsFor(tx, basis)
 	}
 	units = min(units+o.bid.salt, wire.MaxUnits)
+	most := min(o.MaxPriorityFee(), o.spareOverhead())
 	var price uint64
 	if !tx.OffersPrice() {
 		priced := units
 		if o.MayGetFloors() && !observe.AllStock(basis.Programs) {
 			priced += floorRoomUnits
 		}
-		price = min(o.bid.price, amount.Share(min(o.MaxPriorityFee(), o.spareOverhead()), 1_000_000, priced))
+		price = min(o.bid.price, amount.Share(most, 1_000_000, priced))
 	}
 	if price == 0 && o.bid.salt == 0 {
 		return nil
 	}
 	bidding, err := tx.WithBudget(basis.Accounts, uint32(units), price)
-	if err != nil || addedFee(tx, bidding) > o.spareOverhead() {
+	if err != nil || addedFee(tx, bidding) > most { // a salt costs something at a price of the transaction's own
 		return nil
 	}
 	return bidding
@@ -244,21 +244,28 @@ func (f Floored) Added(i int) (limit uint32, fee uint64) {
 	return uint32(final.tx.Budget().Units), addedFee(f.order.txs[final.index], final.tx)
 }
 
-// Overbid stops transactions whose floors took the priority fee past its ceiling. At Price they would be within it.
+// Overbid stops transactions whose floors took the priority fee past its ceiling, or past the allowance for overhead.
+// At Price they would be within both.
 type Overbid struct{ Price uint64 }
 
 func (o *Overbid) Error() string {
-	return fmt.Sprintf("with floors, a price above %d micro-lamports a unit passes the ceiling on priority fees", o.Price)
+	return fmt.Sprintf("with floors, a price above %d micro-lamports a unit is more than policy allows", o.Price)
 }
 
-// checkCeiling holds the final bytes to the ceiling, where the price is the guard's.
+// checkCeiling holds the final bytes to the ceiling and the allowance, where the price is the guard's.
+// It goes by their own verdict, since the preview that the price was chosen by may be out of date, or false.
 func (f Floored) checkCeiling() error {
-	var problems error
+	var prices []uint64
 	for i, final := range f.txs {
 		limit, fee := f.Added(i)
-		if fee > f.order.MaxPriorityFee() && !f.order.txs[final.index].OffersPrice() {
-			problems = errors.Join(problems, &Overbid{amount.Share(f.order.MaxPriorityFee(), 1_000_000, uint64(limit))})
+		pastAllowance := final.Fees - final.Overhead
+		most := min(f.order.MaxPriorityFee(), amount.Sub(fee, pastAllowance))
+		if fee > most && !f.order.txs[final.index].OffersPrice() {
+			prices = append(prices, amount.Share(most, 1_000_000, uint64(limit)))
 		}
 	}
-	return problems
+	if len(prices) == 0 {
+		return nil
+	}
+	return &Overbid{slices.Min(prices)}
 }

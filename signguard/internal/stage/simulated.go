@@ -114,6 +114,9 @@ func (s Simulated) run(ctx context.Context, tx *wire.Tx) (*simulate.Effects, err
 	r.Vaults = o.limits.Policy.Vaults
 	r.Profiles = slices.Concat(o.limits.Policy.Profiles, r.Profiles)
 	r.MinSlot = max(r.MinSlot, o.minSlot)
+	if o.Approver() != "" { // older state could differ from the approved preview, and so void the approval
+		r.MinSlot = max(r.MinSlot, o.previewSlot())
+	}
 	r.StaleBlockhash = r.StaleBlockhash || o.ahead && o.Refreshes() // it will get a new one
 	for range blockhashLag.Each(ctx) {
 		effects, err := s.simulateAbreast(ctx, r)
@@ -136,10 +139,7 @@ func (s Simulated) run(ctx context.Context, tx *wire.Tx) (*simulate.Effects, err
 // simulateAbreast takes no failure from a member of a pool that is behind the one that gave the blockhash or the
 // preview. It asks for that slot only after a failure, since most members that are behind answer just as well.
 func (s Simulated) simulateAbreast(ctx context.Context, r simulate.Request) (*simulate.Effects, error) {
-	known := s.order.blockhash.Slot
-	if previews := s.order.terms.Preview.Effects; len(previews) > 0 {
-		known = max(known, previews[0].Slot)
-	}
+	known := max(s.order.blockhash.Slot, s.order.previewSlot())
 	effects, err := s.simulation.Simulator.Simulate(ctx, r)
 	_, failed := errors.AsType[*simulate.Failure](err)
 	if !failed || known <= r.MinSlot {
@@ -147,4 +147,14 @@ func (s Simulated) simulateAbreast(ctx context.Context, r simulate.Request) (*si
 	}
 	r.MinSlot = known
 	return s.simulation.Simulator.Simulate(ctx, r)
+}
+
+// previewSlot returns the latest slot that the order's preview shows, or 0 if it has none.
+func (o Order) previewSlot() (slot uint64) {
+	for _, e := range o.terms.Preview.Effects {
+		if e != nil {
+			slot = max(slot, e.Slot)
+		}
+	}
+	return slot
 }

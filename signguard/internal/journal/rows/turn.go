@@ -23,8 +23,9 @@ type Turn struct {
 	// only the node's word, so it counts just until any sound node has got that far.
 	Slot      uint64    `json:"slot,omitempty"`
 	SlotUntil time.Time `json:"slot_until,omitzero"`
-	// Funds is the least that the wallet will hold of some assets, once all that the guard has sent has landed.
-	Funds policy.Amounts `json:"funds,omitempty"`
+	// Claims is the most that the guard's sent transactions can still take from any balance of ClaimsSlot or later.
+	Claims     policy.Amounts `json:"claims,omitempty"`
+	ClaimsSlot uint64         `json:"claims_slot,omitempty"`
 }
 
 // Admits says which sharers may be signed while someone holds the turn.
