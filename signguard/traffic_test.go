@@ -294,13 +294,14 @@ func TestEveryKeyPaysOnceThroughCancelsAndRestarts(t *testing.T) {
 				}
 				return
 			}
+			dice := rand.New(rand.NewPCG(14, uint64(i)))
 			for n := range each {
 				r := urgent(d.payment(d.payee, cent))
 				if n == 0 && i%3 == 0 {
 					r = d.relayed(d.payee, cent)
 				}
 				r.IdempotencyKey = fmt.Sprint(i, n)
-				d.insist(func() *signguard.Guard { return replicas[rand.N(2)].Load() }, r)
+				d.insist(dice, replicas[:], r)
 			}
 		})
 		d.network.SetFaults(guardtest.Faults{})
@@ -310,11 +311,11 @@ func TestEveryKeyPaysOnceThroughCancelsAndRestarts(t *testing.T) {
 	})
 }
 
-// insist repeats a request until it has landed, and gives each call little time.
-func (d *busyDesk) insist(anyGuard func() *signguard.Guard, r signguard.Request) {
+// insist repeats a request on any of the replicas until it has landed, and gives each call little time.
+func (d *busyDesk) insist(dice *rand.Rand, replicas []atomic.Pointer[signguard.Guard], r signguard.Request) {
 	for range 200 {
-		g := anyGuard()
-		ctx, cancel := context.WithTimeout(d.t.Context(), rand.N(8*time.Second))
+		g := replicas[dice.IntN(len(replicas))].Load()
+		ctx, cancel := context.WithTimeout(d.t.Context(), time.Duration(dice.Int64N(int64(8*time.Second))))
 		p, err := g.Propose(ctx, r)
 		if err == nil && p.Status == signguard.StatusPending {
 			_, err = g.Execute(ctx, p.ID)
