@@ -71,14 +71,15 @@ func fullyEnforced(bounds []signguard.Bound) bool {
 func TestHonestTransactionsLandWithFloors(t *testing.T) {
 	t.Parallel()
 	var (
-		all, full, some int
-		bytes, units    []int
+		all, fixed, full, some int
+		bytes, units           []int
 	)
 	t.Cleanup(func() {
 		slices.Sort(bytes)
 		slices.Sort(units)
-		t.Logf("of %d, %d have full floors and %d have some; bytes: median %d, most %d; compute units: median %d, most %d",
-			all, full, some, bytes[len(bytes)/2], bytes[len(bytes)-1], units[len(units)/2], units[len(units)-1])
+		t.Logf("of %d, %d have full floors, %d are fixed and can't be changed, and %d have some", all, full, fixed, some)
+		t.Logf("bytes: median %d, most %d; compute units: median %d, most %d",
+			bytes[len(bytes)/2], bytes[len(bytes)-1], units[len(units)/2], units[len(units)-1])
 		if full < all/2 {
 			t.Errorf("only %d of %d have full floors", full, all)
 		}
@@ -99,7 +100,12 @@ func TestHonestTransactionsLandWithFloors(t *testing.T) {
 		if !strings.Contains(t.Name(), "/newer/") {
 			return
 		}
-		if all++; !outcome.Floors {
+		all++
+		if !outcome.Floors && fullyEnforced(outcome.Bounds) {
+			fixed++
+			return
+		}
+		if !outcome.Floors {
 			t.Log("no floors:", outcome.Bounds[0].Why)
 			return
 		}
