@@ -118,7 +118,7 @@ var guardChecks = []check{
 	guard("the turn", "ATurnEnds", inJournal+"turn.go", "a != nil && a.HoldsWallet()", "a == nil"),
 	guard("sharers wait", "BecauseOfAnother", inJournal+"turn.go", "!isFree && !isHolder", "false && !isFree && !isHolder"),
 	guard("floors wait", "NeverSent", inJournal+"turn.go", "a.Shares = !a.Nonce", ""),
-	guard("funds in flight", "CannotAllAfford", inJournal+"funds.go", "if !covers(funds, held, need) {", "if false {"),
+	guard("funds in flight", "CannotAllAfford", inJournal+"funds.go", "len(others) > 0 &&", "false &&"),
 	guard("a cancelled proposal", "Cancel", inJournal+"proposal.go", "tx.end(row, record.StatusRefused)\n", ""),
 	guard("the ceiling on priority fees", "WithinEveryLimit", inStage+"bid.go", "fee > most &&", "false &&"),
 	guard("a bid's allowance", "PastTheAllowance", inStage+"bid.go", "final.Fees - final.Overhead", "uint64(0)"),
