@@ -173,6 +173,23 @@ func TestAFixedPaymentReservesTheRentOfAnAccountThatMayBeClosed(t *testing.T) {
 	equal(t, "used", x.used(), fee+rent)
 }
 
+func TestAPaymentWithNoRoomForThatRentIsNotFixed(t *testing.T) {
+	t.Parallel()
+	chain := guardtest.New(t)
+	needed := fee + chain.Rent(tokenAccountSize)
+	for overhead, wantsFloors := range map[uint64]bool{needed: false, needed - 1: true} {
+		x := newDeal(t, chain, requireFloors, func(c *signguard.Config) {
+			c.Policy.Overhead = &overhead
+			delete(c.Policy.MaxSpend, signguard.SOL)
+		})
+		tx := x.tx(x.token.CreateAccount(x.me, x.other), x.token.Transfer(x.me, x.other, 10))
+		request := signguard.Request{
+			Transactions: []*solana.Transaction{tx}, Intent: signguard.Intent{Spend: tokens(x.token, 10)},
+		}
+		equal(t, "floors", x.run(request).Outcomes[0].Floors, wantsFloors)
+	}
+}
+
 func TestAFixedBatchMustHaveRoomForAllItsRent(t *testing.T) {
 	t.Parallel()
 	chain := guardtest.New(t)

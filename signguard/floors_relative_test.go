@@ -131,6 +131,12 @@ func TestAPinThatWasPromisedCannotBeShakenOff(t *testing.T) {
 
 	// Nor can one that no person was told of.
 	equal(t, "unattended", refused(t, second(d.Sign(t.Context(), tx, floored(0))), v.Code).Asset, item)
+
+	// Nor does it lapse when Lighthouse can no longer be trusted, and stock floors would do for the rest.
+	p = d.propose(signguard.Request{Transactions: []*solana.Transaction{tx}, Intent: spend(3 * sol)})
+	lighthousetest.Pretend(d.chain, 8, guardtest.NewAddress())
+	d.restart()
+	equal(t, "without Lighthouse", refused(t, second(d.Execute(t.Context(), p.ID, yes)), v.Code).Asset, item)
 }
 
 func TestFundsAreNotStashedBesideRelativeFloors(t *testing.T) {

@@ -46,6 +46,19 @@ func TestNoTransactionFailsBecauseOfAnother(t *testing.T) {
 	})
 }
 
+func TestAPaymentWaitsForStockFloorsThatAreInFlight(t *testing.T) {
+	onNetwork(t, func(t *testing.T, d *busyDesk) {
+		withFloors := must(d.Sign(t.Context(), d.pay(d.payee, cent), floored(cent)))
+		var all sync.WaitGroup
+		all.Go(func() { d.land(d.replica(), d.payment(d.payee, 2*cent)) })
+		time.Sleep(10 * time.Second)
+		must(d.network.RPC().SendTransactionWithOpts(t.Context(), withFloors, skipPreflight))
+		all.Wait()
+		noError(t, d.Settle(t.Context()))
+		d.wantLanded(2)
+	})
+}
+
 func TestFloorsWaitForWhatIsNeverSentAndPaymentsGoOn(t *testing.T) {
 	onNetwork(t, func(t *testing.T, d *busyDesk) {
 		must(d.Sign(t.Context(), d.pay(d.payee, cent), spend(cent)))
