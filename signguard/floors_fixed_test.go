@@ -173,15 +173,20 @@ func TestAFixedPaymentReservesTheRentOfAnAccountThatMayBeClosed(t *testing.T) {
 	equal(t, "used", x.used(), fee+rent)
 }
 
+// onlyOverhead lets no SOL leave but this much for fees and rent.
+func onlyOverhead(overhead uint64) func(*signguard.Config) {
+	return func(c *signguard.Config) {
+		c.Policy.Overhead = &overhead
+		delete(c.Policy.MaxSpend, signguard.SOL)
+	}
+}
+
 func TestAPaymentWithNoRoomForThatRentIsNotFixed(t *testing.T) {
 	t.Parallel()
 	chain := guardtest.New(t)
 	needed := fee + chain.Rent(tokenAccountSize)
 	for overhead, wantsFloors := range map[uint64]bool{needed: false, needed - 1: true} {
-		x := newDeal(t, chain, requireFloors, func(c *signguard.Config) {
-			c.Policy.Overhead = &overhead
-			delete(c.Policy.MaxSpend, signguard.SOL)
-		})
+		x := newDeal(t, chain, requireFloors, onlyOverhead(overhead))
 		tx := x.tx(x.token.CreateAccount(x.me, x.other), x.token.Transfer(x.me, x.other, 10))
 		request := signguard.Request{
 			Transactions: []*solana.Transaction{tx}, Intent: signguard.Intent{Spend: tokens(x.token, 10)},
@@ -195,10 +200,7 @@ func TestAFixedBatchMustHaveRoomForAllItsRent(t *testing.T) {
 	chain := guardtest.New(t)
 	needed := 2 * (fee + chain.Rent(tokenAccountSize))
 	for _, overhead := range []uint64{needed, needed - 1} {
-		x := newDeal(t, chain, requireFloors, func(c *signguard.Config) {
-			c.Policy.Overhead = &overhead
-			delete(c.Policy.MaxSpend, signguard.SOL)
-		})
+		x := newDeal(t, chain, requireFloors, onlyOverhead(overhead))
 		var batch []*solana.Transaction
 		for range 2 {
 			payee := guardtest.NewAddress()
