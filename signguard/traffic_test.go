@@ -240,19 +240,27 @@ func TestACrowdOfEqualPaymentsVoidsNoProposal(t *testing.T) {
 	})
 }
 
-func TestFloorsDoNotTakeAPriorityFeePastTheAllowance(t *testing.T) {
-	const allowance = fee + 3000
-	onNetwork(t, func(t *testing.T, d *busyDesk) {
-		d.withRecentFee(1 << 63)
-		wrapped := d.chain.MintTo(guardtest.WrappedSOL, d.Wallet(), cent)
-		m := d.chain.NewMint(guardtest.MintOptions{})
-		d.chain.MintTo(m, d.Wallet(), 100)
-		tx := d.tx(m.Transfer(d.Wallet(), d.Wallet(), 1), closeAccount(wrapped, d.Wallet())) // stock, and yet floors
-		o := d.land(d.Guard, d.sending(tx, sol))
-		if !o.Floors || o.PriorityFee == 0 || d.lastFee() > allowance {
-			t.Errorf("the fee was %d: %+v", d.lastFee(), o)
-		}
-	}, func(c *signguard.Config) { c.Policy.Overhead = new(uint64(allowance)) })
+func TestFloorsDoNotTakeAPriorityFeePastTheAllowanceOrTheCeiling(t *testing.T) {
+	const most = 3000
+	for name, limit := range map[string]func(*signguard.Config){
+		"the allowance": func(c *signguard.Config) { c.Policy.Overhead = new(uint64(fee + most)) },
+		"the ceiling":   func(c *signguard.Config) { c.Policy.MaxPriorityFee = new(uint64(most)) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			onNetwork(t, func(t *testing.T, d *busyDesk) {
+				d.withRecentFee(1 << 63)
+				wrapped := d.chain.MintTo(guardtest.WrappedSOL, d.Wallet(), cent)
+				m := d.chain.NewMint(guardtest.MintOptions{})
+				d.chain.MintTo(m, d.Wallet(), 100)
+				// Only stock programs run, and yet it gets floors.
+				tx := d.tx(m.Transfer(d.Wallet(), d.Wallet(), 1), closeAccount(wrapped, d.Wallet()))
+				o := d.land(d.Guard, d.sending(tx, sol))
+				if !o.Floors || o.PriorityFee == 0 || d.lastFee() > fee+most {
+					t.Errorf("the fee was %d: %+v", d.lastFee(), o)
+				}
+			}, limit)
+		})
+	}
 }
 
 // A member without history refuses at once, while the others take a moment to look.

@@ -122,6 +122,7 @@ var guardChecks = []check{
 	guard("a cancelled proposal", "Cancel", inJournal+"proposal.go", "tx.end(row, record.StatusRefused)\n", ""),
 	guard("the ceiling on priority fees", "WithinEveryLimit", inStage+"bid.go",
 		"return min(o.terms.MaxPriorityFee, *ceiling)", "return max(o.terms.MaxPriorityFee, *ceiling, 1e9)"),
+	guard("the ceiling after floors", "OrTheCeiling", inStage+"bid.go", "min(f.order.MaxPriorityFee(), ", "min(fee, "),
 	guard("a bid's allowance", "PastTheAllowance", inStage+"bid.go", "final.Fees - final.Overhead", "uint64(0)"),
 	guard("no sending while frozen", "AFreezeStopsTheSending", inSettle+"send.go", "= !frozen", "= !frozen || true"),
 	guard("seals", "LostFreeze", inJournal+"books/seal.go", "if !trusted && ", "if false && !trusted && "),
