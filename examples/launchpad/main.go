@@ -82,6 +82,7 @@ func run(listen mcpguard.Listen) error {
 	host, err := mcpguard.New(ctx, server, setup.Guard, mcpguard.Options{
 		IdentitiesFile: setup.Config.IdentitiesFile,
 		CanaryReport:   setup.Config.CanaryReport,
+		Settings:       setup.Config,
 	})
 	if err != nil {
 		return err

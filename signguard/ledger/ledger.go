@@ -8,13 +8,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	"path/filepath"
-	"runtime"
 	"strings"
 
 	"github.com/signsafe/signsafe/configsafe"
 	"github.com/signsafe/signsafe/internal/safefile"
+	"github.com/signsafe/signsafe/internal/userdir"
 	"github.com/signsafe/signsafe/signguard"
 	"github.com/signsafe/signsafe/signguard/ledger/postgres"
 	"github.com/signsafe/signsafe/signguard/ledger/sqlite"
@@ -60,25 +58,4 @@ func store(s Store, err error) (Store, error) {
 // DefaultPath returns signguard/ledger.db in the user's state directory:
 // %LocalAppData% on Windows, ~/Library/Application Support on macOS, and
 // elsewhere $XDG_STATE_HOME or ~/.local/state. It is never a relative path.
-func DefaultPath() (string, error) {
-	home, _ := os.UserHomeDir() // empty if it is not known
-	return defaultPath(runtime.GOOS, home, os.Getenv)
-}
-
-func defaultPath(goos, home string, getenv func(string) string) (string, error) {
-	var dirs []string
-	switch goos {
-	case "windows":
-		dirs = []string{getenv("LocalAppData"), filepath.Join(home, "AppData", "Local")}
-	case "darwin":
-		dirs = []string{filepath.Join(home, "Library", "Application Support")}
-	default:
-		dirs = []string{getenv("XDG_STATE_HOME"), filepath.Join(home, ".local", "state")}
-	}
-	for _, dir := range dirs {
-		if filepath.IsAbs(dir) {
-			return filepath.Join(dir, "signguard", "ledger.db"), nil
-		}
-	}
-	return "", errors.New("no absolute home directory is set; set SIGNGUARD_LEDGER to an absolute path")
-}
+func DefaultPath() (string, error) { return userdir.Ledger() }

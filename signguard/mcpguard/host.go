@@ -6,6 +6,7 @@ import (
 	"errors"
 	"log/slog"
 	"os"
+	"sync/atomic"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -23,6 +24,9 @@ type Options struct {
 	// CanaryReport is the report that opens the gate; see [signguard.GateMode].
 	// It is read for each proposal. See [configsafe.Config.CanaryReport].
 	CanaryReport string
+	// Settings are those that the guard was built from. A command that a result gives to an operator names them,
+	// so that it works in any terminal. A caller over HTTP is told no path.
+	Settings *configsafe.Config
 	// Logger gets warnings and panics, redacted. Nil writes to standard error.
 	Logger *slog.Logger
 	// Wait is the longest that a guarded tool takes, apart from the person's answer. Then it
@@ -46,6 +50,8 @@ type Host struct {
 	strangers *edge.Pacer         // of the notes on requests with no identity
 	accounts  map[string]*account // by identity; it never changes
 	questions questions
+
+	servesHTTP atomic.Bool
 }
 
 // New takes charge of server, and adds the tools proposal_status and

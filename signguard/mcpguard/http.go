@@ -42,6 +42,7 @@ func (h *Host) Handler(ctx context.Context, l Listen) (http.Handler, error) {
 	if err := h.screen.CheckSetup(); err != nil {
 		return nil, err
 	}
+	h.servesHTTP.Store(true)
 	s := &web{host: h, lifetime: ctx, older: h.sdkHandler(false), newer: h.sdkHandler(true)}
 	s.screened = h.screen.Middleware(l.listener(), http.HandlerFunc(s.serveAdmitted), s.serveRejected)
 	return s, nil

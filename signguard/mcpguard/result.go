@@ -116,7 +116,7 @@ func (h *Host) standing(p *signguard.Proposal) *Result {
 func (h *Host) waiting(p *signguard.Proposal, why string) *Result {
 	r := (&Result{Status: signguard.StatusPending, Expires: p.Expires, Token: p.Token}).about(p)
 	const resume = "call " + confirmTool + " with this proposal, or repeat the call if it had an idempotency_key."
-	how := "An operator can approve it at a terminal, with: signguard approve " + p.ID + ". After that, " + resume
+	how := "An operator can approve it at a terminal, with: " + h.approveCommand(p) + ". After that, " + resume
 	switch {
 	case p.Approval == signguard.ByNobody:
 		how = "To execute it, " + resume

@@ -1,4 +1,4 @@
-package ledger
+package userdir
 
 import (
 	"path/filepath"

@@ -1,0 +1,115 @@
+// Package cmdline writes signguard commands that work as they are printed: each names the settings that it needs.
+// A command holds paths, but never a secret and never the place of an operator's key.
+package cmdline
+
+import (
+	"cmp"
+	"regexp"
+	"strings"
+
+	"github.com/signsafe/signsafe/configsafe"
+	"github.com/signsafe/signsafe/internal/shell"
+	"github.com/signsafe/signsafe/internal/userdir"
+)
+
+// A Writer writes commands for one set of settings. The zero Writer names none.
+type Writer struct {
+	// Program is the path of the signguard command. Empty leaves it to the shell to find.
+	Program string
+	Config  *configsafe.Config
+}
+
+const (
+	ledger     = "SIGNGUARD_LEDGER"
+	policy     = "SIGNGUARD_POLICY_FILE"
+	cluster    = "SIGNGUARD_CLUSTER"
+	key        = "SIGNGUARD_KEY_FILE"
+	identities = "SIGNGUARD_IDENTITIES_FILE"
+	report     = "SIGNGUARD_CANARY_REPORT"
+	node       = "SIGNGUARD_RPC_URL"
+	secondNode = "SIGNGUARD_SECOND_RPC_URL"
+)
+
+var ofAServer = []string{node, secondNode, cluster, key, policy, ledger, identities, report}
+
+// needs lists the settings that each command reads.
+var needs = map[string][]string{
+	"pending": {ledger}, "deny": {ledger}, "freeze": {ledger}, "release": {ledger}, "repair": {ledger},
+	"audit":    {ledger},
+	"approve":  {ledger, policy, cluster},
+	"budget":   {ledger, policy, cluster, key},
+	"identity": {identities},
+	"doctor":   ofAServer,
+	"canary":   ofAServer,
+}
+
+// Command returns a whole command, with its arguments quoted.
+func (w Writer) Command(name string, arguments ...string) string {
+	var tail string
+	for _, argument := range arguments {
+		tail += " " + shell.Word(argument)
+	}
+	return w.command(name, tail)
+}
+
+// advice matches a bare command that ends a line of a message, as in "…; run: signguard repair --accept-loss".
+var advice = regexp.MustCompile(`(?m): signguard ([a-z]+)((?: [\w.@-]+)*)$`)
+
+// Complete adds the settings to the commands in a message from code that doesn't know them.
+func (w Writer) Complete(message string) string {
+	return advice.ReplaceAllStringFunc(message, func(match string) string {
+		parts := advice.FindStringSubmatch(match)
+		return ": " + w.command(parts[1], parts[2])
+	})
+}
+
+// Error is Complete for an error, which stays in the result's chain.
+func (w Writer) Error(err error) error {
+	if err == nil || !advice.MatchString(err.Error()) {
+		return err
+	}
+	return completed{w.Complete(err.Error()), err}
+}
+
+type completed struct {
+	text  string
+	cause error
+}
+
+func (c completed) Error() string { return c.text }
+func (c completed) Unwrap() error { return c.cause }
+
+// command puts --env-file where it can't be taken for a part of the tail.
+func (w Writer) command(name, tail string) string {
+	line := shell.Local().Program(cmp.Or(w.Program, "signguard")) + " " + name
+	if w.Config == nil || needs[name] == nil {
+		return line + tail
+	}
+	var variables string
+	for _, setting := range needs[name] {
+		variables += w.variable(setting)
+	}
+	if w.Config.EnvFile != "" {
+		line += " --env-file " + shell.Word(w.Config.EnvFile)
+	}
+	return variables + line + tail
+}
+
+// variable returns what gives a command a setting that the env file doesn't, or "".
+func (w Writer) variable(name string) string {
+	value := w.Config.Secret(name).Reveal()
+	switch {
+	case name == ledger && value == "":
+		// The default depends on variables that an MCP client and a terminal need not share.
+		path, err := userdir.Ledger()
+		if err != nil {
+			return ""
+		}
+		return shell.Local().Set(name, path)
+	case w.Config.Source(name) != "process environment":
+		return ""
+	case strings.Contains(value, "://"):
+		return shell.Local().Require(name)
+	}
+	return shell.Local().Set(name, value)
+}
