@@ -84,13 +84,13 @@ func (r *Redactor) AddKey(signer crypto.Signer) error {
 }
 
 // AddURL remembers the credentials in the user part, path and query of an RPC
-// or database URL. The host stays readable.
+// or database URL. The host stays readable. A part of the path or query that
+// reads as ordinary words, such as "swap", is masked at most in URLs of that host.
 func (r *Redactor) AddURL(url string) error {
-	secrets, err := redact.URLSecrets(url)
-	if err != nil {
-		return errors.Join(err, r.keep(url))
+	if r == nil {
+		return errNilRedactor
 	}
-	return r.keep(secrets...)
+	return r.secrets().KeepURL(url)
 }
 
 // String returns text with its secrets masked.

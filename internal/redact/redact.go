@@ -35,6 +35,8 @@ type Set struct {
 	recent []string
 	forms  map[string][]string // by their first minForm bytes
 	starts [1 << 16 / 8]byte   // a bit for each first two bytes of a form
+
+	urlWords map[urlWord]bool
 }
 
 // Keep adds secrets for the life of the set.
@@ -116,9 +118,12 @@ func mask(text string, spans []span) string {
 // find returns what to mask, in order. Overlapping finds are joined, so that
 // masking one secret never leaves the tail of another.
 func (s *Set) find(text string) []span {
-	spans := findInURLs(text)
-	if s != nil {
+	var spans []span
+	if s == nil {
+		spans = findInURLs(text, nil)
+	} else {
 		s.mu.RLock()
+		spans = findInURLs(text, s.urlWords)
 		if len(s.forms) > 0 {
 			spans = s.findByteLists(text, s.findForms(text, spans))
 		}

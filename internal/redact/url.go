@@ -4,40 +4,39 @@ import (
 	"encoding/base64"
 	"errors"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 )
 
-// plainWords make up the parts of RPC URLs that are not credentials.
-var plainWords = strings.Fields(`solana sol svm mainnet devnet testnet beta rpc json jsonrpc api http https
-	public node main true false confirmed finalized processed v0 v1 v2 v3`)
-
-// URLSecrets returns the parts of an RPC or database URL that may be credentials.
+// URLSecrets returns the parts of an RPC or database URL that may be credentials. Ordinary words are left out.
 func URLSecrets(raw string) ([]string, error) {
+	parts, err := splitURL(raw)
+	return parts.secrets, err
+}
+
+// urlParts are the parts of a URL that should not be shown.
+type urlParts struct {
+	// secrets are masked wherever they stand.
+	secrets []string
+	// words read as ordinary ones, but might be a key that a person chose. They are masked only in URLs of host.
+	words []string
+	host  string
+}
+
+func splitURL(raw string) (parts urlParts, _ error) {
 	u, err := url.Parse(raw)
 	if err != nil {
-		return nil, errors.New("not a valid URL") // the cause quotes it
+		return parts, errors.New("not a valid URL") // the cause quotes it
 	}
+	parts.host = u.Host
 	web := !strings.HasPrefix(u.Scheme, "postgres")
-	var secrets []string
 	if u.User != nil {
-		name := u.User.Username()
-		password, _ := u.User.Password()
-		// A database user is an ordinary word, and so is a short name beside a password.
-		if len(name) >= 16 || web && password == "" {
-			secrets = append(secrets, name)
-		}
-		secrets = append(secrets, password)
-		if web {
-			secrets = append(secrets, base64.StdEncoding.EncodeToString([]byte(name+":"+password)))
-		}
+		parts.addUser(u.User, web)
 	}
 	if web {
 		for segment := range strings.SplitSeq(u.EscapedPath(), "/") {
-			if !isPlain(segment) {
-				decoded, _ := url.PathUnescape(segment)
-				secrets = append(secrets, segment, decoded)
-			}
+			parts.add(segment, url.PathUnescape, kindOf(segment))
 		}
 	}
 	for pair := range strings.SplitSeq(u.RawQuery, "&") {
@@ -45,22 +44,59 @@ func URLSecrets(raw string) ([]string, error) {
 		if !found {
 			value = name
 		}
-		if isCredentialName(name) || web && !isPlain(value) {
-			decoded, _ := url.QueryUnescape(value)
-			secrets = append(secrets, value, decoded)
+		switch {
+		case isCredentialName(name), web && found && mayBeCredential(name, value):
+			parts.add(value, url.QueryUnescape, keyLike)
+		case web:
+			parts.add(value, url.QueryUnescape, kindOf(value))
 		}
 	}
-	return slices.DeleteFunc(slices.Compact(secrets), func(s string) bool { return s == "" }), nil
+	parts.secrets = slices.DeleteFunc(slices.Compact(parts.secrets), func(s string) bool { return s == "" })
+	return parts, nil
 }
 
-func isPlain(part string) bool {
-	for word := range strings.FieldsFuncSeq(strings.ToLower(part), func(r rune) bool { return r == '-' || r == '_' }) {
-		if !slices.Contains(plainWords, word) {
-			return false
-		}
+func (p *urlParts) addUser(user *url.Userinfo, web bool) {
+	name := user.Username()
+	password, _ := user.Password()
+	// A database user is an ordinary word, and so is a short name beside a password.
+	if len(name) >= 16 || web && password == "" {
+		p.secrets = append(p.secrets, name)
 	}
-	return true
+	p.secrets = append(p.secrets, password)
+	if web {
+		p.secrets = append(p.secrets, base64.StdEncoding.EncodeToString([]byte(name+":"+password)))
+	}
 }
+
+func (p *urlParts) add(part string, unescape func(string) (string, error), kind partKind) {
+	switch kind {
+	case wordLike:
+		p.words = append(p.words, part)
+	case keyLike:
+		decoded, _ := unescape(part)
+		p.secrets = append(p.secrets, part, decoded)
+	}
+}
+
+// KeepURL adds the credentials of an RPC or database URL for the life of the set. If the URL can't be
+// parsed, it keeps the whole of it, and says so.
+func (s *Set) KeepURL(raw string) error {
+	parts, err := splitURL(raw)
+	if err != nil {
+		return errors.Join(err, s.Keep(raw))
+	}
+	s.mu.Lock()
+	if s.urlWords == nil {
+		s.urlWords = map[urlWord]bool{}
+	}
+	for _, word := range parts.words {
+		s.urlWords[urlWord{strings.ToLower(parts.host), word}] = true
+	}
+	s.mu.Unlock()
+	return s.Keep(parts.secrets...)
+}
+
+type urlWord struct{ host, word string }
 
 // isCredentialName leaves out a bare "token" or "key", which on Solana often names a public address.
 func isCredentialName(name string) bool {
@@ -72,8 +108,8 @@ func isCredentialName(name string) bool {
 	return false
 }
 
-// findInURLs finds credentials by their place in any URL, known or not.
-func findInURLs(text string) []span {
+// findInURLs finds credentials by their place in any URL, known or not, and the given words in URLs of their host.
+func findInURLs(text string, words map[urlWord]bool) []span {
 	var spans []span
 	for at := 0; ; {
 		i := strings.Index(text[at:], "://")
@@ -99,8 +135,24 @@ func findInURLs(text string) []span {
 		if i := strings.IndexByte(rest, '?'); i >= 0 {
 			spans = findInQuery(rest[i+1:], start+i+1, spans)
 		}
+		if len(words) > 0 {
+			host := strings.ToLower(authority[strings.LastIndexByte(authority, '@')+1:])
+			isKept := func(word string) bool { return words[urlWord{host, word}] }
+			spans = findWords(rest[len(authority):], start+len(authority), isKept, spans)
+		}
 		at = end
 	}
+}
+
+var urlPart = regexp.MustCompile(`[\w-]+(?:\.[\w-]+)*`)
+
+func findWords(tail string, offset int, isKept func(string) bool, spans []span) []span {
+	for _, at := range urlPart.FindAllStringIndex(tail, -1) {
+		if isKept(tail[at[0]:at[1]]) {
+			spans = append(spans, span{offset + at[0], offset + at[1]})
+		}
+	}
+	return spans
 }
 
 // jsonAmpersand is how encoding/json writes "&".

@@ -52,6 +52,7 @@ type Host struct {
 	questions questions
 
 	servesHTTP atomic.Bool
+	unguarded  mcp.MethodHandler // the server as it was before this host's middleware
 }
 
 // New takes charge of server, and adds the tools proposal_status and
@@ -62,6 +63,9 @@ func New(ctx context.Context, server *mcp.Server, guard *signguard.Guard, option
 	}
 	if options.Wait < 0 || options.MaxMessage < 0 {
 		return nil, errors.New("mcpguard's Wait and MaxMessage can't be negative")
+	}
+	if err := edge.CheckPolicyNames(guard.Redactor(), guard.Policy()); err != nil {
+		return nil, err
 	}
 	options.Wait = cmp.Or(options.Wait, 50*time.Second)
 	options.MaxMessage = cmp.Or(options.MaxMessage, 1<<20)
@@ -82,7 +86,7 @@ func New(ctx context.Context, server *mcp.Server, guard *signguard.Guard, option
 	for name, identity := range h.policy.Identities {
 		h.accounts[name] = newAccount(&identity)
 	}
-	server.AddReceivingMiddleware(h.middleware)
+	server.AddReceivingMiddleware(h.middleware, h.watchNames)
 	h.addProposalTools()
 	return h, nil
 }

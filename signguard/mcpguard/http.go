@@ -39,7 +39,7 @@ func (h *Host) Handler(ctx context.Context, l Listen) (http.Handler, error) {
 	if l.Identity != "" {
 		return nil, errors.New("over HTTP a caller's credential says who it is; leave the identity out")
 	}
-	if err := h.screen.CheckSetup(); err != nil {
+	if err := errors.Join(h.screen.CheckSetup(), h.checkNames(ctx)); err != nil {
 		return nil, err
 	}
 	h.servesHTTP.Store(true)

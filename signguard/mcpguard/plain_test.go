@@ -77,11 +77,12 @@ func TestAPlainToolSignsAsItsCaller(t *testing.T) {
 func TestATokenInTheNameOfACallIsMasked(t *testing.T) {
 	r := newRig(t)
 	token := r.issue("bob", 0)
+	c := r.connect(r.pipes(""), sessionless, nil) // a server that has such a tool already doesn't start
 	mcp.AddTool(r.server, &mcp.Tool{Name: token}, func(ctx context.Context, _ *mcp.CallToolRequest, _ struct{}) (*mcp.CallToolResult, any, error) {
 		_, err := r.guard.Propose(ctx, signguard.Request{Action: "rotate the log"})
 		return executed(&signguard.Receipt{Status: signguard.StatusLanded}).forSDK(), nil, err
 	})
-	r.connect(r.pipes(""), sessionless, nil).want("landed", token, object{})
+	c.want("landed", token, object{})
 	records := r.records()
 	i := slices.IndexFunc(records, func(record signguard.Record) bool { return record.Event == signguard.EventProposed })
 	if i < 0 || records[i].Tool == "" || strings.Contains(records[i].Tool, token[:40]) {

@@ -49,6 +49,7 @@ func (l *Listen) AddFlags(flags *flag.FlagSet) {
 
 // Serve serves until ctx ends or the client on stdio leaves, and lets calls in flight finish.
 // On stdio it points os.Stdout at standard error, so that a stray print can't break the protocol.
+// It fails at once if the name of a tool, an argument or a prompt holds a secret, and so would be masked.
 func (h *Host) Serve(ctx context.Context, l Listen) (err error) {
 	switch {
 	case l.HTTP != "":

@@ -66,6 +66,9 @@ func (l *lines) Connect(ctx context.Context) (mcp.Connection, error) {
 	if l.host.accounts[l.identity] == nil {
 		return nil, errors.New("the policy has no such identity; add it there, or serve the host's own user")
 	}
+	if err := l.host.checkNames(ctx); err != nil {
+		return nil, err
+	}
 	go func() {
 		l.err = l.pump(ctx)
 		awaitZero(&l.unanswered, lastAnswers)
