@@ -8,6 +8,8 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/windows"
+
+	"github.com/signsafe/signsafe/internal/shell"
 )
 
 const openFlags = 0
@@ -60,7 +62,8 @@ func checkAccess(f *os.File, _ fs.FileInfo, access Access) error {
 		sid := (*windows.SID)(unsafe.Pointer(&ace.SidStart))
 		for group, name := range broadGroups {
 			if sid.IsWellKnown(group) {
-				return fmt.Errorf(`others (%s) can %s it; run: icacls FILE /reset, then: icacls FILE /inheritance:r /grant:r "%%USERNAME%%:F"`, name, verb)
+				return fmt.Errorf(`others (%s) can %s it; in PowerShell, run: icacls %[3]s /reset; `+
+					`icacls %[3]s /inheritance:r /grant:r "${env:USERNAME}:F"`, name, verb, shell.Word(f.Name()))
 			}
 		}
 	}

@@ -18,7 +18,8 @@ import (
 type Access int
 
 const (
-	// Private files can be neither read nor written by others.
+	// Private files can be neither read nor written by others. Root may share a read-only one with this process,
+	// through a group or an access list that admits no other ordinary user.
 	Private Access = iota
 	// Trusted files can be read by others, but not written.
 	Trusted
