@@ -112,12 +112,13 @@ func (f *File) Resolve(ctx context.Context, chain *simulate.Simulator) (signguar
 	wanted := maps.Clone(f.first.unknown)
 	if chain == nil {
 		for _, n := range wanted {
-			d.fail(n, "the mint's decimals are not known; set SIGNGUARD_RPC_URL, or declare them in [decimals]")
+			d.fail(n, "this token's decimals are not known; "+
+				"set SIGNGUARD_RPC_URL so that they can be looked up, or declare them in [decimals]")
 		}
 	} else {
 		maps.Copy(wanted, f.first.declared)
 		if err := d.readMints(ctx, chain, wanted); err != nil {
-			return signguard.Policy{}, d.units, fmt.Errorf("%s: read its mints: %w", f.name, err)
+			return signguard.Policy{}, d.units, fmt.Errorf("%s: could not look up its tokens on the RPC node: %w", f.name, err)
 		}
 	}
 	policy := d.policy(f.root)

@@ -11,6 +11,7 @@ import (
 	"unicode/utf16"
 
 	"github.com/signsafe/signsafe/internal/assets"
+	"github.com/signsafe/signsafe/internal/golden"
 	"github.com/signsafe/signsafe/signguard"
 	"github.com/signsafe/signsafe/signguard/guardtest"
 	"github.com/signsafe/signsafe/simulate"
@@ -127,8 +128,16 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 var faults = [][2]string{
 	{"\nmax_spent = {}", "2: max_spent: unknown key; did you mean max_spend?"},
 	{"[approval]\nzzz = 1", "2: approval.zzz: unknown key; the keys here are anyone, by,"},
-	{"[max_spend]\nSOL = 1\nfloors = 'off'", "3: max_spend.floors: this key belongs at the top"},
-	{"[[budgets]]\nsignatures = 1\nwindow = '1h'\ngate = 'off'", "4: budgets.gate: this key belongs at the top"},
+	{"[max_spend]\nSOL = 1\nfloors = 'off'", "3: max_spend.floors: this setting is for the whole wallet"},
+	{"[[budgets]]\nsignatures = 1\nwindow = '1h'\ngate = 'off'", "4: budgets.gate: a budget can't have its own gate"},
+	{"[identities.ann]\nmax_spend = { SOL = 5 }", "2: identities.ann.max_spend: an identity can't have its own"},
+	{"[[programs]]\nid = 'jupiter'\nopaque = 'allow'", "a program can't have its own opaque"},
+	{"controls = { kind = 'owner', any_account = true, vaults = [] }", "controls can't have its own vaults"},
+	{"identities.a = { any_recipient = true, recipients = '" + someone + "' }", "would limit nothing"},
+	{"relative_floors = true\nfloors = 'off'", "has no effect"},
+	{"lighthouse_slot = 5", "has no effect"},
+	{"approval.operators = {}", "lists nobody"},
+	{"programs = ['jupitr']", "jupiter"},
 	{"max_spend = 1", "it must be a table"},
 	{"max_spend.USDT = 1", "known on devnet (SOL, USDC, PYUSD)"},
 	{"max_spend.USDC = 1\nmax_spend." + devnetUSDC.String() + " = 2", "line 1 names the same asset"},
@@ -163,11 +172,11 @@ var faults = [][2]string{
 	{"controls = { kind = 'mint', account = '" + someone + "', asset = 'USDC', max = 1 }", "both the mint"},
 	{"controls = { kind = 'owner', any_account = true, max_base_units = 1 }", "has no amount"},
 	{"approval.unattended.SOL = 1", "anyone = true"},
-	{"approval = { anyone = true, to = '" + someone + "' }", "would lift the list"},
+	{"approval = { anyone = true, to = '" + someone + "' }", "would limit nothing"},
 	{"approval.by = 'nobody'", "one of host, operators, token"},
 	{"[approval]\nby = 'operators'", "2: approval.by: operators are to approve"},
 	{"approval.lifetime = '0s'", "above zero"},
-	{"approval.lifetime = '2d'", "at most 24h"},
+	{"approval.lifetime = '2d'", "at most 24 hours"},
 	{"approval.max_pending = 0", "whole number"},
 	{"approval.operators.a = '11111111111111111111111111111111'", "no valid public key"},
 	{"\n\n[identities.'a b']", "3: identities.a b: identity name"},
@@ -185,6 +194,41 @@ func TestFaults(t *testing.T) {
 		if err == nil || !strings.HasPrefix(err.Error(), "p.toml:") || !strings.Contains(err.Error(), fault[1]) || strings.ContainsAny(err.Error(), "\n\x1b") {
 			t.Errorf("%q: got %v, want one problem with %q", fault[0], err, fault[1])
 		}
+	}
+}
+
+func TestFaultsInWords(t *testing.T) {
+	var all strings.Builder
+	for _, fault := range faults {
+		_, err := load(t, fault[0], nil)
+		fmt.Fprintf(&all, "%+q\n    %v\n", fault[0], err)
+	}
+	golden.Check(t, "faults.txt", all.String())
+}
+
+func TestNothingMeantForOneIsToldToMoveToTheTop(t *testing.T) {
+	empty, err := decode("p.toml", nil, simulate.Devnet)
+	if err != nil {
+		t.Fatal(err)
+	}
+	refused := 0
+	for _, key := range empty.first.topKeys {
+		for _, table := range []string{
+			"[identities.ann]", "[identities.budgets]", "[[identities.ann.budgets]]", "[[budgets]]", "[[programs]]",
+			"[[controls]]",
+		} {
+			for _, text := range []string{table + "\n" + key + " = 1", strings.Replace(table, "]", "."+key+"]", 1)} {
+				_, err := load(t, text, nil)
+				said := fmt.Sprint(err)
+				if strings.Contains(said, "move it above") {
+					t.Errorf("%q: %s", text, said)
+				}
+				refused += strings.Count(said, "can't have its own "+key)
+			}
+		}
+	}
+	if refused < 6*len(empty.first.topKeys) {
+		t.Errorf("only %d were refused as misplaced", refused)
 	}
 }
 
@@ -242,7 +286,7 @@ func TestDecimalsFromTheChain(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 	chain.FailNext("getMultipleAccounts", 1, 403)
-	if _, err := load(t, spend, simulator); err == nil || !strings.Contains(err.Error(), "read its mints") {
+	if _, err := load(t, spend, simulator); err == nil || !strings.Contains(err.Error(), "look up its tokens") {
 		t.Errorf("with a failing node: %v", err)
 	}
 }

@@ -74,16 +74,17 @@ func (d *decoder) policy(root *node) signguard.Policy {
 	d.table(root, top)
 
 	if a, n := p.Approval, root.byKey["approval"]; len(a.Unattended) > 0 && !a.Anyone && len(a.To)+len(p.Recipients) == 0 {
-		d.check(n, errors.New(`unattended spending needs recipients; set to = ["ADDRESS"], or anyone = true`))
+		d.check(n, errors.New(`unattended lets payments go without approval, and needs to know to whom; `+
+			`list them with to = ["ADDRESS"], or allow any address with anyone = true`))
 	}
 	if n := root.byKey["tip_accounts"]; len(p.TipAccounts) > 0 && root.byKey["max_tip"] == nil {
-		d.check(n, errors.New("they can get nothing without max_tip; set it"))
+		d.check(n, errors.New(`these can get nothing without max_tip; add that, in SOL, as in max_tip = "0.001"`))
 	}
 	if n := root.byKey["relative_floors"]; p.RelativeFloors && p.Floors == signguard.FloorsOff {
-		d.check(n, errors.New(`it does nothing with floors = "off"; remove one of them`))
+		d.check(n, errors.New(`it has no effect with floors = "off"; remove one of the two`))
 	}
 	if n := root.byKey["lighthouse_slot"]; p.LighthouseSlot != 0 && !p.RelativeFloors {
-		d.check(n, errors.New("it does nothing without relative_floors = true; set that"))
+		d.check(n, errors.New("it has no effect without relative_floors = true; add that, or remove this"))
 	}
 	d.check(root, p.Validate())
 	return p
@@ -94,7 +95,8 @@ func (d *decoder) declare(mint solana.PublicKey, n *node) {
 	switch actual, known := d.units.Decimals(mint); {
 	case d.faulty[n]:
 	case known && actual != decimals:
-		d.fail(n, "the mint has %d decimals, not %d; correct this, or distrust the node if you are sure", actual, decimals)
+		d.fail(n, "the token has %d decimals, not %d; check that in a block explorer, "+
+			"and correct this line or use another RPC node", actual, decimals)
 	case !known:
 		d.units.Mints[mint], d.declared[mint] = simulate.Mint{Decimals: decimals}, n
 	}
@@ -119,17 +121,18 @@ func (d *decoder) control(n *node) (x signguard.Exception) {
 	switch {
 	case d.faulty[n]:
 	case x.AnyAccount != x.Account.IsZero():
-		d.fail(n, "set either account, or any_account = true")
+		d.fail(n, `say which account it is for: set either account = "ADDRESS", or any_account = true`)
 	case counted && (limit != nil) == inUnits:
 		d.fail(n, "kind %s needs one limit: max with asset, or max_base_units", x.Kind)
 	case !counted && (limit != nil || inUnits):
 		d.fail(n, "kind %s has no amount; remove the limit", x.Kind)
 	case (limit == nil) != asset.IsZero():
-		d.fail(n, "max and asset go together")
+		d.fail(n, "max is an amount of asset, so set both or neither")
 	case limit != nil && x.AnyAccount:
-		d.fail(n, "with any_account the limit holds for every token; name the account, or use max_base_units")
+		d.fail(n, "with any_account the limit holds for every token, whatever its decimals; "+
+			"name the account, or give max_base_units in place of max and asset")
 	case limit != nil && x.Kind == simulate.ControlMint && asset != x.Account:
-		d.fail(n, "for kind mint, account and asset are both the mint")
+		d.fail(n, "for kind mint, account and asset are both the mint; set both to the token's address")
 	}
 	return x
 }
@@ -144,18 +147,21 @@ func (d *decoder) approval(n *node) (a signguard.Approval) {
 		"operators_above": into(&a.OperatorsAbove, d.amounts),
 		"lifetime": func(n *node) {
 			a.Lifetime = d.period(n)
-			d.check(n, signguard.Policy{Approval: signguard.Approval{Lifetime: a.Lifetime}}.Validate())
+			if (signguard.Policy{Approval: signguard.Approval{Lifetime: a.Lifetime}}).Validate() != nil {
+				d.check(n, errors.New(`a payment can wait for approval for at most 24 hours; write "24h" or less`))
+			}
 		},
 		"max_pending": func(n *node) {
-			a.MaxPending = int(d.count(1, math.MaxInt32)(n))
-			d.check(n, signguard.Policy{Approval: signguard.Approval{MaxPending: a.MaxPending}}.Validate())
+			const most = 1024
+			a.MaxPending = int(d.count(1, most)(n))
 		},
 	})
 	if a.Anyone && len(a.To) > 0 {
-		d.fail(n.byKey["anyone"], "it would lift the list in to; keep one of them")
+		d.fail(n.byKey["anyone"], "it allows any address, so the list in to would limit nothing; keep one of the two")
 	}
 	if n.byKey["operators"] == nil && (a.By == signguard.ByOperators || len(a.OperatorsAbove) > 0) {
-		d.fail(cmp.Or(n.byKey["operators_above"], n.byKey["by"]), "operators are to approve, but none is listed; add [approval.operators]")
+		d.fail(cmp.Or(n.byKey["operators_above"], n.byKey["by"]),
+			`operators are to approve, but none is listed; add [approval.operators], with a line NAME = "ADDRESS" for each`)
 	}
 	return a
 }
@@ -214,7 +220,8 @@ func (d *decoder) identities(n *node) map[string]signguard.Identity {
 			"budgets":       into(&id.Budgets, listOf(d.budget)),
 		})
 		if id.AnyRecipient && len(id.Recipients) > 0 {
-			d.fail(item.byKey["any_recipient"], "it would lift the list in recipients; keep one of them")
+			d.fail(item.byKey["any_recipient"],
+				"it allows any address, so the list in recipients would limit nothing; keep one of the two")
 		}
 		identities[item.key] = id
 	}

@@ -113,23 +113,54 @@ func (d *decoder) table(n *node, known fields, required ...string) {
 		if read := known[item.key]; read != nil {
 			read(item)
 		} else if !d.misplaced(item) {
-			d.fail(item, "unknown key%s", cmp.Or(typo.Hint(item.key, names), "; the keys here are "+strings.Join(names, ", ")))
+			hint := cmp.Or(typo.Hint(item.key, names), "; the keys here are "+strings.Join(names, ", "))
+			d.fail(item, "unknown key%s", hint)
 		}
 	}
 	for _, key := range required {
 		if n.byKey[key] == nil {
-			d.check(n, fmt.Errorf("%s is missing", key))
+			d.check(n, fmt.Errorf("%s is missing; add it", key))
 		}
 	}
 }
 
-// misplaced reports a top-level key that was written below a table's header.
+// misplaced reports a top-level key that was written below a table's header. Under an identity or in an entry of a
+// list it may have been meant for that one alone, and moving it would give everyone what it allows.
 func (d *decoder) misplaced(n *node) bool {
-	found := slices.Contains(d.topKeys, n.key)
-	if found {
-		d.fail(n, "this key belongs at the top of the file; move it above the first [table]")
+	if !slices.Contains(d.topKeys, n.key) {
+		return false
 	}
-	return found
+	scope, narrow := scopeOf(n)
+	if narrow {
+		d.fail(n, "%s can't have its own %s; the only one is the whole wallet's, which is set before any [table] "+
+			"and applies to everyone. %s", scope.name, n.key, scope.instead)
+	} else {
+		d.fail(n, "this setting is for the whole wallet, but here it is read as a part of [%s]; "+
+			"move it above the first [table]", n.parent.path())
+	}
+	return true
+}
+
+// A scope is a table that describes one of several things.
+type scope struct{ name, instead string }
+
+var scopes = map[string]scope{
+	"identities": {"an identity", "To limit this identity, use its own assets, recipients and budgets"},
+	"budgets":    {"a budget", "A budget takes only window, and either asset and max, or signatures"},
+	"programs":   {"a program", "A program takes only id and instructions"},
+	"controls":   {"an entry of controls", "An entry takes only kind, an account, a holder and a limit"},
+}
+
+// scopeOf returns the innermost scope that holds n.
+func scopeOf(n *node) (scope, bool) {
+	for at := n.parent; at.parent != nil; at = at.parent {
+		s, found := scopes[at.key]
+		isName := at.depth == 2 && at.parent.key == "identities"
+		if found && !isName {
+			return s, true
+		}
+	}
+	return scope{}, false
 }
 
 func (d *decoder) text(n *node) string {
@@ -138,7 +169,7 @@ func (d *decoder) text(n *node) string {
 	case n.kind != unstable.String:
 		d.fail(n, "it must be text in quotes")
 	case text == "":
-		d.fail(n, "it is empty")
+		d.fail(n, "it is empty; give it a value, or remove it")
 	case textfile.Damaged(text):
 		d.fail(n, "it is not UTF-8; save the file as UTF-8")
 	}
