@@ -72,6 +72,7 @@ func (a *Admin) Deny(ctx context.Context, id, by string) error { return a.journa
 
 // Freeze stops all signing by every guard that shares the ledger, until
 // [Admin.Unfreeze]. What is signed already may still land.
+// It works on a SQLite ledger whose disk is full too, but by and reason are then not kept.
 func (a *Admin) Freeze(ctx context.Context, by, reason string) error {
 	return a.journal.Freeze(ctx, by, reason)
 }

@@ -32,3 +32,12 @@ func CheckStore(path string, beside ...string) error {
 	}
 	return nil
 }
+
+// FlushDir makes a directory's entries outlast a power cut, where the system can do that.
+func FlushDir(path string) {
+	dir, err := os.Open(path)
+	if err == nil {
+		_ = dir.Sync()
+		_ = dir.Close()
+	}
+}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/gagliardetto/solana-go"
 
+	"github.com/signsafe/signsafe/internal/freezemark"
 	"github.com/signsafe/signsafe/signguard/internal/journal/rows"
 	"github.com/signsafe/signsafe/signguard/internal/refuse"
 	"github.com/signsafe/signsafe/signguard/internal/stage"
@@ -13,25 +14,47 @@ import (
 	"github.com/signsafe/signsafe/signguard/record"
 )
 
-// Freeze stops all signing by every guard that shares the ledger.
+// Freeze stops all signing by every guard that shares the ledger. On a full disk it leaves only a mark.
 func (j *Journal) Freeze(ctx context.Context, by, reason string) error {
 	reason = j.Clean(reason, 512)
-	return j.update(ctx, func(tx *journalTx) error {
+	return freezemark.SetAfter(j.update(ctx, func(tx *journalTx) error {
 		tx.freeze(by, reason, reason)
 		return nil
-	})
+	}))
 }
 
 // freeze stores a freeze, and its record with the given detail. The caller cleans reason and detail.
 func (tx *journalTx) freeze(by, reason, detail string) {
+	tx.recordMark()
 	f := record.Freeze{Since: tx.Now, By: tx.journal.Clean(by, 64), Reason: reason}
 	tx.Put(rows.FreezeKey, f)
+	tx.record(&record.Record{Event: record.EventFrozen, Approver: f.By, Detail: detail})
+}
+
+// mark returns the freeze that was made while the disk was full, or nil.
+func (tx *journalTx) mark() *record.Freeze {
+	f := &record.Freeze{By: freezemark.By, Reason: freezemark.Reason}
+	if !tx.Get(freezemark.Key, &f.Since) {
+		return nil
+	}
+	return f
+}
+
+// recordMark replaces a mark with its audit record. The caller then stores a freeze, or lifts it.
+func (tx *journalTx) recordMark() {
+	f := tx.mark()
+	if f == nil {
+		return
+	}
+	tx.Delete(freezemark.Key)
+	detail := "signing has been frozen since " + f.Since.Format(time.RFC3339) + ", when " + f.Reason
 	tx.record(&record.Record{Event: record.EventFrozen, Approver: f.By, Detail: detail})
 }
 
 // Unfreeze lifts a freeze, and every halt.
 func (j *Journal) Unfreeze(ctx context.Context, by string) error {
 	return j.update(ctx, func(tx *journalTx) error {
+		tx.recordMark()
 		tx.Delete(rows.FreezeKey)
 		for _, h := range tx.halts() {
 			tx.Delete(rows.HaltPrefix + h.Wallet)
@@ -43,16 +66,20 @@ func (j *Journal) Unfreeze(ctx context.Context, by string) error {
 
 // Frozen returns the freeze in force, or nil.
 func (j *Journal) Frozen(ctx context.Context) (*record.Freeze, error) {
-	return read(ctx, j, func(tx *journalTx) (f *record.Freeze) {
-		tx.Get(rows.FreezeKey, &f)
-		return f
-	})
+	return read(ctx, j, (*journalTx).frozen)
 }
 
-// checkFreeze refuses if the freeze's row is there, whatever it says.
-func (tx *journalTx) checkFreeze() error {
+// frozen returns a freeze if its row is there, whatever that says, or if there is a mark.
+func (tx *journalTx) frozen() *record.Freeze {
 	var f record.Freeze
 	if tx.Get(rows.FreezeKey, &f) {
+		return &f
+	}
+	return tx.mark()
+}
+
+func (tx *journalTx) checkFreeze() error {
+	if f := tx.frozen(); f != nil {
 		return refuse.Because(policy.CodeFrozen,
 			"an operator stopped all signing at %s; only an operator can lift that", f.Since.Format(time.RFC3339))
 	}

@@ -22,7 +22,7 @@ const Suffix = ".witness"
 
 // ErrLost is wrapped by the error for a ledger that lacks updates which it once had.
 var ErrLost = errors.New("spending or a freeze may be lost; an operator can stop every server, " +
-	"put the newest backup in its place if there is one, and accept the loss with: signguard repair")
+	"put the newest backup in its place if there is one, and accept the loss with: signguard repair --accept-loss")
 
 // A Note is written after what it says is durable, so a crash can leave it behind the ledger, and never ahead.
 // The zero Note says nothing.
@@ -60,7 +60,7 @@ func Read(path string) (Note, error) {
 		}
 	}
 	return Note{}, fmt.Errorf("%s is damaged, so lost updates would go unnoticed; an operator can delete that file, "+
-		"and then run: signguard repair", safefile.Name(path+Suffix))
+		"and then run: signguard repair --accept-loss", safefile.Name(path+Suffix))
 }
 
 // Advance writes n, unless another process has got further. It doesn't flush: a note that is behind is still true.

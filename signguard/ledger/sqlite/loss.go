@@ -20,7 +20,7 @@ const (
 		ON CONFLICT (id) DO UPDATE SET commits = commits + 1 RETURNING commits`
 )
 
-const restoreAdvice = "stop every server, restore it from a backup, and run: signguard repair"
+const restoreAdvice = "stop every server, restore it from a backup, and run: signguard repair --accept-loss"
 
 var errCutShort = errors.New("the file was cut short; " + restoreAdvice)
 

@@ -15,6 +15,7 @@ import (
 
 	codes "modernc.org/sqlite/lib"
 
+	"github.com/signsafe/signsafe/internal/freezemark"
 	"github.com/signsafe/signsafe/internal/safefile"
 	"github.com/signsafe/signsafe/signguard/internal/witness"
 	"github.com/signsafe/signsafe/signguard/ledger/internal/sqltx"
@@ -22,7 +23,7 @@ import (
 
 const (
 	applicationID = 0x53474c44 // "SGLD"
-	gateSuffix    = "-gate"
+	gateSuffix    = freezemark.SpareSuffix
 
 	// fullfsync makes macOS flush the drive's cache, as other systems do.
 	writerOptions = "mode=rw&_txlock=immediate&_pragma=trusted_schema(0)&_pragma=synchronous(FULL)&_pragma=fullfsync(1)&_pragma=journal_size_limit(16777216)"

@@ -6,6 +6,7 @@
 package sqlite
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -18,6 +19,7 @@ import (
 	driver "modernc.org/sqlite"
 	codes "modernc.org/sqlite/lib"
 
+	"github.com/signsafe/signsafe/internal/freezemark"
 	"github.com/signsafe/signsafe/internal/retry"
 	"github.com/signsafe/signsafe/internal/safefile"
 	"github.com/signsafe/signsafe/signguard"
@@ -139,6 +141,7 @@ func (l *Ledger) transact(ctx context.Context, p *pool, fn func(signguard.Ledger
 		return l.fail(err)
 	}
 	wrote := false
+	marked := &markedTx{path: l.resolved}
 	var bound [len(sqltx.SQL)]*sql.Stmt
 	err = sqltx.Run(ctx, func(s sqltx.Statement, args ...any) ([]string, [][]byte, error) {
 		if bound[s] == nil {
@@ -147,11 +150,18 @@ func (l *Ledger) transact(ctx context.Context, p *pool, fn func(signguard.Ledger
 		wrote = wrote || s.Writes()
 		keys, values, err := query(bound[s], args)
 		return keys, values, l.fail(err)
-	}, writable, fn)
+	}, writable, func(rows signguard.LedgerTx) error {
+		marked.LedgerTx = rows
+		return fn(marked)
+	})
 	if err != nil || !wrote {
 		return err
 	}
-	return l.fail(l.commit(conn, tx))
+	err = l.commit(conn, tx)
+	if err == nil && marked.lifted {
+		err = freezemark.Remove(l.resolved)
+	}
+	return l.fail(err)
 }
 
 func (l *Ledger) commit(conn *sql.Conn, tx *sql.Tx) error {
@@ -258,15 +268,24 @@ func code(err error) int {
 	return codes.SQLITE_OK
 }
 
+// mayBeFullDisk includes a file that SQLite can't open, since that is all it says when it can't create its log.
+func mayBeFullDisk(err error) bool {
+	switch code(err) {
+	case codes.SQLITE_FULL, codes.SQLITE_IOERR, codes.SQLITE_CANTOPEN:
+		return true
+	}
+	return freezemark.IsFull(err)
+}
+
 // fail names the file and, where there is one, the remedy.
 func (l *Ledger) fail(err error) error {
 	if err == nil {
 		return nil
 	}
-	switch code(err) {
-	case codes.SQLITE_FULL, codes.SQLITE_IOERR:
-		err = fmt.Errorf("%w; check that the disk has free space", err)
-	case codes.SQLITE_CORRUPT, codes.SQLITE_NOTADB:
+	switch {
+	case mayBeFullDisk(err):
+		err = &freezemark.WriteError{Path: cmp.Or(l.resolved, witness.Resolve(l.path)), Err: err}
+	case code(err) == codes.SQLITE_CORRUPT, code(err) == codes.SQLITE_NOTADB:
 		err = fmt.Errorf("%w; %s", err, restoreAdvice)
 	}
 	return fmt.Errorf("ledger %s: %w", l, err)

@@ -51,7 +51,8 @@ func (c checksum) seal() []byte {
 	return []byte(`"` + hex.EncodeToString(c[:]) + `"`)
 }
 
-const advice = "an operator can restore a backup, or accept the damage with: signguard repair"
+const advice = "an operator can stop every server, and then restore a backup or accept the damage with: " +
+	"signguard repair --accept-loss"
 
 func damaged(format string, args ...any) error {
 	return fmt.Errorf("%s; %s", fmt.Sprintf(format, args...), advice)

@@ -54,7 +54,7 @@ func (s *sealer) catchUp() {
 	if now.Seq < s.reached {
 		s.raw.fail(fmt.Errorf("its audit chain has gone back from record %d to record %d, so later spending and any "+
 			"freeze are lost; an operator can stop every server, then restore a newer backup or accept the loss with: "+
-			"signguard repair", s.reached, now.Seq))
+			"signguard repair --accept-loss", s.reached, now.Seq))
 	}
 	if stored != nil && *stored == now {
 		s.stamp = stored
