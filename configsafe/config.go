@@ -2,7 +2,6 @@ package configsafe
 
 import (
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"strings"
@@ -89,7 +88,7 @@ func Load(opts Options) (*Config, error) {
 	l.noticeDotEnv()
 	for _, s := range l.settings {
 		if e := l.entries[s.Name]; complete && e.Required && e.source == "" && !e.faulty {
-			l.report(fmt.Errorf("%s is not set; set it in the process environment, or in the file that %s names", s.Name, envFileVar))
+			l.report(l.notSet(s.Name))
 		}
 	}
 	l.fill()

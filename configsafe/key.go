@@ -77,14 +77,14 @@ func ParseKey(secret Secret) (*Key, error) {
 	public := raw[ed25519.SeedSize:]
 	point, err := new(edwards25519.Point).SetBytes(public)
 	if err != nil {
-		return nil, errors.New("the key's public half is off the curve, so the key is damaged; export it again")
+		return nil, errors.New("the key is damaged: its last 32 bytes are no wallet's address; export it again")
 	}
 	if point.MultByCofactor(point).Equal(edwards25519.NewIdentityPoint()) == 1 {
-		return nil, errors.New("the key's public half has small order, so anyone could sign for it; make a new key")
+		return nil, errors.New("the key is for an address that anyone could sign for; make a new key")
 	}
 	private := ed25519.NewKeyFromSeed(raw[:ed25519.SeedSize])
 	if subtle.ConstantTimeCompare(private, raw) != 1 {
-		return nil, errors.New("the key's public half does not belong to its seed, so the key is damaged; export it again")
+		return nil, errors.New("the key is damaged: the address in it does not belong to its secret part; export it again")
 	}
 	return &Key{solana.PublicKeyFromBytes(public), func() ed25519.PrivateKey { return private }}, nil
 }

@@ -52,8 +52,8 @@ func TestBadKeys(t *testing.T) {
 		`{"key":"` + token + `"}`:     "JSON object",
 		strings.Repeat("word ", 12):   "recovery phrase",
 		strings.Repeat("1", 4097):     "limit of 4 KiB",
-		withPublic(1):                 "small order",
-		withPublic(2):                 "off the curve",
+		withPublic(1):                 "anyone could sign",
+		withPublic(2):                 "no wallet's address",
 
 		base58.Encode(slices.Concat(private[:32], other[32:])): "does not belong",
 	} {

@@ -33,6 +33,18 @@ func (l *loader) reject(e *entry, source string, err error) {
 	l.report(fmt.Errorf("%s: %s: %w", source, e.Name, err))
 }
 
+func (l *loader) notSet(name string) error {
+	if l.EnvFile != "" {
+		return fmt.Errorf("%s is not set; add it to %s", name, safefile.Name(l.EnvFile))
+	}
+	advice := fmt.Sprintf("%s is not set; set it as an environment variable, or set %s to the path of a file that has it",
+		name, envFileVar)
+	if name == keyFileVar {
+		advice += "; to make a new wallet and its settings, run: signguard init"
+	}
+	return errors.New(advice)
+}
+
 func (l *loader) declare(own []Setting) {
 	for i, s := range slices.Concat(builtin, own) {
 		known := l.entries[s.Name]

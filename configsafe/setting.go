@@ -86,7 +86,7 @@ func (k Kind) accept(value string, r *Redactor) (string, error) {
 		}
 		path, err := safefile.Abs(value)
 		if errors.Is(err, safefile.ErrRelative) {
-			err = errors.New("the value is neither an absolute path nor a postgres:// URL")
+			err = errors.New("the value is neither an absolute path nor a postgres:// URL; give a file's full path")
 		}
 		return path, err
 	}
@@ -126,7 +126,7 @@ func parseServiceURL(raw string) (*url.URL, error) {
 	case u.Scheme == "https", u.Scheme == "http" && loopback.IsHost(u.Hostname()):
 		return u, nil
 	}
-	return nil, errors.New("the URL must use https; http is accepted only on loopback")
+	return nil, errors.New("the URL must use https; http is accepted only for this machine, as in http://127.0.0.1:8899")
 }
 
 func isASCII(s string) bool {
