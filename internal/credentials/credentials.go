@@ -90,7 +90,8 @@ func parse(data []byte) (*File, error) {
 	decoder := json.NewDecoder(strings.NewReader(text))
 	decoder.DisallowUnknownFields()
 	if !json.Valid([]byte(text)) || decoder.Decode(&f) != nil || f.Credentials == nil {
-		return nil, errors.New("it is not an identities file; make one with signguard identity issue")
+		return nil, errors.New("it is not an identities file, or its JSON is damaged; " +
+			"restore it, or move it away and issue each credential again")
 	}
 	if len(f.Credentials) > maxEntries {
 		return nil, fmt.Errorf("it has more than %d credentials", maxEntries)

@@ -13,6 +13,7 @@ import (
 
 	"github.com/signsafe/signsafe/configsafe"
 	"github.com/signsafe/signsafe/signguard"
+	"github.com/signsafe/signsafe/signguard/internal/cmdline"
 	"github.com/signsafe/signsafe/signguard/internal/edge"
 )
 
@@ -71,7 +72,7 @@ func New(ctx context.Context, server *mcp.Server, guard *signguard.Guard, option
 	options.MaxMessage = cmp.Or(options.MaxMessage, 1<<20)
 	plain := cmp.Or(options.Logger, slog.New(slog.NewTextHandler(os.Stderr, nil)))
 	logger := slog.New(guard.Redactor().Handler(plain.Handler()))
-	gate, err := edge.NewGate(ctx, guard, options.CanaryReport, logger)
+	gate, err := edge.NewGate(ctx, guard, options.CanaryReport, cmdline.Writer{Config: options.Settings}, logger)
 	if err != nil {
 		return nil, err
 	}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/signsafe/signsafe/internal/retry"
+	"github.com/signsafe/signsafe/signguard/internal/cmdline"
 	"github.com/signsafe/signsafe/signguard/internal/edge"
 )
 
@@ -62,7 +63,7 @@ func (h *Host) Serve(ctx context.Context, l Listen) (err error) {
 		defer func() { os.Stdout = stdout }()
 		err = h.serveLines(ctx, l.Identity, os.Stdin, stdout)
 	}
-	return h.redactor.Error(err)
+	return h.redactor.Error(cmdline.Writer{Config: h.options.Settings}.Error(err))
 }
 
 // grace is how long calls in flight may hold a shutdown up.

@@ -19,6 +19,7 @@ import (
 	"github.com/signsafe/signsafe/configsafe"
 	"github.com/signsafe/signsafe/internal/retry"
 	"github.com/signsafe/signsafe/signguard"
+	"github.com/signsafe/signsafe/signguard/internal/cmdline"
 	"github.com/signsafe/signsafe/signguard/internal/policyfile"
 	"github.com/signsafe/signsafe/signguard/internal/settings"
 	"github.com/signsafe/signsafe/signguard/ledger"
@@ -78,9 +79,10 @@ func open(ctx context.Context, opts Options, interval time.Duration) (*Setup, er
 	if err != nil {
 		return nil, err
 	}
+	commands := cmdline.Writer{Config: server.Config}
 	store, err := ledger.Open(ctx, server.Config.Ledger)
 	if err != nil {
-		return nil, c.Redactor.Error(err)
+		return nil, c.Redactor.Error(commands.Error(err))
 	}
 	c.Ledger, c.Approver, c.Rules, c.Logger = store, opts.Approver, opts.Rules, opts.Logger
 	c.Policy.Profiles = slices.Concat(c.Policy.Profiles, opts.Profiles)
@@ -91,7 +93,7 @@ func open(ctx context.Context, opts Options, interval time.Duration) (*Setup, er
 
 	ctx, stop := context.WithCancel(context.WithoutCancel(ctx))
 	var settling sync.WaitGroup
-	settling.Go(func() { settle(ctx, guard, interval, opts.Logger) })
+	settling.Go(func() { settle(ctx, guard, interval, commands, opts.Logger) })
 	return &Setup{Guard: guard, Config: server.Config, RPC: c.RPC, close: sync.OnceValue(func() error {
 		stop()
 		settling.Wait()
@@ -100,10 +102,12 @@ func open(ctx context.Context, opts Options, interval time.Duration) (*Setup, er
 	})}, nil
 }
 
-func settle(ctx context.Context, guard *signguard.Guard, interval time.Duration, logger *slog.Logger) {
+func settle(
+	ctx context.Context, guard *signguard.Guard, interval time.Duration, commands cmdline.Writer, logger *slog.Logger,
+) {
 	for range (retry.Schedule{Pause: interval}).Each(ctx) {
 		if err := guard.Settle(ctx); err != nil && ctx.Err() == nil && logger != nil {
-			logger.WarnContext(ctx, "signguard could not settle", "error", err)
+			logger.WarnContext(ctx, "signguard could not settle", "error", commands.Error(err))
 		}
 	}
 }

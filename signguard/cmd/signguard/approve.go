@@ -1,13 +1,11 @@
 package main
 
 import (
-	"bufio"
 	"cmp"
 	"context"
 	"errors"
 	"flag"
 	"fmt"
-	"io"
 	"strings"
 
 	"github.com/signsafe/signsafe/configsafe"
@@ -25,45 +23,74 @@ var approveCommand = command{
 			if err := desk.CheckID(operands[0]); err != nil {
 				return err
 			}
-			return c.atDesk(ctx, false, func(d *desk.Desk, config *configsafe.Config) error {
-				path := cmp.Or(*keyFile, config.ApproverKeyFile)
-				if path == "" {
-					return errors.New("--key: it is required, unless SIGNGUARD_APPROVER_KEY_FILE is set")
-				}
-				key, err := configsafe.LoadKey(path)
-				if err != nil {
-					return fmt.Errorf("the operator's key: %w", err)
-				}
-				return c.approve(ctx, d, operands[0], key, *yes)
-			})
+			approve := func(d *desk.Desk, config *configsafe.Config) error {
+				return c.approve(ctx, d, operands[0], cmp.Or(*keyFile, config.ApproverKeyFile), *yes)
+			}
+			err := c.atDesk(ctx, false, approve)
+			if errors.Is(err, desk.ErrNotPending) && !*yes && c.askForEnvFile() {
+				return c.atDesk(ctx, false, approve)
+			}
+			return err
 		}
 	},
 }
 
-func (c *cli) approve(ctx context.Context, d *desk.Desk, id string, key *configsafe.Key, yes bool) error {
+// askForEnvFile reports whether the operator named one. It asks only if no setting says where the ledger is,
+// as in the command that a server gives to a remote caller.
+func (c *cli) askForEnvFile() bool {
+	config := c.commands.Config
+	if config.EnvFile != "" || !config.Ledger.IsZero() {
+		return false
+	}
+	c.envFile = c.askPath("The proposal is not in this user's own ledger. Full path of the server's env file:")
+	return c.envFile != ""
+}
+
+// operatorKey asks for the path if that is empty, unless no question may be asked.
+func (c *cli) operatorKey(path string, silent bool) (*configsafe.Key, error) {
+	if path == "" && !silent {
+		path = c.askPath("Full path of your operator's key file:")
+	}
+	if path == "" {
+		return nil, errors.New("approving takes an operator's key; " +
+			"give its file's path with --key, or in SIGNGUARD_APPROVER_KEY_FILE")
+	}
+	key, err := configsafe.LoadKey(path)
+	if err != nil {
+		return nil, fmt.Errorf("the operator's key: %w", err)
+	}
+	return key, nil
+}
+
+func (c *cli) approve(ctx context.Context, d *desk.Desk, id, keyFile string, yes bool) error {
 	p, err := d.Find(ctx, id)
 	if err != nil {
 		return err
 	}
 	printProposal(c.stdout, p)
+	key, err := c.operatorKey(keyFile, yes)
+	if err != nil {
+		return err
+	}
 	name, err := d.Operator(p, key.Address())
 	if err != nil {
 		return err
 	}
 	if name == "" {
 		name = key.Address().String()
-		printLines(c.stderr, "signguard: SIGNGUARD_POLICY_FILE is not set; the approval counts only if the server's policy lists this key, and the default policy doesn't list any")
+		printLines(c.stderr, "signguard: SIGNGUARD_POLICY_FILE is not set; the approval counts only if "+
+			"the server's policy lists this key, and the default policy doesn't list any")
 	}
 	if !yes {
-		fmt.Fprintf(c.stderr, "Approve it as %s? [y/N] ", name)
-		answer, _ := bufio.NewReader(io.LimitReader(c.stdin, 64)).ReadString('\n') // no answer is a no
-		if answer = strings.ToLower(strings.TrimSpace(answer)); answer != "y" && answer != "yes" {
+		answer := strings.ToLower(c.ask("Approve it as " + name + "? [y/N]"))
+		if answer != "y" && answer != "yes" {
 			return desk.Refused("not approved, and still pending; answer y, or pass --yes")
 		}
 	}
 	if err := d.Approve(ctx, p.ID, key); err != nil {
 		return err
 	}
-	printLines(c.stdout, fmt.Sprintf("Approved as %s. Nothing is sent until the requester executes it, before %s.", name, stamp(p.Expires)))
+	printLines(c.stdout, fmt.Sprintf("Approved as %s. Nothing is sent yet: "+
+		"tell the agent that asked for it to go on, before %s.", name, stamp(p.Expires)))
 	return nil
 }

@@ -113,11 +113,12 @@ func (c *cli) verify(ctx context.Context, d *desk.Desk, f auditFlags) error {
 	case f.json:
 		printJSON(c.stdout, map[string]any{"records": records, "head": head})
 	case f.printHead && records == 0:
-		return errors.New("the ledger has no record yet, and so no head")
+		return errors.New("the ledger has no record yet, so there is no hash to print")
 	case f.printHead:
 		printLines(c.stdout, oneLine(head))
 	default:
-		printLines(c.stdout, fmt.Sprintf("SOUND: the chain of %d records is whole\nHead: %s", records, oneLine(head)))
+		printLines(c.stdout, fmt.Sprintf("SOUND: no record was edited, removed or reordered (%d records)\n"+
+			"Keep this hash elsewhere; with --head it later shows a rewritten history too: %s", records, oneLine(head)))
 	}
 	return nil
 }
@@ -160,7 +161,7 @@ func (c *cli) printRecord(r *signguard.Record, long bool) {
 	}
 	label := "Refused   "
 	if r.Status == signguard.StatusLanded {
-		label = "Broken    "
+		label = "Went wrong: "
 	}
 	for _, v := range r.Violations {
 		more = append(more, label+oneLine(v.Message))

@@ -32,7 +32,7 @@ var budgetCommand = command{
 				if err != nil {
 					return err
 				}
-				_, err = printStops(ctx, c.stderr, d)
+				_, err = c.printStops(ctx, c.stderr, d)
 				if *asJSON {
 					c.printBalancesJSON(balances)
 				} else {
@@ -47,14 +47,14 @@ var budgetCommand = command{
 func (c *cli) printBalances(wallet solana.PublicKey, balances []signguard.BudgetUse, units tokens.Units) {
 	fmt.Fprintf(c.stdout, "Wallet %s on %s\n", wallet, units.Cluster)
 	if len(balances) == 0 {
-		fmt.Fprintln(c.stdout, "The policy sets no budget.")
+		fmt.Fprintln(c.stdout, "The policy sets no budget, so nothing limits how many payments are made.")
 		return
 	}
 	table := tabwriter.NewWriter(c.stdout, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "WHOSE\tBUDGET\tIN ANY\tUSED\tLEFT")
 	for _, b := range balances {
 		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\n", cmp.Or(b.Identity, "(wallet)"), units.SpellBudget(b.Budget, b.Max),
-			tokens.FormatPeriod(b.Window), units.SpellBudget(b.Budget, b.Used), units.SpellBudget(b.Budget, b.Left))
+			tokens.SpellPeriod(b.Window), units.SpellBudget(b.Budget, b.Used), units.SpellBudget(b.Budget, b.Left))
 	}
 	_ = table.Flush() // stdout keeps its error
 }

@@ -10,7 +10,7 @@ import (
 
 var denyCommand = command{
 	name: "deny", synopsis: "[--by NAME] ID", operand: "proposal ID",
-	summary: "End a pending proposal",
+	summary: "Refuse a proposal that waits for approval",
 	define: func(c *cli, flags *flag.FlagSet) action {
 		c.defineEnvFile(flags)
 		by := defineBy(flags)
@@ -24,7 +24,7 @@ var denyCommand = command{
 					err = d.Deny(ctx, p.ID, *by)
 				}
 				if err == nil {
-					printLines(c.stdout, "Denied "+oneLine(p.ID))
+					printLines(c.stdout, "Denied "+oneLine(p.ID)+". It was not signed, and now can't be.")
 				}
 				return err
 			})

@@ -12,11 +12,12 @@ import (
 )
 
 var doctorCommand = command{
-	name: "doctor", synopsis: "[--env-file /absolute/path] [--multisig ADDRESS]...",
+	name: "doctor", synopsis: "[--env-file /absolute/path] [--server /absolute/path] [--multisig ADDRESS]...",
 	summary: "Load the settings as a server would, and show the limits in force and any problem",
 	define: func(c *cli, flags *flag.FlagSet) action {
 		c.defineEnvFile(flags)
 		asJSON := flags.Bool("json", false, "print one JSON object")
+		server := flags.String("server", "", "absolute `PATH` of the server's program (default: the last one to start)")
 		var named []string
 		listVar(flags, &named, "multisig", "`ADDRESS` of the Squads multisig behind a vault, if it is not found")
 		return func(ctx context.Context, _ []string) error {
@@ -28,7 +29,14 @@ var doctorCommand = command{
 				}
 				multisigs = append(multisigs, address)
 			}
-			report := doctor.Examine(ctx, c.options(), multisigs...)
+			executable, err := programAt(*server)
+			if err != nil {
+				return fmt.Errorf("--server: %w", err)
+			}
+			report := doctor.Examine(ctx, doctor.Options{
+				Settings: c.options(), Multisigs: multisigs,
+				Executable: executable, WalletServer: findWalletServer(), Program: c.commands.Program,
+			})
 			if *asJSON {
 				printJSON(c.stdout, report)
 			} else {
@@ -56,9 +64,12 @@ func (c *cli) printReport(report doctor.Report) {
 	for _, problem := range report.Problems {
 		row("PROBLEM", problem)
 	}
-	if len(report.Problems) == 0 {
-		printLines(c.stdout, "\nSOUND: no problem found")
-	} else {
+	switch {
+	case len(report.Problems) > 0:
 		printLines(c.stdout, fmt.Sprintf("\nProblems to mend: %d", len(report.Problems)))
+	case report.Incomplete:
+		printLines(c.stdout, "\nINCOMPLETE: no problem found, but not everything could be checked; see the warnings")
+	default:
+		printLines(c.stdout, "\nSOUND: no problem found")
 	}
 }

@@ -66,9 +66,9 @@ const (
 func TestDoctorStatesWhatPolicySaysOfPrograms(t *testing.T) {
 	const staging = "STAG3xkFMyVK3sRtQhipsKuLpRGbgospDpVdNyJqDpS"
 	c, lender, unknown := newClinic(t), guardtest.NewAddress(), guardtest.NewAddress()
-	c.under("").want(t, 0, "no profile explains, is allowed", "no other asset may leave").
+	c.under("").want(t, 0, "the call is allowed", "no other asset may leave").
 		without(t, "Vault", "Profiles", "NFT")
-	c.under(`opaque = "refuse"`).want(t, 0, "no profile explains, is refused")
+	c.under(`opaque = "refuse"`).want(t, 0, "the call is refused")
 
 	file := write(t, fmt.Sprintf("profile lender\ntitle Lender\naddress %s\n", lender))
 	policy := fmt.Sprintf("opaque = 'ask'\nitems_with_approval = true\nprofiles = [%q]\n"+
@@ -77,9 +77,9 @@ func TestDoctorStatesWhatPolicySaysOfPrograms(t *testing.T) {
 		"squads-v4 ("+squadsText+")",
 		"squads-v4 at a test address ("+staging+")",
 		fmt.Sprintf("lender (%s), only instructions that start [0a]", lender),
-		fmt.Sprintf("%s (no profile)", unknown),
+		fmt.Sprintf("%s (signguard can't read its calls", unknown),
 		"lender, from the operator's file",
-		"no profile explains, needs approval",
+		"the call needs approval",
 		"any other NFT or position may leave if a person approves",
 	).without(t, "no other asset may leave")
 }
@@ -229,16 +229,16 @@ func TestDoctorShowsSpendingLimits(t *testing.T) {
 	spenders := []solana.PublicKey{friend, c.wallet}
 	lines := []string{
 		fmt.Sprintf("vault %d of Squads multisig %s, whose threshold is 2", index, s.address),
-		"may not propose, vote or execute", "waits 1h",
+		"may not propose, vote or execute", "waits 1 hour",
 	}
 	for want, l := range map[string]spendingLimit{
-		"10 SOL every 24h to anyone, with 4 SOL left":  {period: daily, age: day - time.Minute},
-		"10 SOL every 24h to anyone, with 10 SOL left": {period: daily, age: day + time.Minute},
-		"10 SOL every 7d to anyone, with 4 SOL left":   {period: weekly, age: 6 * day},
-		"10 SOL in all to anyone, with 4 SOL left":     {period: once, age: 999 * day},
+		"10 SOL every 24 hours to anyone, with 4 SOL left":  {period: daily, age: day - time.Minute},
+		"10 SOL every 24 hours to anyone, with 10 SOL left": {period: daily, age: day + time.Minute},
+		"10 SOL every 7 days to anyone, with 4 SOL left":    {period: weekly, age: 6 * day},
+		"10 SOL in all to anyone, with 4 SOL left":          {period: once, age: 999 * day},
 
 		"10 SOL (wrapped) in all to anyone, with 4 SOL (wrapped) left": {mint: solana.WrappedSol},
-		fmt.Sprintf("10000 %s every 30d to %s or %s, with 4000 %[1]s left", mint, friend, c.wallet): {
+		fmt.Sprintf("10000 %s every 30 days to %s or %s, with 4000 %[1]s left", mint, friend, c.wallet): {
 			period: monthly, mint: mint, destinations: spenders,
 		},
 	} {
@@ -292,7 +292,7 @@ func TestDoctorSaysWhatItCouldNotFindOut(t *testing.T) {
 	}
 
 	c.node.FailNext("", 100, 401)
-	c.listing(vault).want(t, 1, notFound, "a sound node")
+	c.listing(vault).want(t, 1, notFound, "an RPC node that answers")
 }
 
 func TestDoctorTrustsNoSquadsAccountThatIsCutShort(t *testing.T) {

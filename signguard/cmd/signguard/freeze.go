@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"flag"
@@ -8,6 +9,8 @@ import (
 	"io"
 
 	"github.com/signsafe/signsafe/configsafe"
+	"github.com/signsafe/signsafe/internal/freezemark"
+	"github.com/signsafe/signsafe/internal/safefile"
 	"github.com/signsafe/signsafe/signguard"
 	"github.com/signsafe/signsafe/signguard/internal/desk"
 )
@@ -26,7 +29,7 @@ var freezeCommand = command{
 			if *lift && *status || !freeze && *reason != "" {
 				return errors.New("give only one of --reason, --lift and --status")
 			}
-			return c.atDesk(ctx, freeze, func(d *desk.Desk, _ *configsafe.Config) (err error) {
+			err := c.atDesk(ctx, freeze, func(d *desk.Desk, _ *configsafe.Config) (err error) {
 				if freeze {
 					err = d.Freeze(ctx, *by, *reason)
 				} else if *lift {
@@ -35,20 +38,48 @@ var freezeCommand = command{
 				if err != nil {
 					return err
 				}
-				printLines(c.stdout, "Ledger: "+d.Where)
-				stopped, err := printStops(ctx, c.stdout, d)
-				switch {
-				case err != nil:
-					return err
-				case !stopped:
-					printLines(c.stdout, "Not frozen.")
-				case *status:
-					return errRefused
-				}
-				return nil
+				return c.printStatus(ctx, d, *status)
 			})
+			unwritable, diskIsFull := errors.AsType[*freezemark.WriteError](err)
+			if !diskIsFull || *lift {
+				return err
+			}
+			if *status {
+				return cmp.Or(c.printMark(unwritable), errRefused)
+			}
+			if err := freezemark.SetAfter(unwritable); err != nil {
+				return err
+			}
+			return c.printMark(unwritable)
 		}
 	},
+}
+
+// printStatus returns errRefused if signing is stopped and that was the question.
+func (c *cli) printStatus(ctx context.Context, d *desk.Desk, asked bool) error {
+	printLines(c.stdout, "Ledger: "+d.Where)
+	stopped, err := c.printStops(ctx, c.stdout, d)
+	switch {
+	case err != nil:
+		return err
+	case !stopped:
+		printLines(c.stdout, "Not frozen.")
+	case asked:
+		return errRefused
+	}
+	return nil
+}
+
+// printMark prints the freeze of a ledger that has no room even to be opened. Without a mark it can't tell.
+func (c *cli) printMark(unwritable *freezemark.WriteError) error {
+	where := safefile.Name(unwritable.Path)
+	since, err := freezemark.Since(unwritable.Path)
+	if err != nil || since.IsZero() {
+		return fmt.Errorf("ledger %s: %w", where, cmp.Or(err, error(unwritable)))
+	}
+	printLines(c.stdout, "Ledger: "+where)
+	c.printFreeze(c.stdout, &signguard.Freeze{Since: since, By: freezemark.By, Reason: freezemark.Reason})
+	return nil
 }
 
 // lift names each halt that it ends, since the operator may have meant only a freeze.
@@ -67,29 +98,32 @@ func (c *cli) lift(ctx context.Context, d *desk.Desk, by string) error {
 }
 
 // printStops prints the freeze and the halts in force, and reports whether there is any.
-func printStops(ctx context.Context, w io.Writer, d *desk.Desk) (bool, error) {
+func (c *cli) printStops(ctx context.Context, w io.Writer, d *desk.Desk) (bool, error) {
 	frozen, err := d.Frozen(ctx)
 	if err != nil {
 		return false, err
 	}
 	if frozen != nil {
-		printFreeze(w, frozen)
+		c.printFreeze(w, frozen)
 	}
 	halts, err := d.Halts(ctx)
 	for _, h := range halts {
-		printLines(w, "HALTED "+describeHalt(h)+"\nEvery payment needs a person until you lift it with: signguard freeze --lift")
+		printLines(w, "HALTED "+describeHalt(h)+"\nEvery payment now needs approval. Find out which program took "+
+			"the money, then lift the halt with: "+c.commands.Command("freeze", "--lift"))
 	}
 	return frozen != nil || len(halts) > 0, err
 }
 
 func describeHalt(h signguard.Halt) string {
-	return fmt.Sprintf("since %s: more left %s than was reserved, in transaction %s", stamp(h.Since), oneLine(h.Wallet), h.Signature)
+	return fmt.Sprintf("since %s: transaction %s took more from %s than its simulation showed",
+		stamp(h.Since), h.Signature, oneLine(h.Wallet))
 }
 
-func printFreeze(w io.Writer, f *signguard.Freeze) {
+func (c *cli) printFreeze(w io.Writer, f *signguard.Freeze) {
 	line := fmt.Sprintf("FROZEN since %s by %s", stamp(f.Since), oneLine(f.By))
 	if f.Reason != "" {
 		line += ": " + oneLine(f.Reason)
 	}
-	printLines(w, line+"\nWhat was signed before may still land. Lift it with: signguard freeze --lift")
+	printLines(w, line+"\nNothing more is signed, but what was signed before may still land.")
+	printLines(w, "To let signing go on, run: "+c.commands.Command("freeze", "--lift"))
 }

@@ -27,14 +27,16 @@ var identityCommand = command{
 		return func(_ context.Context, operands []string) error {
 			is := func(verb string, n int) bool { return len(operands) == n && operands[0] == verb }
 			if !is("issue", 2) && !is("list", 1) && !is("revoke", 2) || *out+*expires != "" && !is("issue", 2) || *asJSON && !is("list", 1) {
-				return errors.New("say issue NAME --out PATH, list, or revoke ID|NAME\nrun \"signguard identity --help\" for its usage")
+				return errors.New("say issue NAME --out PATH, list, or revoke ID|NAME\n" +
+					"for its usage, run: signguard identity --help")
 			}
 			config, err := c.settings()
 			switch {
 			case err != nil:
 				return err
 			case config.IdentitiesFile == "":
-				return errors.New("SIGNGUARD_IDENTITIES_FILE is not set; set it to where the server reads its credentials' hashes")
+				return errors.New("SIGNGUARD_IDENTITIES_FILE is not set; " +
+					"add it to the server's env file with a new file's path, and give that env file with --env-file")
 			case is("issue", 2):
 				return c.issue(config.IdentitiesFile, operands[1], *out, *expires)
 			case is("revoke", 2):
@@ -84,7 +86,7 @@ func (c *cli) revoke(path, which string) error {
 	var revoked []credentials.Entry
 	err := credentials.Edit(path, func(f *credentials.File) error {
 		if revoked = f.Revoke(which, time.Now()); revoked == nil {
-			return desk.Refused("no active credential has that id or identity; see signguard identity list")
+			return desk.Refused("no active credential has that id or identity; to list them, run: signguard identity list")
 		}
 		return nil
 	})

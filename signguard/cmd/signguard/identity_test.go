@@ -1,12 +1,16 @@
 package main
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"runtime"
 	"strings"
 	"testing"
 	"time"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
 
 	"github.com/signsafe/signsafe/internal/credentials"
 )
@@ -49,4 +53,30 @@ func TestIdentity(t *testing.T) {
 	env.run("", "identity", "revoke", "bob").want(t, 1, "no active credential")
 	env.run("", "identity", "revoke", find().ID()).want(t, 0, "Revoked")
 	env.run("", "identity", "list", "--json").want(t, 0, `"state":"revoked"`)
+}
+
+func TestAnIdentitiesFileAsEditorsSaveIt(t *testing.T) {
+	for name, form := range map[string]encoding.Encoding{
+		"a BOM":    unicode.UTF8BOM,
+		"UTF-16LE": unicode.UTF16(unicode.LittleEndian, unicode.UseBOM),
+		"UTF-16BE": unicode.UTF16(unicode.BigEndian, unicode.UseBOM),
+	} {
+		dir := t.TempDir()
+		list := filepath.Join(dir, "identities.json")
+		env := shell{"SIGNGUARD_IDENTITIES_FILE=" + list}
+		resave := func() {
+			text, readErr := os.ReadFile(list)
+			saved, err := form.NewEncoder().String(strings.ReplaceAll(string(text), "\n", "\r\n"))
+			if err := errors.Join(readErr, err, os.WriteFile(list, []byte(saved), 0o600)); err != nil {
+				t.Fatal(name, err)
+			}
+		}
+		env.run("", "identity", "issue", "ann", "--out", filepath.Join(dir, "ann")).want(t, 0)
+		resave()
+		env.run("", "identity", "list").want(t, 0, "ann")
+		env.run("", "identity", "issue", "bob", "--out", filepath.Join(dir, "bob")).want(t, 0)
+		resave()
+		env.run("", "identity", "revoke", "ann").want(t, 0)
+		env.run("", "identity", "list", "--json").want(t, 0, `"ann"`, `"revoked"`, `"bob"`, `"active"`)
+	}
 }

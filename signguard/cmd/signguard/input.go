@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bufio"
 	"context"
 	"errors"
 	"flag"
@@ -8,6 +9,7 @@ import (
 	"io"
 	"os"
 	"os/user"
+	"strings"
 
 	"github.com/signsafe/signsafe/configsafe"
 	"github.com/signsafe/signsafe/signguard/internal/desk"
@@ -57,6 +59,7 @@ func (c *cli) settings() (*configsafe.Config, error) {
 	config, err := configsafe.Load(opts)
 	if err == nil {
 		c.redact = config.Redactor().String
+		c.commands.Config = config
 	}
 	return config, err
 }
@@ -73,10 +76,27 @@ func (c *cli) atDesk(ctx context.Context, create bool, work func(*desk.Desk, *co
 	}
 	defer d.Close()
 	if d.Absent {
-		printLines(c.stderr, "signguard: there was no ledger at "+d.Where+"; if a server is running, it uses another, so check SIGNGUARD_LEDGER")
+		printLines(c.stderr, "signguard: there was no ledger at "+d.Where+", so no server has used these settings yet; "+
+			"if one is running, give its own with --env-file")
 	}
 	return work(d, config)
 }
+
+// ask puts a question on standard error, and returns the next line of input. That is empty if there is none.
+func (c *cli) ask(question string) string {
+	if c.answers == nil {
+		c.answers = bufio.NewReader(io.LimitReader(c.stdin, 16<<10))
+	}
+	fmt.Fprint(c.stderr, question+" ")
+	answer, err := c.answers.ReadString('\n')
+	if err != nil {
+		fmt.Fprintln(c.stderr)
+	}
+	return strings.TrimSpace(answer)
+}
+
+// askPath removes the quotes that a terminal puts around a file that is dragged into it.
+func (c *cli) askPath(question string) string { return strings.Trim(c.ask(question), `'"`) }
 
 func defineBy(flags *flag.FlagSet) *string {
 	name := "operator"

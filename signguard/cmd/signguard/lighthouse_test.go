@@ -14,18 +14,18 @@ func TestDoctorSaysWhyLighthouseIsTrusted(t *testing.T) {
 	own, authority := guardtest.New(t), guardtest.NewAddress()
 	c := newClinic(t)
 	c.env[1] = "SIGNGUARD_RPC_URL=" + own.URL()
-	c.under("").want(t, 0).without(t, "stock floors")
-	c.under(relative).want(t, 0, "not deployed", "stock floors")
+	c.under("").want(t, 0).without(t, "one at a time")
+	c.under(relative).want(t, 0, "not deployed", "one at a time")
 
 	lighthousetest.Pretend(own, 7, authority)
-	c.under(relative).want(t, 0, "stock floors", "set lighthouse_slot = 7", authority.String())
-	c.under(relative+"lighthouse_slot = 7").want(t, 0, "matches the pin", authority.String()).without(t, "stock floors")
-	c.under(relative+"lighthouse_slot = 6").want(t, 0, "pins slot 6", "stock floors")
+	c.under(relative).want(t, 0, "one at a time", "set lighthouse_slot = 7", authority.String())
+	c.under(relative+"lighthouse_slot = 7").want(t, 0, "matches lighthouse_slot", authority.String()).without(t, "one at a time")
+	c.under(relative+"lighthouse_slot = 6").want(t, 0, "pins slot 6", "one at a time")
 
 	lighthousetest.Pretend(own, 7, solana.PublicKey{})
-	c.under(relative).want(t, 0, "it is immutable").without(t, "stock floors")
+	c.under(relative).want(t, 0, "it is immutable").without(t, "one at a time")
 	c.under("lighthouse_slot = 7").want(t, 1, "without relative_floors")
-	c.under(relative+"floors = 'off'").want(t, 1, "it does nothing with floors")
+	c.under(relative+"floors = 'off'").want(t, 1, "no effect with floors")
 }
 
 func TestEnforceSaysWhenFloorsAreNotRelative(t *testing.T) {

@@ -6,6 +6,7 @@
 package main
 
 import (
+	"bufio"
 	"context"
 	"errors"
 	"flag"
@@ -17,12 +18,13 @@ import (
 
 	"github.com/signsafe/signsafe/internal/typo"
 	"github.com/signsafe/signsafe/signguard"
+	"github.com/signsafe/signsafe/signguard/internal/cmdline"
 	"github.com/signsafe/signsafe/signguard/internal/desk"
 )
 
 // commands is in the order of the help text.
 var commands = []command{
-	checkCommand, enforceCommand, checkMessageCommand, doctorCommand, profileCommand,
+	initCommand, doctorCommand, checkCommand, enforceCommand, checkMessageCommand, profileCommand,
 	pendingCommand, approveCommand, denyCommand, budgetCommand, releaseCommand, freezeCommand, auditCommand,
 	identityCommand, repairCommand, canaryCommand, fingerprintCommand, versionCommand,
 }
@@ -44,6 +46,10 @@ type cli struct {
 	stdout, stderr io.Writer
 	environ        []string
 
+	// commands writes the commands that messages give. It learns the settings when they are loaded.
+	commands cmdline.Writer
+	answers  *bufio.Reader // of stdin, once a question was asked
+
 	envFile string
 	// jsonErrors, if set, gets an error as a JSON object.
 	jsonErrors func() io.Writer
@@ -51,7 +57,9 @@ type cli struct {
 }
 
 func main() {
-	os.Exit(run(context.Background(), os.Args[1:], &cli{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr, environ: os.Environ()}))
+	c := &cli{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr, environ: os.Environ()}
+	c.commands.Program = ownPath()
+	os.Exit(run(context.Background(), os.Args[1:], c))
 }
 
 func run(ctx context.Context, args []string, c *cli) int {
@@ -75,7 +83,7 @@ func run(ctx context.Context, args []string, c *cli) int {
 		for _, cmd := range commands {
 			names = append(names, cmd.name)
 		}
-		return c.exit(fmt.Errorf("unknown command%s\nrun \"signguard help\" for the commands", typo.Hint(name, names)))
+		return c.exit(fmt.Errorf("unknown command%s\nfor the commands, run: signguard help", typo.Hint(name, names)))
 	}
 	cmd, flags := commands[i], flag.NewFlagSet(name, flag.ContinueOnError)
 	act := cmd.define(c, flags)
@@ -88,7 +96,7 @@ func run(ctx context.Context, args []string, c *cli) int {
 		err = cmd.checkOperands(len(operands))
 	}
 	if err != nil {
-		return c.exit(fmt.Errorf("%w\nrun \"signguard %s --help\" for its usage", err, name))
+		return c.exit(fmt.Errorf("%w\nfor its usage, run: signguard %s --help", err, name))
 	}
 	out := &stickyWriter{w: c.stdout}
 	c.stdout = out
@@ -124,7 +132,7 @@ func (c *cli) exit(err error) int {
 	case errors.Is(err, errRefused):
 		return exitRefused
 	}
-	text := err.Error()
+	text := c.commands.Complete(err.Error())
 	if c.redact != nil {
 		text = c.redact(text)
 	}

@@ -106,7 +106,7 @@ func TestApproval(t *testing.T) {
 		t.Fatalf("the payment didn't land: %v", err)
 	}
 	sh.run("", "budget").want(t, 2, "--wallet")
-	sh.run("", "budget", "--wallet", s.wallet.PublicKey().String()).want(t, 0, "0.500005 SOL", "1.499995 SOL", "7d", "8 signatures")
+	sh.run("", "budget", "--wallet", s.wallet.PublicKey().String()).want(t, 0, "0.500005 SOL", "1.499995 SOL", "7 days", "8 signatures")
 	s.server.run("", "budget", "--json").want(t, 0, `"left":"1499995000"`)
 	t.Log(sh.run("", "audit", "--long"))
 
@@ -206,7 +206,7 @@ func TestLookingCreatesNoLedger(t *testing.T) {
 	dir, wallet := t.TempDir(), chain.NewWallet(15e8)
 	sh := shell{"SIGNGUARD_ENV_FILE=" + write(t, fmt.Sprintf("SIGNGUARD_RPC_URL=%s\nSIGNGUARD_KEY_FILE=%s\nSIGNGUARD_LEDGER=%s\n",
 		chain.URL(), write(t, wallet.String()), filepath.Join(dir, "state", "ledger.db")))}
-	sh.exec(t, "", "doctor").want(t, 0, wallet.PublicKey().String(), "1.5 SOL", "devnet", "at most 0.1 SOL", "1 SOL in any 24h", "doesn't exist yet", "SOUND").without(t, wallet.String())
+	sh.exec(t, "", "doctor").want(t, 0, wallet.PublicKey().String(), "1.5 SOL", "devnet", "at most 0.1 SOL", "1 SOL in any 24 hours", "doesn't exist yet", "SOUND").without(t, wallet.String())
 	for args, status := range map[string]int{"pending": 0, "budget": 0, "audit": 0, "audit --verify": 2, "freeze --status": 0, "freeze --lift": 0} {
 		sh.run("", strings.Fields(args)...).want(t, status, "no ledger")
 	}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"flag"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 	"github.com/signsafe/signsafe/configsafe"
 	"github.com/signsafe/signsafe/signguard"
 	"github.com/signsafe/signsafe/signguard/internal/desk"
+	"github.com/signsafe/signsafe/signguard/internal/tokens"
 )
 
 var pendingCommand = command{
@@ -29,6 +31,8 @@ var pendingCommand = command{
 						printJSON(c.stdout, p)
 					} else {
 						printProposal(c.stdout, p)
+						printLines(c.stdout, "To approve it, run: "+c.commands.Command("approve", p.ID))
+						printLines(c.stdout, "To deny it, run: "+c.commands.Command("deny", p.ID)+"\n")
 					}
 				}
 				return err
@@ -37,11 +41,18 @@ var pendingCommand = command{
 	},
 }
 
+var whoApproves = map[signguard.ApprovalMethod]string{
+	signguard.ByNobody:    "none is needed",
+	signguard.ByHost:      "by the user in the MCP client's form, or by an operator",
+	signguard.ByOperators: "by an operator",
+	signguard.ByToken:     "by the model with its token, or by an operator",
+}
+
 func printProposal(w io.Writer, p *signguard.Proposal) {
-	approval := "by " + oneLine(string(p.Approval))
+	approval := cmp.Or(whoApproves[p.Approval], oneLine(string(p.Approval)))
 	if p.Endorsed {
 		approval += "; someone has signed it as an operator"
 	}
 	printLines(w, fmt.Sprintf("Proposal  %s\n%s\nApproval  %s\nExpires   %s (in %s)\n",
-		oneLine(p.ID), p, approval, stamp(p.Expires), time.Until(p.Expires).Round(time.Second)))
+		oneLine(p.ID), p, approval, stamp(p.Expires), tokens.SpellPeriod(time.Until(p.Expires))))
 }

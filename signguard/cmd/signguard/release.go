@@ -16,7 +16,7 @@ import (
 
 var releaseCommand = command{
 	name: "release", synopsis: "[--json | --reason TEXT ID]", operand: "ID...",
-	summary: "List the transactions that count as spent for want of proof, or free the budget of one",
+	summary: "List the expired transactions that may have been paid and so count as spent, or free one's budget",
 	define: func(c *cli, flags *flag.FlagSet) action {
 		c.defineEnvFile(flags)
 		by := defineBy(flags)
@@ -64,7 +64,8 @@ func pickUnproven(unproven []signguard.Unproven, prefix string) (signguard.Unpro
 	case len(prefix) < shortest, len(matches) > 1:
 		return signguard.Unproven{}, fmt.Errorf("give more of the ID: at least %d characters, and enough to name one", shortest)
 	case len(matches) == 0:
-		return signguard.Unproven{}, desk.Refused("no transaction with that ID waits for a release; signguard release lists those that do")
+		return signguard.Unproven{}, desk.Refused("no transaction with that ID waits for a release; " +
+			"to list those that do, run: signguard release")
 	}
 	return matches[0], nil
 }
@@ -73,16 +74,14 @@ func (c *cli) listUnproven(unproven []signguard.Unproven, asJSON bool) {
 	for _, u := range unproven {
 		if asJSON {
 			printJSON(c.stdout, u)
-		} else {
-			printUnproven(c.stdout, u)
+			continue
 		}
+		printUnproven(c.stdout, u)
+		release := c.commands.Command("release", "--reason", "not found in the chain's full history", u.ID)
+		printLines(c.stdout, "Look for it in a block explorer. If it never landed, run: "+release+"\n")
 	}
-	switch {
-	case asJSON:
-	case len(unproven) == 0:
+	if len(unproven) == 0 && !asJSON {
 		printLines(c.stdout, "Nothing waits for a release.")
-	default:
-		printLines(c.stdout, "Look for each on a node with full history. If one never landed: signguard release --reason TEXT ID")
 	}
 }
 

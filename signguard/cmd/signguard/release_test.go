@@ -82,7 +82,7 @@ func TestAHaltShowsUntilItIsLifted(t *testing.T) {
 	sh.run("", "freeze", "--status").want(t, 1, "HALTED", id.String())
 	sh.run("", "budget").want(t, 0, "HALTED")
 	sh.run("", "doctor").want(t, 0, id.String(), "freeze --lift")
-	sh.run("", "audit", "--long").want(t, 0, "Broken    5.000005 SOL left", "halted")
+	sh.run("", "audit", "--long").want(t, 0, "Went wrong: 5.000005 SOL left", "halted")
 	sh.run("", "freeze", "--lift").want(t, 0, "Lifted the halt", "Not frozen")
 	sh.run("", "freeze", "--status").want(t, 0)
 }

@@ -35,8 +35,9 @@ var repairCommand = command{
 			if len(findings) == 0 {
 				printLines(c.stdout, "No damage was found.")
 			}
-			printLines(c.stdout, "Signing is now FROZEN. Compare signguard budget with the wallet's history, "+
-				"then lift the freeze with: signguard freeze --lift")
+			printLines(c.stdout, "Signing is now FROZEN, since the budgets may have forgotten some payments.")
+			printLines(c.stdout, "Compare the wallet's history in a block explorer with: "+c.commands.Command("budget"))
+			printLines(c.stdout, "Then lift the freeze with: "+c.commands.Command("freeze", "--lift"))
 			return nil
 		}
 	},

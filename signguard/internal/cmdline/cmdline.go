@@ -30,17 +30,19 @@ const (
 	secondNode = "SIGNGUARD_SECOND_RPC_URL"
 )
 
-var ofAServer = []string{node, secondNode, cluster, key, policy, ledger, identities, report}
+var (
+	toApprove = []string{ledger, policy, cluster}
+	toCount   = []string{ledger, policy, cluster, key}
+	toServe   = []string{node, secondNode, cluster, key, policy, ledger, identities, report}
+)
 
-// needs lists the settings that each command reads.
+// needs lists the settings that each command reads, or passes on to a command that it prints.
 var needs = map[string][]string{
-	"pending": {ledger}, "deny": {ledger}, "freeze": {ledger}, "release": {ledger}, "repair": {ledger},
-	"audit":    {ledger},
-	"approve":  {ledger, policy, cluster},
-	"budget":   {ledger, policy, cluster, key},
+	"freeze": {ledger}, "release": {ledger}, "audit": {ledger},
+	"pending": toApprove, "approve": toApprove, "deny": toApprove,
+	"budget": toCount, "repair": toCount,
+	"doctor": toServe, "canary": toServe,
 	"identity": {identities},
-	"doctor":   ofAServer,
-	"canary":   ofAServer,
 }
 
 // Command returns a whole command, with its arguments quoted.
@@ -50,6 +52,11 @@ func (w Writer) Command(name string, arguments ...string) string {
 		tail += " " + shell.Word(argument)
 	}
 	return w.command(name, tail)
+}
+
+// Canary returns the command that tests a server on stdio, and writes the report that opens its gate.
+func (w Writer) Canary(wallet, report, server string) string {
+	return w.Command("canary", "--wallet", wallet, "--out", report, "--", server)
 }
 
 // advice matches a bare command that ends a line of a message, as in "…; run: signguard repair --accept-loss".

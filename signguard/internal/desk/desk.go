@@ -62,13 +62,17 @@ type Refused string
 
 func (r Refused) Error() string { return string(r) }
 
+// ErrNotPending reports an id that the ledger has no pending proposal for.
+const ErrNotPending = Refused("no pending proposal has that id; it may have expired, or been paid or denied; " +
+	"to list those that wait, run: signguard pending")
+
 // minPrefix keeps a requester from proposing until an id starts like another.
 const minPrefix = 8
 
 // CheckID refuses text that can't start a proposal's id.
 func CheckID(prefix string) error {
 	if len(prefix) < minPrefix || len(prefix) > 64 || strings.Trim(prefix, "0123456789abcdefABCDEF") != "" {
-		return fmt.Errorf("give a proposal's id, or at least its first %d characters, as signguard pending shows it", minPrefix)
+		return fmt.Errorf("that is not a proposal's id, or its first %d or more characters", minPrefix)
 	}
 	return nil
 }
@@ -93,7 +97,7 @@ func pick(pending []*signguard.Proposal, prefix string) (found *signguard.Propos
 		found = p
 	}
 	if found == nil {
-		return nil, Refused("no pending proposal has that id; it may have expired or been executed, so see signguard pending")
+		return nil, ErrNotPending
 	}
 	return found, nil
 }
@@ -124,7 +128,8 @@ func (d *Desk) Operator(p *signguard.Proposal, key solana.PublicKey) (string, er
 			return name, nil
 		}
 	}
-	return "", Refused(fmt.Sprintf("the policy doesn't list the key %s, so its approval would not count; use a key under [approval.operators]", key))
+	return "", Refused(fmt.Sprintf("the policy doesn't list the key %s, so its approval would not count; "+
+		"use a key that is listed under [approval.operators]", key))
 }
 
 func (d *Desk) policy() (*policyfile.File, simulate.Cluster, error) {
@@ -142,11 +147,11 @@ func (d *Desk) Wallet(text string) (solana.PublicKey, error) {
 		return tokens.ParseAddress(text)
 	}
 	if d.config.KeyFile == "" {
-		return solana.PublicKey{}, errors.New("it is required when SIGNGUARD_KEY_FILE is not set")
+		return solana.PublicKey{}, errors.New("give the wallet's address, since SIGNGUARD_KEY_FILE is not set")
 	}
 	key, err := configsafe.LoadKey(d.config.KeyFile)
 	if err != nil {
-		return solana.PublicKey{}, fmt.Errorf("it is required, since the address can't be taken from SIGNGUARD_KEY_FILE: %w", err)
+		return solana.PublicKey{}, fmt.Errorf("give the wallet's address, since its key can't be read: %w", err)
 	}
 	return key.Address(), nil
 }

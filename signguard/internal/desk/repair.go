@@ -20,7 +20,7 @@ func Repair(ctx context.Context, config *configsafe.Config, by string) (where st
 		return "", nil, err
 	}
 	if absent {
-		return "", nil, errors.New("there is no ledger to repair; check SIGNGUARD_LEDGER")
+		return "", nil, errors.New("there is no ledger to repair; give the server's settings with --env-file")
 	}
 	where, findings, err = repairRows(ctx, config, by)
 	if !errors.Is(err, witness.ErrLost) {

@@ -14,6 +14,8 @@ import (
 	"github.com/signsafe/signsafe/configsafe"
 	"github.com/signsafe/signsafe/internal/safefile"
 	"github.com/signsafe/signsafe/signguard"
+	"github.com/signsafe/signsafe/signguard/internal/cmdline"
+	"github.com/signsafe/signsafe/signguard/internal/edge"
 	"github.com/signsafe/signsafe/signguard/internal/settings"
 )
 
@@ -28,18 +30,39 @@ type Report struct {
 	Facts    []Fact   `json:"facts"`
 	Warnings []string `json:"warnings"`
 	Problems []string `json:"problems"`
+	// Incomplete says that a problem can't be ruled out, and a warning says why.
+	Incomplete bool `json:"incomplete,omitempty"`
+}
+
+// Options say what to examine.
+type Options struct {
+	Settings configsafe.Options
+	// Multisigs are Squads accounts that may be behind the policy's vaults, in case a search doesn't find them.
+	Multisigs []solana.PublicKey
+	// Executable is the server's. If it is empty, that of the last server to start is taken.
+	Executable string
+	// WalletServer is the path of wallet-server, if that is installed. It is used only in advice.
+	WalletServer string
+	// Program is the signguard command, for advice; see [cmdline.Writer].
+	Program string
 }
 
 type exam struct {
 	Report
 	*settings.Server
+	options  Options
+	commands cmdline.Writer
+	// lastStart is zero if the ledger notes none.
+	lastStart edge.Start
 }
 
 // Examine goes on past a problem wherever it can.
-// The multisigs are Squads accounts that may be behind the policy's vaults, in case a search doesn't find them.
-func Examine(ctx context.Context, opts configsafe.Options, multisigs ...solana.PublicKey) Report {
-	server, err := settings.Load(opts)
-	e := &exam{Report{[]Fact{}, []string{}, []string{}}, server}
+func Examine(ctx context.Context, options Options) Report {
+	server, err := settings.Load(options.Settings)
+	e := &exam{
+		Report: Report{Facts: []Fact{}, Warnings: []string{}, Problems: []string{}}, Server: server,
+		options: options, commands: cmdline.Writer{Program: options.Program, Config: server.Config},
+	}
 	e.problem(err)
 	if e.Config == nil {
 		return e.Report
@@ -50,17 +73,53 @@ func Examine(ctx context.Context, opts configsafe.Options, multisigs ...solana.P
 	if e.Config.Key != nil {
 		e.fact("Wallet", "%s", e.Config.Key.Address())
 	}
-	chain, client := e.node(ctx)
-	if e.Policy != nil && (chain != nil || !e.Policy.NeedsNode()) {
-		if policy, units, err := e.Policy.Resolve(ctx, chain); e.problem(err) {
-			e.limits(policy, units)
-			e.vaults(ctx, client, policy, multisigs)
-			e.lighthouse(ctx, chain, policy)
-			e.guard(ctx, policy)
-		}
+	guard := e.policy(ctx)
+	e.approver()
+	e.ledger(ctx, guard != nil && edge.GateMatters(guard))
+	if guard != nil {
+		defer guard.Close()
+		e.identities(guard)
+		e.gate(guard)
 	}
-	e.ledger(ctx)
+	e.weakSecrets()
 	return e.Report
+}
+
+// policy checks the nodes and the policy. It returns a guard, if one can be built.
+func (e *exam) policy(ctx context.Context) *signguard.Guard {
+	chain, client := e.node(ctx)
+	if e.Policy == nil || chain == nil && e.Policy.NeedsNode() {
+		return nil
+	}
+	policy, units, err := e.Policy.Resolve(ctx, chain)
+	if !e.problem(err) {
+		return nil
+	}
+	e.limits(policy, units)
+	e.vaults(ctx, client, policy, e.options.Multisigs)
+	e.lighthouse(ctx, chain, policy)
+	if e.Config.Key == nil {
+		return nil
+	}
+	guard, err := e.start(ctx, policy)
+	e.problem(err)
+	return guard
+}
+
+// start builds a guard with the calls that a server makes, but on a ledger in memory.
+// After a problem it leaves the nodes out, so that the same one is not reported twice.
+func (e *exam) start(ctx context.Context, policy signguard.Policy) (*signguard.Guard, error) {
+	if len(e.Problems) > 0 {
+		policy.SecondNode = false
+		return signguard.New(ctx, signguard.Config{Signer: e.Config.Key, Cluster: e.Cluster, Policy: policy})
+	}
+	ctx, cancel := context.WithTimeout(ctx, 2*patience)
+	defer cancel()
+	config, _, err := e.Guard(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return signguard.New(ctx, config)
 }
 
 func (e *exam) fact(topic, format string, args ...any) {
@@ -74,7 +133,7 @@ func (e *exam) warn(format string, args ...any) {
 // problem reports whether there is none.
 func (e *exam) problem(err error) bool {
 	if err != nil && e.Config != nil {
-		err = e.Config.Redactor().Error(err)
+		err = e.Config.Redactor().Error(e.commands.Error(err))
 	}
 	if err != nil {
 		e.Problems = slices.Concat(e.Problems, strings.Split(err.Error(), "\n"))
@@ -82,13 +141,7 @@ func (e *exam) problem(err error) bool {
 	return err == nil
 }
 
-// guard makes the checks of policy against key that only building a guard does.
-func (e *exam) guard(ctx context.Context, policy signguard.Policy) {
-	if e.Config.Key != nil {
-		policy.SecondNode = false
-		_, err := signguard.New(ctx, signguard.Config{Signer: e.Config.Key, Cluster: e.Cluster, Policy: policy})
-		e.problem(err)
-	}
+func (e *exam) approver() {
 	if e.Config.ApproverKeyFile == "" {
 		return
 	}
@@ -96,6 +149,21 @@ func (e *exam) guard(ctx context.Context, policy signguard.Policy) {
 	if err != nil {
 		e.problem(errors.New("SIGNGUARD_APPROVER_KEY_FILE: " + err.Error()))
 	} else if e.Config.Key != nil {
-		e.warn("this user can read both the wallet's key and the approver's (%s); keep the approver's elsewhere", key.Address())
+		e.warn("this user can read both the wallet's key and an operator's (%s), so an agent with a shell could "+
+			"approve its own payments; keep the operator's key with another user or on another machine", key.Address())
+	}
+}
+
+// identities makes the checks with which a server on HTTP starts.
+func (e *exam) identities(guard *signguard.Guard) {
+	listed := guard.Policy().Identities
+	switch {
+	case e.Config.IdentitiesFile != "":
+		err := edge.NewScreen(edge.Config{Identities: listed, IdentitiesFile: e.Config.IdentitiesFile}).CheckSetup()
+		if err != nil {
+			e.problem(fmt.Errorf("SIGNGUARD_IDENTITIES_FILE is set, but a server on HTTP won't start: %w", err))
+		}
+	case len(listed) > 0:
+		e.fact("HTTP", "off: a server can use only stdio until SIGNGUARD_IDENTITIES_FILE is set")
 	}
 }

@@ -20,7 +20,7 @@ func (e *exam) lighthouse(ctx context.Context, chain *simulate.Simulator, p sign
 		return
 	}
 	const topic = "Lighthouse"
-	const instead = "so the guard uses stock floors, one transaction at a time"
+	const instead = "so relative_floors has no effect, and swaps are sent one at a time"
 	why := lighthouse.WhyDistrusted(d, p.LighthouseSlot)
 	switch {
 	case !d.Deployed:
@@ -29,9 +29,9 @@ func (e *exam) lighthouse(ctx context.Context, chain *simulate.Simulator, p sign
 		e.warn("%s, %s; to trust this deployment, and %s, who can replace it, set lighthouse_slot = %d",
 			why, instead, d.Authority, d.Slot)
 	case d.Authority.IsZero():
-		e.fact(topic, "it is immutable, so floors are relative")
+		e.fact(topic, "it is immutable, so it is used, and swaps need not wait for each other")
 	default:
-		e.fact(topic, "it matches the pin of slot %d, so floors are relative; %s can upgrade it, "+
-			"and could then take what a transaction in flight reaches", d.Slot, d.Authority)
+		e.fact(topic, "it matches lighthouse_slot = %d, so it is used, and swaps need not wait for each other; "+
+			"%s can upgrade it, and could then steal through a transaction that has not landed yet", d.Slot, d.Authority)
 	}
 }

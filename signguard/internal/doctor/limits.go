@@ -9,6 +9,7 @@ import (
 	"github.com/signsafe/signsafe/internal/safefile"
 	"github.com/signsafe/signsafe/signguard"
 	"github.com/signsafe/signsafe/signguard/internal/tokens"
+	"github.com/signsafe/signsafe/signguard/policy"
 )
 
 // limits states the policy in force.
@@ -17,11 +18,11 @@ func (e *exam) limits(p signguard.Policy, units tokens.Units) {
 	if e.Config.PolicyFile != "" {
 		source = safefile.Name(e.Config.PolicyFile)
 	}
-	e.fact("Policy", "%s (digest %.12s)", source, p.Digest())
+	e.fact("Policy", "%s (version %.12s)", source, p.Digest())
 	others := "no other asset may leave"
 	switch {
 	case p.SellBought:
-		others = "other tokens may leave as far as they were bought"
+		others = "any other token may be sold, up to the amount that was bought here"
 	case p.ItemsWithApproval:
 		others = "no other fungible token may leave"
 	}
@@ -29,9 +30,12 @@ func (e *exam) limits(p signguard.Policy, units tokens.Units) {
 	if p.ItemsWithApproval {
 		e.fact("Spend", "any other NFT or position may leave if a person approves")
 	}
-	e.fact("Overhead", "at most %s a transaction, for fees and rent", units.Spell(signguard.SOL, *cmp.Or(p.Overhead, new(signguard.DefaultOverhead))))
+	e.fees(p, units)
 	for _, b := range p.Budgets {
-		e.fact("Budget", "%s in any %s", units.SpellBudget(b, b.Max), tokens.FormatPeriod(b.Window))
+		e.fact("Budget", "%s in any %s", units.SpellBudget(b, b.Max), tokens.SpellPeriod(b.Window))
+	}
+	if len(p.Budgets) == 0 {
+		e.fact("Budget", "none, so nothing limits how many payments are made")
 	}
 	for _, recipient := range p.Recipients {
 		e.fact("Pays only", "%s", recipient)
@@ -42,42 +46,69 @@ func (e *exam) limits(p signguard.Policy, units tokens.Units) {
 		if x.AnyAccount {
 			account = "any account"
 		}
-		e.fact("Controls", "%s, on %s", x.Kind, account)
+		e.fact("Powers", "with approval, a transaction may use or give away the power %q over %s", x.Kind, account)
 	}
 	e.approval(p, units)
 	for _, name := range slices.Sorted(maps.Keys(p.Identities)) {
 		id := p.Identities[name]
-		e.fact("Identity", "%s (tools: %d, assets: %d, budgets: %d)", name, len(id.Tools), len(id.Assets), len(id.Budgets))
+		e.fact("Identity", "%s may call %s and spend %s, and has %s of its own", name,
+			count(id.Tools, "tool"), count(id.Assets, "asset"), count(id.Budgets, "budget"))
 	}
-	e.fact("Floors", "%s", map[signguard.FloorMode]string{
-		signguard.FloorsOff: "off", signguard.FloorsWherePossible: "where possible", signguard.FloorsRequired: "required"}[p.Floors])
+	e.fact("On chain", "%s", onChain[p.Floors])
 	if p.DurableNonce {
 		e.fact("Nonces", "transactions that never expire are allowed")
 	}
 }
 
+var onChain = map[signguard.FloorMode]string{
+	signguard.FloorsOff: `the limits are checked only in a simulation, before signing (floors = "off")`,
+	signguard.FloorsWherePossible: "where it can be arranged, the network cancels a transaction that would take " +
+		`more than was approved (floors = "possible")`,
+	signguard.FloorsRequired: "a transaction is signed only if the network would cancel it for taking " +
+		`more than was approved (floors = "required")`,
+}
+
+func count[T any](list []T, thing string) string { return tokens.Count(uint64(len(list)), thing) }
+
+func (e *exam) fees(p signguard.Policy, units tokens.Units) {
+	overhead := *cmp.Or(p.Overhead, new(signguard.DefaultOverhead))
+	e.fact("Fees", "up to %s more a transaction, for the network's fee and for opening accounts (overhead)",
+		units.Spell(signguard.SOL, overhead))
+	priority := min(overhead, *cmp.Or(p.MaxPriorityFee, new(policy.DefaultMaxPriorityFee)))
+	if priority == 0 {
+		e.fact("Fees", "no priority fee is added when the network is busy (max_priority_fee)")
+		return
+	}
+	e.fact("Fees", "of that, up to %s may be added as a priority fee when the network is busy (max_priority_fee)",
+		units.Spell(signguard.SOL, priority))
+}
+
 func (e *exam) approval(p signguard.Policy, units tokens.Units) {
 	a := p.Approval
 	by := map[signguard.ApprovalMethod]string{
-		signguard.ByHost: "a person, through the host", signguard.ByOperators: "an operator", signguard.ByToken: "the requester itself, with a token",
+		signguard.ByHost:      "the user, in a form that the MCP client shows",
+		signguard.ByOperators: "an operator, at a terminal",
+		signguard.ByToken:     "the model itself, which repeats a token",
 	}[cmp.Or(a.By, signguard.ByHost)]
-	switch whom := "listed recipients"; {
-	case len(a.Unattended) == 0:
-		e.fact("Approval", "everything is approved by %s", by)
-	case a.Anyone && len(p.Recipients) == 0:
+	whom := "a listed address"
+	if a.Anyone && len(p.Recipients) == 0 {
 		whom = "anyone"
-		fallthrough
-	default:
-		e.fact("Approval", "none up to %s, to %s; the rest by %s", spell(units, a.Unattended), whom, by)
+	}
+	if len(a.Unattended) == 0 {
+		e.fact("Approval", "every payment is approved by %s", by)
+	} else {
+		e.fact("Approval", "up to %s a transaction goes to %s without approval", spell(units, a.Unattended), whom)
+		e.fact("Approval", "any other payment is approved by %s", by)
 	}
 	if len(a.OperatorsAbove) > 0 {
-		e.fact("Approval", "only an operator above %s", spell(units, a.OperatorsAbove))
+		e.fact("Approval", "above %s, only an operator can approve", spell(units, a.OperatorsAbove))
 	}
 	for _, name := range slices.Sorted(maps.Keys(a.Operators)) {
 		e.fact("Operator", "%s %s", name, a.Operators[name])
 	}
 	if a.By == signguard.ByToken {
-		e.warn(`approval by token stops accidents and no attack, since the model holds the token; prefer by = "host" or "operators"`)
+		e.warn(`with by = "token" no person is asked: the model holds the token, so whoever misleads it can approve; ` +
+			`prefer by = "host" or "operators"`)
 	}
 	var unbounded []string
 	for asset := range a.Unattended {
@@ -86,7 +117,8 @@ func (e *exam) approval(p signguard.Policy, units tokens.Units) {
 		}
 	}
 	if slices.Sort(unbounded); unbounded != nil {
-		e.warn("%s can leave unattended again and again, and no budget of the wallet bounds that; add one under [[budgets]]", strings.Join(unbounded, ", "))
+		e.warn("%s can be sent without approval again and again, and no budget of the wallet limits the total; "+
+			"add one under [[budgets]]", strings.Join(unbounded, ", "))
 	}
 }
 

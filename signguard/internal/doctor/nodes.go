@@ -35,7 +35,8 @@ func (e *exam) node(ctx context.Context) (*simulate.Simulator, *node.Client) {
 		e.fact("Cluster", "%s", e.Cluster)
 	}
 	if second := e.Config.SecondRPCURL; !second.IsZero() && second.Equal(e.Config.RPCURL) {
-		e.warn("both RPC URLs are the same, so the second node proves nothing; use another provider")
+		e.warn("both RPC URLs are the same, so the second can't catch a wrong answer of the first; " +
+			"use another provider for " + secondURL)
 	}
 	simulator, client := e.reach(ctx, firstURL, firstURL, e.Config.RPCURL)
 	for i, url := range e.Config.FallbackRPCURLs() {
@@ -56,7 +57,7 @@ func (e *exam) balance(ctx context.Context, client *node.Client) {
 	}
 	e.fact("Balance", "%s", tokens.Units{}.Spell(signguard.SOL, accounts[0].Lamports))
 	if accounts[0].Lamports == 0 {
-		e.warn("the wallet has no SOL on %s, so it can pay no fee; fund it", e.Cluster)
+		e.warn("the wallet has no SOL on %s, so it can pay no fee; send some to %s", e.Cluster, wallet[0])
 	}
 }
 
@@ -107,6 +108,6 @@ func (e *exam) history(ctx context.Context, name string, client *node.Client) {
 	case !keepsHistory:
 		e.warn("%s keeps no transaction history. Payments work, but it can't say what one really moved, and it "+
 			"forgets each after about two minutes. One that is still open by then, as after a stop of the server, "+
-			"stays unknown and counts against the budgets. List those with: signguard release", name)
+			"stays unknown and counts against the budgets. List those with: %s", name, e.commands.Command("release"))
 	}
 }

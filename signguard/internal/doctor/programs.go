@@ -27,14 +27,14 @@ func (e *exam) programs(p signguard.Policy) {
 	}
 	for _, added := range p.Profiles {
 		digest := (*explain.Profile)(added).Digest()
-		e.fact("Profiles", "%s, from the operator's file (digest %.12s)", added.Name(), digest)
+		e.fact("Profiles", "%s, from the operator's file (version %.12s)", added.Name(), digest)
 	}
 	treatment := map[signguard.OpaqueMode]string{
 		signguard.OpaqueAllow:  "is allowed",
 		signguard.OpaqueAsk:    "needs approval",
 		signguard.OpaqueRefuse: "is refused",
 	}[p.Opaque]
-	e.fact("Opaque", "an instruction that is given the wallet, and that no profile explains, %s", treatment)
+	e.fact("Programs", "if signguard can't read what a call does with the wallet, the call %s (opaque)", treatment)
 }
 
 func programName(id solana.PublicKey, added []*profile.Profile) string {
@@ -43,7 +43,7 @@ func programName(id solana.PublicKey, added []*profile.Profile) string {
 	case policy.IsDefaultProgram(id):
 		return id.String()
 	case known == nil:
-		return fmt.Sprintf("%s (no profile)", id)
+		return fmt.Sprintf("%s (signguard can't read its calls: it has no profile)", id)
 	case slices.Contains(known.Production(), id):
 		return fmt.Sprintf("%s (%s)", known.Name(), id)
 	}

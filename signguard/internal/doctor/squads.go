@@ -54,7 +54,7 @@ func (v *vaultExam) powers(m *squads.Multisig) {
 	may := m.Members[v.wallet]
 	v.detail("the wallet %s", describePermissions(may))
 	if m.TimeLock > 0 {
-		v.detail("an approved proposal waits %s before it can run", tokens.FormatPeriod(m.TimeLock))
+		v.detail("an approved proposal waits %s before it can run", tokens.SpellPeriod(m.TimeLock))
 	}
 	const remedy = "raise the threshold, or take the wallet's vote away"
 	switch {
@@ -120,7 +120,7 @@ func (v *vaultExam) spendingLimit(l *squads.Limit) {
 	}
 	period := "in all"
 	if l.Period > 0 {
-		period = "every " + tokens.FormatPeriod(l.Period)
+		period = "every " + tokens.SpellPeriod(l.Period)
 	}
 	to := "anyone"
 	if len(l.Destinations) > 0 {

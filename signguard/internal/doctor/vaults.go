@@ -54,7 +54,7 @@ func (v *vaultExam) examine(ctx context.Context) {
 	defer cancel()
 	v.fact("Vault", "%s counts as part of the wallet", v.vault)
 	if v.finder == nil {
-		v.unknown("what the chain lets the wallet's key take", errors.New("that needs the key file and a sound node"))
+		v.unknown("what the chain lets the wallet's key take", errors.New("that needs the key file and an RPC node that answers"))
 		return
 	}
 	if v.vault == v.wallet {
@@ -195,5 +195,6 @@ func (v *vaultExam) unlimited(why, remedy string) {
 }
 
 func (v *vaultExam) unknown(what string, err error) {
-	v.warn("vault %s: could not find out %s, so count on no limit: %s", v.vault, what, v.Config.Redactor().Error(err))
+	v.warn("vault %s: could not find out %s, so assume that the wallet's key can empty it: %s",
+		v.vault, what, v.Config.Redactor().Error(err))
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/signsafe/signsafe/internal/evidence"
 	"github.com/signsafe/signsafe/signguard"
+	"github.com/signsafe/signsafe/signguard/internal/cmdline"
 	"github.com/signsafe/signsafe/simulate"
 )
 
@@ -28,15 +29,18 @@ type Gate struct {
 	guard       *signguard.Guard
 	policy      signguard.Policy
 	report      string
+	commands    cmdline.Writer
 	logger      *slog.Logger
 	ageWarnings rate.Sometimes
 }
 
 // NewGate returns the gate that the report at a path opens. The logger must redact.
 // It fails if the policy turns the gate off and that can't be recorded.
-func NewGate(ctx context.Context, guard *signguard.Guard, report string, logger *slog.Logger) (*Gate, error) {
+func NewGate(
+	ctx context.Context, guard *signguard.Guard, report string, commands cmdline.Writer, logger *slog.Logger,
+) (*Gate, error) {
 	g := &Gate{
-		guard: guard, policy: guard.Policy(), report: report, logger: logger,
+		guard: guard, policy: guard.Policy(), report: report, commands: commands, logger: logger,
 		ageWarnings: rate.Sometimes{Interval: 24 * time.Hour},
 	}
 	g.Server = sync.OnceValue(g.describe)
@@ -46,14 +50,28 @@ func NewGate(ctx context.Context, guard *signguard.Guard, report string, logger 
 			return nil, fmt.Errorf("record that the gate is off: %w", err)
 		}
 	}
+	if !GateMatters(guard) {
+		return g, nil
+	}
+	// Only doctor reads this note, and it says so if there is none.
+	_ = guard.Note(ctx, Start{executable(), len(g.policy.Profiles)}.note())
 	// Tell the operator at the start what they would otherwise learn at night.
-	if len(g.policy.Approval.Unattended) > 0 || g.policy.Approval.By == signguard.ByToken {
-		why := g.WhyShut(ctx)
-		if why != "" {
-			logger.WarnContext(ctx, "the gate is shut, so every spend needs a person", "why", why)
-		}
+	why := g.WhyShut(ctx)
+	if why != "" {
+		logger.WarnContext(ctx, "the gate is shut, so every spend needs a person", "why", why, "run", g.remedy())
 	}
 	return g, nil
+}
+
+func applies(mode signguard.GateMode, cluster simulate.Cluster) bool {
+	onMainnet := cluster.Genesis() == simulate.Mainnet.Genesis()
+	return mode == signguard.GateAlways || mode == signguard.GateOnMainnet && onMainnet
+}
+
+// GateMatters reports whether a shut gate would hold back anything that the guard's policy allows without a person.
+func GateMatters(guard *signguard.Guard) bool {
+	p := guard.Policy()
+	return applies(p.Gate, guard.Cluster()) && (len(p.Approval.Unattended) > 0 || p.Approval.By == signguard.ByToken)
 }
 
 func (g *Gate) describe() evidence.Server {
@@ -67,33 +85,54 @@ func (g *Gate) describe() evidence.Server {
 	}
 }
 
+// remedy returns the command that opens the gate, or else the one that says what is missing for that.
+func (g *Gate) remedy() string {
+	if g.report == "" {
+		return g.commands.Command("doctor")
+	}
+	return g.commands.Canary(g.guard.Wallet().String(), g.report, executable())
+}
+
 // WhyShut returns why a person must approve what policy would let pass without one, or "".
 // It reads the report anew each time. A model reads the reason, so paths go to the log only.
 func (g *Gate) WhyShut(ctx context.Context) string {
-	onMainnet := g.guard.Cluster().Genesis() == simulate.Mainnet.Genesis()
-	if g.policy.Gate == signguard.GateOff || g.policy.Gate == signguard.GateOnMainnet && !onMainnet {
+	if !applies(g.policy.Gate, g.guard.Cluster()) {
 		return ""
 	}
-	const remedy = "; nothing is spent unattended until signguard canary passes"
-	if g.report == "" {
-		return "SIGNGUARD_CANARY_REPORT is not set" + remedy
+	const until = "; every payment needs approval until the server passes the signguard canary test"
+	report, err := ReadReport(g.report)
+	if errors.Is(err, errUnusable) {
+		g.logger.WarnContext(ctx, "the server can't use the canary's report", "error", err)
+		return errUnusable.Error() + ", as the server's log explains" + until
 	}
-	report, err := evidence.Read(g.report)
-	if errors.Is(err, fs.ErrNotExist) {
-		return "there is no canary report yet" + remedy
+	if err == nil {
+		err = report.Vouches(g.Server())
 	}
 	if err != nil {
-		g.logger.WarnContext(ctx, "the server can't use the canary's report", "error", err)
-		return "the canary's report can't be used, as the server's log explains" + remedy
-	}
-	if err := report.Vouches(g.Server()); err != nil {
-		return err.Error() + remedy
+		return err.Error() + until
 	}
 	if age := time.Since(report.Time); age > oldReport {
 		g.ageWarnings.Do(func() {
 			days := int(age.Hours() / 24)
-			g.logger.WarnContext(ctx, "the canary's report is old; run signguard canary again", "days", days)
+			g.logger.WarnContext(ctx, "the canary's report is old; test the server again", "days", days, "run", g.remedy())
 		})
 	}
 	return ""
+}
+
+var errUnusable = errors.New("the canary's report can't be used")
+
+// ReadReport reads the canary's report at a path, which may be empty. An error says why the gate is shut.
+func ReadReport(path string) (*evidence.Report, error) {
+	if path == "" {
+		return nil, errors.New("SIGNGUARD_CANARY_REPORT is not set")
+	}
+	report, err := evidence.Read(path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, errors.New("there is no canary report yet")
+	case err != nil:
+		return nil, fmt.Errorf("%w: %w", errUnusable, err)
+	}
+	return report, nil
 }

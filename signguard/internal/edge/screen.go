@@ -9,6 +9,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"log/slog"
 	"net/http"
 	"strings"
@@ -62,22 +63,27 @@ func NewScreen(c Config) *Screen {
 	return s
 }
 
+const howToIssue = "issue a credential for each caller; to see how, run: signguard identity --help"
+
 // CheckSetup fails unless the identities file is sound, and its active credentials are all of the policy's identities.
 func (s *Screen) CheckSetup() error {
 	switch {
 	case len(s.rates) == 0:
-		return errors.New("HTTP needs identities, and the policy has none; add one to the policy")
+		return errors.New("HTTP needs identities, and the policy has none; add an [identities.NAME] for each caller")
 	case s.config.IdentitiesFile == "":
-		return errors.New("HTTP needs credentials; set SIGNGUARD_IDENTITIES_FILE, and run signguard identity issue")
+		return errors.New("HTTP needs credentials; set SIGNGUARD_IDENTITIES_FILE to a new file's path, and " + howToIssue)
 	}
 	file, err := credentials.Read(s.config.IdentitiesFile)
+	if errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("identities file: %w; %s", err, howToIssue)
+	}
 	if err != nil {
 		return fmt.Errorf("identities file: %w", err)
 	}
 	for _, e := range file.Credentials {
 		if e.Active(time.Now()) && s.rates[e.Identity] == nil {
 			return fmt.Errorf("credential %s is for identity %s, which the policy doesn't list; "+
-				"add the identity, or revoke the credential", e.ID(), e.Identity)
+				"add the identity, or revoke the credential with: signguard identity revoke %[1]s", e.ID(), e.Identity)
 		}
 	}
 	return nil

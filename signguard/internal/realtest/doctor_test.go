@@ -26,7 +26,7 @@ func TestDoctorReadsWhatSquadsWrote(t *testing.T) {
 		fact     string
 		warnings int
 	}{
-		"hostile: a thief takes one day's limit": {"can send 10 SOL every 24h to anyone, with 10 SOL left", 0},
+		"hostile: a thief takes one day's limit": {"can send 10 SOL every 24 hours to anyone, with 10 SOL left", 0},
 		// There the wallet is the config authority.
 		"honest: a listed vault pays the rent of a friend's account": {"the wallet may propose, vote, execute", 1},
 	} {
@@ -53,12 +53,12 @@ func examineTrial(t *testing.T, result trial) doctor.Report {
 		}
 		return path
 	}
-	return doctor.Examine(t.Context(), configsafe.Options{Environ: []string{
+	return doctor.Examine(t.Context(), doctor.Options{Settings: configsafe.Options{Environ: []string{
 		"SIGNGUARD_RPC_URL=" + chain.URL(),
 		"SIGNGUARD_KEY_FILE=" + write(keyOf(walletLabel).String()),
 		"SIGNGUARD_POLICY_FILE=" + write(fmt.Sprintf("programs = [%q]\nvaults = [%q]", squadsID, result.Vaults[0])),
 		"SIGNGUARD_LEDGER=" + filepath.Join(t.TempDir(), "ledger.db"),
-	}})
+	}}})
 }
 
 // restoreAccounts puts the accounts of one reply on a chain, apart from programs.

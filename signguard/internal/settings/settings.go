@@ -13,6 +13,7 @@ import (
 	"github.com/signsafe/signsafe/configsafe"
 	"github.com/signsafe/signsafe/internal/node"
 	"github.com/signsafe/signsafe/signguard"
+	"github.com/signsafe/signsafe/signguard/internal/edge"
 	"github.com/signsafe/signsafe/signguard/internal/policyfile"
 	"github.com/signsafe/signsafe/signguard/internal/tokens"
 	"github.com/signsafe/signsafe/simulate"
@@ -43,7 +44,8 @@ func Load(opts configsafe.Options) (*Server, error) {
 		s.Policy, err = policyfile.Read(s.Config.PolicyFile, s.Cluster)
 	}
 	if err == nil && s.Policy.SecondNode() == s.Config.SecondRPCURL.IsZero() {
-		err = errors.New("a second node needs both second_node = true in the policy and SIGNGUARD_SECOND_RPC_URL; set both, or neither")
+		err = errors.New("checking balances on a second RPC node needs both second_node = true in the policy " +
+			"and SIGNGUARD_SECOND_RPC_URL; set both, or neither")
 	}
 	return s, errors.Join(loadErr, s.Config.Redactor().Error(err))
 }
@@ -93,6 +95,9 @@ func (s *Server) Guard(ctx context.Context) (c signguard.Config, units tokens.Un
 	c.RPC, simulator, err = Connect(s.Config.RPCURL, s.Cluster, s.Config.FallbackRPCURLs()...)
 	if err == nil {
 		c.Policy, units, err = s.Policy.Resolve(ctx, simulator)
+	}
+	if err == nil {
+		err = edge.CheckPolicyNames(c.Redactor, c.Policy)
 	}
 	if !s.Config.SecondRPCURL.IsZero() {
 		c.SecondRPC = simulate.NewClient(s.Config.SecondRPCURL.Reveal())

@@ -45,6 +45,11 @@ func (l *Ledger) initialize(ctx context.Context) error {
 	if encoding := conn.Conn().PgConn().ParameterStatus("server_encoding"); encoding != "UTF8" && encoding != "SQL_ASCII" {
 		return fmt.Errorf("its encoding is %s; create the database with ENCODING 'UTF8'", encoding)
 	}
+	if l.readOnly {
+		if err := checkRights(ctx, conn, tables); err != nil {
+			return err
+		}
+	}
 	if tables == noTables {
 		_, err := script(ctx, conn, fmt.Sprintf(createTables, sqltx.Version))
 		return err
@@ -55,6 +60,32 @@ func (l *Ledger) initialize(ctx context.Context) error {
 		return errForeign
 	}
 	return cmp.Or(err, sqltx.CheckVersion(version))
+}
+
+// checkRights tells a connection that only looks what one that writes would run into.
+func checkRights(ctx context.Context, conn *pgxpool.Conn, tables int64) error {
+	const (
+		takesWrites = `NOT pg_is_in_recovery() AND current_setting('default_transaction_read_only') = 'off'`
+		mayCreate   = `coalesce(has_schema_privilege(current_schema(), 'CREATE'), false)`
+		mayWrite    = `has_table_privilege('signguard_schema', 'UPDATE, DELETE, TRUNCATE') AND
+			(SELECT bool_and(has_table_privilege('signguard_ledger', p)) FROM unnest('{INSERT,UPDATE,DELETE}'::text[]) p)`
+	)
+	type right struct{ condition, lack string }
+	needed := []right{{takesWrites, "the database is read-only, or a standby; name one that takes writes"}}
+	switch tables {
+	case noTables:
+		needed = append(needed, right{mayCreate, "its user may not create tables; grant it CREATE on its schema"})
+	case ourTables:
+		needed = append(needed, right{mayWrite,
+			"its user may not write to the ledger; grant it ALL on signguard_ledger and signguard_schema"})
+	}
+	for _, r := range needed {
+		holds, err := script(ctx, conn, "SELECT ("+r.condition+")::int")
+		if err != nil || holds == 0 {
+			return cmp.Or(err, errors.New(r.lack))
+		}
+	}
+	return nil
 }
 
 // parseURL words its own errors: those of net/url and pgx quote the URL.

@@ -1,0 +1,40 @@
+package doctor
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/signsafe/signsafe/internal/redact"
+	"github.com/signsafe/signsafe/signguard/internal/edge"
+)
+
+// usualNames are those of wallet-server's tools, and of the main fields that every server sends.
+var usualNames = strings.Fields(`address balances budget transfer send_transaction proposal_status confirm_proposal
+	amount asset spend receive idempotency_key message signature token preview name description type tools`)
+
+var ordinaryWord = regexp.MustCompile(`^[a-z]{4,16}$`)
+
+// weakSecrets finds a secret that would mask a name, which stops a server. Only the server knows all of its names,
+// so any other secret that looks like a word gets a warning.
+func (e *exam) weakSecrets() {
+	for _, name := range usualNames {
+		if !e.problem(edge.CheckName(e.Config.Redactor(), "a tool or its field", name)) {
+			return
+		}
+	}
+	for _, setting := range []string{firstURL, secondURL, fallbackURLs, "SIGNGUARD_LEDGER"} {
+		if slices.ContainsFunc(strings.Fields(e.Config.Secret(setting).Reveal()), hasWordForSecret) {
+			e.warn("a password or key in %s looks like an ordinary word, which is then hidden in every message; "+
+				"a server that has it in a tool's name won't start, so change it to a long random one", setting)
+		}
+	}
+}
+
+func hasWordForSecret(url string) bool {
+	if !strings.Contains(url, "://") {
+		return false
+	}
+	secrets, _ := redact.URLSecrets(url) // the settings have parsed it
+	return slices.ContainsFunc(secrets, ordinaryWord.MatchString)
+}
