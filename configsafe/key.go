@@ -84,7 +84,7 @@ func ParseKey(secret Secret) (*Key, error) {
 	}
 	private := ed25519.NewKeyFromSeed(raw[:ed25519.SeedSize])
 	if subtle.ConstantTimeCompare(private, raw) != 1 {
-		return nil, errors.New("the key is damaged: the address in it does not belong to its secret part; export it again")
+		return nil, errors.New("the key is damaged: its address does not belong to its secret part; export it again")
 	}
 	return &Key{solana.PublicKeyFromBytes(public), func() ed25519.PrivateKey { return private }}, nil
 }

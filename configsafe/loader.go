@@ -37,7 +37,7 @@ func (l *loader) notSet(name string) error {
 	if l.EnvFile != "" {
 		return fmt.Errorf("%s is not set; add it to %s", name, safefile.Name(l.EnvFile))
 	}
-	advice := fmt.Sprintf("%s is not set; set it as an environment variable, or set %s to the path of a file that has it",
+	advice := fmt.Sprintf("%s is not set; set it as an environment variable, or set %s to a file that has it",
 		name, envFileVar)
 	if name == keyFileVar {
 		advice += "; to make a new wallet and its settings, run: signguard init"

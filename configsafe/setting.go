@@ -126,7 +126,7 @@ func parseServiceURL(raw string) (*url.URL, error) {
 	case u.Scheme == "https", u.Scheme == "http" && loopback.IsHost(u.Hostname()):
 		return u, nil
 	}
-	return nil, errors.New("the URL must use https; http is accepted only for this machine, as in http://127.0.0.1:8899")
+	return nil, errors.New("the URL must use https; http is accepted only on this machine, as in http://127.0.0.1:8899")
 }
 
 func isASCII(s string) bool {

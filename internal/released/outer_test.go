@@ -115,13 +115,14 @@ var _ mcpguard.Listen = struct {
 	Origins        []string
 }{}
 
-var _ mcpguard.Options = struct {
-	IdentitiesFile string
-	CanaryReport   string
-	Logger         *slog.Logger
-	Wait           time.Duration
-	MaxMessage     int
-}{}
+// mcpguard.Options has gained a field since the release.
+var (
+	_ *string        = &new(mcpguard.Options).IdentitiesFile
+	_ *string        = &new(mcpguard.Options).CanaryReport
+	_ **slog.Logger  = &new(mcpguard.Options).Logger
+	_ *time.Duration = &new(mcpguard.Options).Wait
+	_ *int           = &new(mcpguard.Options).MaxMessage
+)
 
 // A conversion ignores the tags, which here hold descriptions for a model.
 var _ = mcpguard.Result(struct {

@@ -64,7 +64,8 @@ func checkRootsMode(perm fs.FileMode, name string, access Access) error {
 // checkStoreFile does not open the file: closing it would drop the process's locks on it.
 func checkStoreFile(path string, info fs.FileInfo) error {
 	if st, ok := info.Sys().(*syscall.Stat_t); ok && int(st.Uid) != os.Geteuid() {
-		return fmt.Errorf("it belongs to another user (uid %d); run the program as that user, or name another file", st.Uid)
+		return fmt.Errorf("it belongs to another user (uid %d); run the program as that user, or name another file",
+			st.Uid)
 	}
 	return checkMode(info.Mode().Perm(), shell.Word(path), Private)
 }

@@ -21,7 +21,8 @@ func run(t *testing.T, script string, environ ...string) (string, error) {
 
 func TestAShellReadsEachWordBack(t *testing.T) {
 	for _, text := range []string{
-		"", "/plain/path-1.env", "two words", "it's", `"$HOME" $(echo x) ` + "`echo y`", `back\slash\n`, "a;b&c|d>e*?#!~",
+		"", "/plain/path-1.env", "two words", "it's", `"$HOME" $(echo x) ` + "`echo y`",
+		`back\slash\n`, "a;b&c|d>e*?#!~",
 		"café 🔑", "-tab\t100%s", "line\nbreak", "\x1b[2J", "no\u00a0break", "a\u202eb",
 	} {
 		word := POSIX.Word(text)

@@ -86,7 +86,8 @@ func (c *cli) revoke(path, which string) error {
 	var revoked []credentials.Entry
 	err := credentials.Edit(path, func(f *credentials.File) error {
 		if revoked = f.Revoke(which, time.Now()); revoked == nil {
-			return desk.Refused("no active credential has that id or identity; to list them, run: signguard identity list")
+			return desk.Refused("no active credential has that id or identity; " +
+				"to list them, run: signguard identity list")
 		}
 		return nil
 	})

@@ -27,9 +27,11 @@ var initCommand = command{
 	define: func(c *cli, flags *flag.FlagSet) action {
 		var f initFlags
 		flags.StringVar(&f.purpose, "for", "paying", "the policy's `PURPOSE`: paying or trading (default: paying)")
-		flags.StringVar(&f.dir, "dir", "", "absolute `PATH` for the files (default: signguard in the user's config directory)")
+		flags.StringVar(&f.dir, "dir", "",
+			"absolute `PATH` for the files (default: signguard in the user's config directory)")
 		flags.StringVar(&f.cluster, "cluster", "", "the network's `NAME` (default: SIGNGUARD_CLUSTER, or devnet)")
-		flags.StringVar(&f.rpc, "rpc", "", "the node's `URL` (default: SIGNGUARD_RPC_URL, or the cluster's public node)")
+		flags.StringVar(&f.rpc, "rpc", "",
+			"the node's `URL` (default: SIGNGUARD_RPC_URL, or the cluster's public node)")
 		flags.StringVar(&f.operator, "operator", "", "`ADDRESS` of a key that may approve at a terminal")
 		flags.StringVar(&f.server, "server", "", "absolute `PATH` of the server's program (default: wallet-server's)")
 		return func(context.Context, []string) error {
@@ -129,7 +131,8 @@ func (c *cli) printClientSettings(envFile, server string) {
 	}
 	printLines(c.stdout, "   In Claude Code, run:\n     claude mcp add --scope user wallet --env "+
 		"SIGNGUARD_ENV_FILE="+quote.Word(envFile)+" -- "+quote.Word(server))
-	printLines(c.stdout, "   In Claude Desktop (claude_desktop_config.json) or Cursor (~/.cursor/mcp.json), add what follows.\n"+
+	printLines(c.stdout, "   In Claude Desktop (claude_desktop_config.json) or Cursor (~/.cursor/mcp.json), "+
+		"add what follows.\n"+
 		`   In VS Code (MCP: Open User Configuration), write "servers" for "mcpServers".`+"\n")
 	var line bytes.Buffer
 	printJSON(&line, map[string]any{"mcpServers": map[string]any{"wallet": map[string]any{

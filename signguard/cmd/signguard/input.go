@@ -76,8 +76,8 @@ func (c *cli) atDesk(ctx context.Context, create bool, work func(*desk.Desk, *co
 	}
 	defer d.Close()
 	if d.Absent {
-		printLines(c.stderr, "signguard: there was no ledger at "+d.Where+", so no server has used these settings yet; "+
-			"if one is running, give its own with --env-file")
+		printLines(c.stderr, "signguard: there was no ledger at "+d.Where+", so no server has used these settings "+
+			"yet; if one is running, give its own with --env-file")
 	}
 	return work(d, config)
 }

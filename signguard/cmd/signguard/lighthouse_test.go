@@ -19,7 +19,8 @@ func TestDoctorSaysWhyLighthouseIsTrusted(t *testing.T) {
 
 	lighthousetest.Pretend(own, 7, authority)
 	c.under(relative).want(t, 0, "one at a time", "set lighthouse_slot = 7", authority.String())
-	c.under(relative+"lighthouse_slot = 7").want(t, 0, "matches lighthouse_slot", authority.String()).without(t, "one at a time")
+	c.under(relative+"lighthouse_slot = 7").want(t, 0, "matches lighthouse_slot", authority.String()).
+		without(t, "one at a time")
 	c.under(relative+"lighthouse_slot = 6").want(t, 0, "pins slot 6", "one at a time")
 
 	lighthousetest.Pretend(own, 7, solana.PublicKey{})

@@ -49,7 +49,9 @@ func (e *exam) gate(guard *signguard.Guard) {
 	report, err := edge.ReadReport(e.Config.CanaryReport)
 	if err == nil {
 		// What can't be known here is taken from the report, and owned up to below.
-		server := evidence.Server{Wallet: guard.Wallet().String(), Build: cmp.Or(build, report.Build), Policy: policy.Digest()}
+		server := evidence.Server{
+			Wallet: guard.Wallet().String(), Build: cmp.Or(build, report.Build), Policy: policy.Digest(),
+		}
 		if hostAddsProfiles {
 			server.Policy = report.Policy
 		}

@@ -97,7 +97,8 @@ func (e *exam) stops(ctx context.Context, admin *signguard.Admin) {
 		return
 	}
 	since := freeze.Since.UTC().Format(time.RFC3339)
-	e.fact("Freeze", "frozen since %s by %s: %s", since, safetext.Escape(freeze.By, 64), safetext.Quote(freeze.Reason, 200))
+	e.fact("Freeze", "frozen since %s by %s: %s",
+		since, safetext.Escape(freeze.By, 64), safetext.Quote(freeze.Reason, 200))
 	e.warn("signing is frozen, so every payment and login is refused; lift that with: %s", lift)
 }
 
@@ -132,7 +133,8 @@ func canCreate(path string) error {
 		_, linkErr := os.Lstat(name)
 		_, targetErr := os.Stat(name)
 		if linkErr == nil && targetErr != nil {
-			return fmt.Errorf("%s is a link to nothing; mend it, or set SIGNGUARD_LEDGER to another path", safefile.Name(name))
+			return fmt.Errorf("%s is a link to nothing; mend it, or set SIGNGUARD_LEDGER to another path",
+				safefile.Name(name))
 		}
 	}
 	return nil

@@ -32,6 +32,7 @@ func (e *exam) lighthouse(ctx context.Context, chain *simulate.Simulator, p sign
 		e.fact(topic, "it is immutable, so it is used, and swaps need not wait for each other")
 	default:
 		e.fact(topic, "it matches lighthouse_slot = %d, so it is used, and swaps need not wait for each other; "+
-			"%s can upgrade it, and could then steal through a transaction that has not landed yet", d.Slot, d.Authority)
+			"%s can upgrade it, and could then steal through a transaction that has not landed yet",
+			d.Slot, d.Authority)
 	}
 }

@@ -54,7 +54,8 @@ func (v *vaultExam) examine(ctx context.Context) {
 	defer cancel()
 	v.fact("Vault", "%s counts as part of the wallet", v.vault)
 	if v.finder == nil {
-		v.unknown("what the chain lets the wallet's key take", errors.New("that needs the key file and an RPC node that answers"))
+		v.unknown("what the chain lets the wallet's key take",
+			errors.New("that needs the key file and an RPC node that answers"))
 		return
 	}
 	if v.vault == v.wallet {

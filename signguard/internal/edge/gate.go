@@ -114,7 +114,8 @@ func (g *Gate) WhyShut(ctx context.Context) string {
 	if age := time.Since(report.Time); age > oldReport {
 		g.ageWarnings.Do(func() {
 			days := int(age.Hours() / 24)
-			g.logger.WarnContext(ctx, "the canary's report is old; test the server again", "days", days, "run", g.remedy())
+			g.logger.WarnContext(ctx, "the canary's report is old; test the server again",
+				"days", days, "run", g.remedy())
 		})
 	}
 	return ""

@@ -71,7 +71,8 @@ func (s *Screen) CheckSetup() error {
 	case len(s.rates) == 0:
 		return errors.New("HTTP needs identities, and the policy has none; add an [identities.NAME] for each caller")
 	case s.config.IdentitiesFile == "":
-		return errors.New("HTTP needs credentials; set SIGNGUARD_IDENTITIES_FILE to a new file's path, and " + howToIssue)
+		return errors.New("HTTP needs credentials; set SIGNGUARD_IDENTITIES_FILE to a new file's path, and " +
+			howToIssue)
 	}
 	file, err := credentials.Read(s.config.IdentitiesFile)
 	if errors.Is(err, fs.ErrNotExist) {

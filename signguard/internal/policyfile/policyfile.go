@@ -118,7 +118,8 @@ func (f *File) Resolve(ctx context.Context, chain *simulate.Simulator) (signguar
 	} else {
 		maps.Copy(wanted, f.first.declared)
 		if err := d.readMints(ctx, chain, wanted); err != nil {
-			return signguard.Policy{}, d.units, fmt.Errorf("%s: could not look up its tokens on the RPC node: %w", f.name, err)
+			err = fmt.Errorf("%s: could not look up its tokens on the RPC node: %w", f.name, err)
+			return signguard.Policy{}, d.units, err
 		}
 	}
 	policy := d.policy(f.root)

@@ -161,7 +161,8 @@ func (d *decoder) approval(n *node) (a signguard.Approval) {
 	}
 	if n.byKey["operators"] == nil && (a.By == signguard.ByOperators || len(a.OperatorsAbove) > 0) {
 		d.fail(cmp.Or(n.byKey["operators_above"], n.byKey["by"]),
-			`operators are to approve, but none is listed; add [approval.operators], with a line NAME = "ADDRESS" for each`)
+			`operators are to approve, but none is listed; add [approval.operators], `+
+				`with a line NAME = "ADDRESS" for each`)
 	}
 	return a
 }

@@ -36,7 +36,8 @@ func publish(dir string, files ...file) (err error) {
 	}
 	// A server holds its ledger's directory to this.
 	if err := safefile.CheckStore(filepath.Join(dir, ledgerName)); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return fmt.Errorf("nothing was written, since a server would refuse its ledger in %s: %w", safefile.Name(dir), err)
+		return fmt.Errorf("nothing was written, since a server would refuse its ledger in %s: %w",
+			safefile.Name(dir), err)
 	}
 	drafts, err := os.MkdirTemp(dir, ".init-")
 	if err != nil {

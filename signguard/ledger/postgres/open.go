@@ -68,7 +68,8 @@ func checkRights(ctx context.Context, conn *pgxpool.Conn, tables int64) error {
 		takesWrites = `NOT pg_is_in_recovery() AND current_setting('default_transaction_read_only') = 'off'`
 		mayCreate   = `coalesce(has_schema_privilege(current_schema(), 'CREATE'), false)`
 		mayWrite    = `has_table_privilege('signguard_schema', 'UPDATE, DELETE, TRUNCATE') AND
-			(SELECT bool_and(has_table_privilege('signguard_ledger', p)) FROM unnest('{INSERT,UPDATE,DELETE}'::text[]) p)`
+			(SELECT bool_and(has_table_privilege('signguard_ledger', p))
+				FROM unnest('{INSERT,UPDATE,DELETE}'::text[]) p)`
 	)
 	type right struct{ condition, lack string }
 	needed := []right{{takesWrites, "the database is read-only, or a standby; name one that takes writes"}}
