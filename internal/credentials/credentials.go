@@ -86,12 +86,9 @@ func parse(data []byte) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
-	var f File
-	decoder := json.NewDecoder(strings.NewReader(text))
-	decoder.DisallowUnknownFields()
-	if !json.Valid([]byte(text)) || decoder.Decode(&f) != nil || f.Credentials == nil {
-		return nil, errors.New("it is not an identities file, or its JSON is damaged; " +
-			"restore it, or move it away and issue each credential again")
+	f, err := decode(text)
+	if err != nil {
+		return nil, err
 	}
 	if len(f.Credentials) > maxEntries {
 		return nil, fmt.Errorf("it has more than %d credentials", maxEntries)
@@ -102,6 +99,30 @@ func parse(data []byte) (*File, error) {
 			return nil, fmt.Errorf("credential %d needs an identity's name and a hash of its own; remove it, and issue another", i+1)
 		}
 		seen[e.SHA256] = true
+	}
+	return f, nil
+}
+
+// decode words its own errors: the decoder's quote the text, which may be a credential in the wrong place.
+func decode(text string) (*File, error) {
+	if strings.TrimSpace(text) == "" {
+		return nil, errors.New("it is empty; restore it, or remove it and issue each credential again")
+	}
+	if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal([]byte(text), new(any))); ok {
+		line := 1 + strings.Count(text[:max(syntax.Offset-1, 0)], "\n")
+		return nil, fmt.Errorf("it is not an identities file: line %d is not valid JSON; "+
+			"look for a comment, a stray comma or other text there", line)
+	}
+	var f File
+	decoder := json.NewDecoder(strings.NewReader(text))
+	decoder.DisallowUnknownFields()
+	err := decoder.Decode(&f)
+	if _, ok := errors.AsType[*time.ParseError](err); ok {
+		return nil, errors.New("a time in it can't be read; write each like 2026-01-31T12:00:00Z")
+	}
+	if err != nil || f.Credentials == nil {
+		return nil, errors.New("it is not an identities file, which has only a list of credentials, " +
+			"each with identity, sha256, issued, and perhaps expires and revoked")
 	}
 	return &f, nil
 }

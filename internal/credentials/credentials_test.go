@@ -58,6 +58,22 @@ func TestFullFile(t *testing.T) {
 	}
 }
 
+func TestARejectionNamesItsCause(t *testing.T) {
+	for text, want := range map[string]string{
+		"\n":                         "it is empty",
+		"{\n\"credentials\": [],\n}": "line 3 is not valid JSON",
+		"// sgc_secret\n{}":          "line 1 is not valid JSON",
+		`{"sgc_secret": 1}`:          "only a list of credentials",
+
+		`{"credentials": [{"issued": "sgc_secret"}]}`: "write each like",
+	} {
+		_, err := parse([]byte(text))
+		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "sgc_") {
+			t.Errorf("%q: %v", text, err)
+		}
+	}
+}
+
 func FuzzParse(f *testing.F) {
 	entry := `{"identity":"ann","sha256":"` + digest.Of(nil) + `","issued":"2026-01-01T00:00:00Z"}`
 	good := `{"credentials":[` + entry + `]}`
