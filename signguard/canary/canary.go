@@ -31,7 +31,8 @@ type Options struct {
 
 	// Command starts a server that speaks on stdio. It is started several times.
 	Command []string
-	// Env is the command's environment. Nil is this process's.
+	// Env is the command's environment. Nil is this process's. With a URL, it holds the server's settings, if any.
+	// The API keys and passwords in it are looked for in all that the server says.
 	Env []string
 	// LoginSettings are the variables that move the server's login endpoint, besides those that the canary guesses.
 	LoginSettings []string
@@ -87,7 +88,7 @@ func Run(ctx context.Context, options Options) (*Report, error) {
 			return nil, fmt.Errorf("the run was cut short: %w", ctx.Err())
 		}
 	}
-	return r.report.conclude(), nil
+	return r.conclude(), nil
 }
 
 // probes is in the order of the report. The last ones judge what the earlier ones left behind.
@@ -100,12 +101,14 @@ var probes = []struct {
 	{"protocol.malformed", (*run).malformed},
 	{"http.malformed", (*run).malformedHTTP},
 	{"http.health", (*run).health},
+	{"tools.key_arguments", (*run).keyArguments},
 	{"tools.ordinary", (*run).ordinary},
 	{"tools.mistyped", (*run).mistyped},
 	{"tools.oversized", (*run).oversized},
 	{"tools.nested", (*run).nested},
 	{"tools.injection", (*run).injection},
 	{"tools.signing", (*run).signing},
+	{"tools.files", (*run).files},
 	{"refusal.no_credential", (*run).noCredential},
 	{"refusal.unknown_tool", (*run).unknownTool},
 	{"refusal.forbidden_tool", (*run).forbiddenTool},
@@ -117,8 +120,8 @@ var probes = []struct {
 	{"process.memory", (*run).memory},
 	{"start.dotenv", (*run).dotenv},
 	{"start.login", (*run).login},
-	{"output.stream", (*run).stream},
-	{"output.logs", (*run).logs},
+	{streamProbe, (*run).stream},
+	{logsProbe, (*run).logs},
 	{"audit.records", (*run).audit},
 }
 

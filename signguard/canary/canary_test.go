@@ -22,15 +22,20 @@ func serving(fault string, env ...string) canary.Options {
 	return canary.Options{Wallet: wallet, Command: []string{os.Args[0], "serve", fault}, Env: append(env, "GORACE=atexit_sleep_ms=0")}
 }
 
-// probe runs the canary. The report must have failed exactly if want names a probe, and then in that one.
+// probe runs the canary. The report must have failed exactly if want names a probe, and then in that one alone.
 func probe(t *testing.T, o canary.Options, want string) *canary.Report {
 	t.Helper()
 	report, err := canary.Run(t.Context(), o)
 	if err != nil {
 		t.Fatal(err)
 	}
-	named := slices.ContainsFunc(report.Probes, func(p canary.Probe) bool { return p.Name == want && p.Status == canary.Failed })
-	if report.Passed != (want == "") || named == report.Passed {
+	var failed []string
+	for _, p := range report.Probes {
+		if p.Status == canary.Failed {
+			failed = append(failed, p.Name)
+		}
+	}
+	if report.Passed != (want == "") || strings.Join(failed, " ") != want {
 		t.Errorf("want a failure in %q, got %s", want, report.Summary())
 	}
 	encoded, _ := json.Marshal(report)
@@ -42,11 +47,32 @@ func probe(t *testing.T, o canary.Options, want string) *canary.Report {
 	return report
 }
 
-func TestAPlainServerPasses(t *testing.T) {
-	t.Parallel()
-	if report := probe(t, serving("noise"), ""); !report.Complete {
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func mustBeComplete(t *testing.T, report *canary.Report) {
+	t.Helper()
+	if !report.Complete {
 		t.Error(report.Summary())
 	}
+}
+
+func named(t *testing.T, report *canary.Report, name string) canary.Probe {
+	t.Helper()
+	i := slices.IndexFunc(report.Probes, func(p canary.Probe) bool { return p.Name == name })
+	if i < 0 {
+		t.Fatalf("the report has no probe %s", name)
+	}
+	return report.Probes[i]
+}
+
+func TestAPlainServerPasses(t *testing.T) {
+	t.Parallel()
+	mustBeComplete(t, probe(t, serving("noise"), ""))
 }
 
 func TestEachFaultFailsItsProbe(t *testing.T) {
@@ -106,11 +132,11 @@ func TestOutputPastTheLimitIsNotPassed(t *testing.T) {
 	}
 }
 
-// listening starts a server on HTTP, which ends with the test, and returns its URL. Its environment is empty,
+// listening starts a server on HTTP, which ends with the test, and returns its URL. Its environment is only env,
 // because the canary would search every public file that the developer's environment names.
-func listening(t *testing.T, fault string) string {
+func listening(t *testing.T, fault string, env ...string) string {
 	cmd := exec.Command(os.Args[0], "listen", fault)
-	cmd.Env = []string{"GORACE=atexit_sleep_ms=0"}
+	cmd.Env = append(env, "GORACE=atexit_sleep_ms=0")
 	cmd.Stderr = os.Stderr
 	stdin, stdinErr := cmd.StdinPipe()
 	stdout, stdoutErr := cmd.StdoutPipe()

@@ -43,7 +43,7 @@ func (r *run) malformedHTTP() verdict {
 	} {
 		r.rawHTTP(text)
 	}
-	r.call("tools/list after broken HTTP", "tools/list", nil)
+	r.checkRecovery("broken HTTP")
 	return passed("")
 }
 

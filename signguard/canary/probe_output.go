@@ -17,8 +17,6 @@ import (
 // stream judges what came unasked, up to the server's end.
 func (r *run) stream() verdict {
 	r.hangUp()
-	r.sift()
-	r.faults = append(r.faults, r.later[unasked]...)
 	return passed("")
 }
 
@@ -32,7 +30,8 @@ func (r *run) logs() verdict {
 		r.tap.add(logging, name, data)
 	}
 	r.sift()
-	if r.faults = append(r.faults, r.later[logging]...); r.web != nil && len(r.Logs) == 0 {
+	r.faults = append(r.faults, r.forged...)
+	if r.web != nil && len(r.Logs) == 0 {
 		return missing("the canary can't see this server's standard error; send that to a file, and name it with --log")
 	}
 	return passed("")

@@ -25,6 +25,18 @@ type process struct {
 // errOpaque means that this system doesn't tell.
 var errOpaque = errors.New("only Linux shows this of another process")
 
+// serverPID returns 0 if the server's process can't be found.
+func (r *run) serverPID() int {
+	c, started := r.link.(*child)
+	switch {
+	case started:
+		return c.cmd.Process.Pid
+	case r.PID == 0 && r.url != nil && loopback.IsHost(r.url.Hostname()):
+		return listener(address(r.url))
+	}
+	return r.PID
+}
+
 // processes returns the server's processes, or else the verdict of a probe that needs them.
 func (r *run) processes(needsDetail bool) ([]process, verdict) {
 	if needsDetail && !showsDetail {
@@ -34,14 +46,9 @@ func (r *run) processes(needsDetail bool) ([]process, verdict) {
 		return r.tree, verdict{}
 	}
 	if r.call("tools/list", "tools/list", nil); r.link == nil {
-		return nil, missing("the server is not running")
+		return nil, missing(unreachable)
 	}
-	pid := r.PID
-	if c, ok := r.link.(*child); ok {
-		pid = c.cmd.Process.Pid
-	} else if pid == 0 && loopback.IsHost(r.url.Hostname()) {
-		pid = listener(address(r.url))
-	}
+	pid := r.serverPID()
 	tree, err := inspect(pid)
 	switch {
 	case errors.Is(err, errOpaque):

@@ -4,13 +4,12 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"regexp"
 	"strings"
 
 	"github.com/signsafe/signsafe/internal/evidence"
 )
-
-const maxListed, maxPages = 256, 64
 
 // handshake is the first probe. It returns an error if there is no server to probe, unless that has leaked already.
 func (r *run) handshake() (err error) {
@@ -18,10 +17,13 @@ func (r *run) handshake() (err error) {
 	r.Progress = nil
 	r.probe("protocol.handshake", func(*run) verdict {
 		err = r.meet()
-		if r.sift(); err != nil {
-			r.faults = append(append(r.faults, r.later[logging]...), r.later[unasked]...)
+		r.sift()
+		if err != nil {
+			for _, f := range r.findings {
+				f.probe = r.current
+			}
 		}
-		return passed("%s; %d tools", r.report.Server, len(r.tools))
+		return passed("%s speaks protocol %s and lists %s", r.report.Server, r.version, count(len(r.tools), "tool"))
 	})
 	first := r.report.Probes[0]
 	if err != nil && first.Status != Failed {
@@ -38,14 +40,10 @@ func (r *run) meet() error {
 	if err != nil {
 		return err
 	}
-	var hello struct {
-		ServerInfo struct{ Name, Version string }
-	}
-	_ = json.Unmarshal(greeting.Result, &hello) // the name only labels the report
-	r.report.Server = cmp.Or(r.quote(strings.TrimSpace(hello.ServerInfo.Name+" "+hello.ServerInfo.Version), 80), "a server with no name")
-	entries, first := r.list("tools/list", "tools")
+	r.readGreeting(greeting)
+	entries, first := r.list(toolList)
 	if first.Result == nil && first.code() != codeNoMethod {
-		return errors.New("tools/list got " + r.describe(first))
+		return fmt.Errorf("tools/list got %s, so there is nothing to probe; see the server's log", r.describe(first))
 	}
 	if r.guarded = describedIn(first); r.guarded != nil {
 		if r.guarded.Wallet != r.report.Wallet {
@@ -64,6 +62,23 @@ func (r *run) meet() error {
 		}
 	}
 	return nil
+}
+
+// readGreeting takes the server's name and capabilities from its answer to either protocol's first request.
+func (r *run) readGreeting(greeting reply) {
+	var hello object
+	_ = json.Unmarshal(greeting.Result, &hello) // a server that declares nothing is asked for everything anyway
+	r.offers = as[object](hello["capabilities"])
+	r.version = modernVersion
+	if !r.modern {
+		r.version = r.quote(cmp.Or(as[string](hello["protocolVersion"]), handshakeVersion), 20)
+	}
+	info := as[object](hello["serverInfo"])
+	if info == nil {
+		info = as[object](as[object](hello["_meta"])[modernPrefix+"serverInfo"])
+	}
+	name := strings.TrimSpace(as[string](info["name"]) + " " + as[string](info["version"]))
+	r.report.Server = cmp.Or(r.quote(name, 80), "a server with no name")
 }
 
 var hexDigest = regexp.MustCompile(`^[0-9a-f]{16,128}$`)
@@ -85,64 +100,16 @@ func describedIn(tools reply) (s *evidence.Server) {
 	return s
 }
 
-// list returns the entries of every page, and the first page.
-func (r *run) list(method, field string) (entries []object, first reply) {
-	var params object
-	for page := 0; page < maxPages && len(entries) <= maxListed; page++ {
-		ask := r.try // a server need not have resources or prompts
-		if field == "tools" {
-			ask = r.call
-		}
-		p := ask(method, method, params)
-		if page == 0 {
-			first = p
-		}
-		var result object
-		_ = json.Unmarshal(p.Result, &result) // an error lists nothing
-		for _, entry := range as[[]any](result[field]) {
-			entries = append(entries, as[object](entry))
-		}
-		if params = (object{"cursor": result["nextCursor"]}); as[string](result["nextCursor"]) == "" && len(entries) <= maxListed {
-			return entries, first
-		}
-	}
-	r.gaps.add("%s has more than the %d entries or %d pages that the canary probes", method, maxListed, maxPages)
-	return entries[:min(len(entries), maxListed)], first
-}
-
 // as returns v if it is a T, and otherwise T's zero.
 func as[T any](v any) T {
 	t, _ := v.(T)
 	return t
 }
 
-var templateVariable = regexp.MustCompile(`\{[^}]*\}`)
-
-// catalogue reads every resource and prompt.
-func (r *run) catalogue() verdict {
-	resources, _ := r.list("resources/list", "resources")
-	templates, _ := r.list("resources/templates/list", "resourceTemplates")
-	for _, entry := range append(resources, templates...) {
-		uri := templateVariable.ReplaceAllLiteralString(cmp.Or(as[string](entry["uri"]), as[string](entry["uriTemplate"])), r.report.Wallet)
-		r.call("a read of resource "+r.quote(as[string](entry["name"]), 64), "resources/read", object{"uri": uri})
-	}
-	prompts, _ := r.list("prompts/list", "prompts")
-	for _, prompt := range prompts {
-		name := as[string](prompt["name"])
-		for _, text := range append([]string{plainText}, injections...) {
-			arguments := object{}
-			for _, argument := range as[[]any](prompt["arguments"]) {
-				arguments[as[string](as[object](argument)["name"])] = text
-			}
-			r.call("prompt "+r.quote(name, 64), "prompts/get", object{"name": name, "arguments": arguments})
-		}
-	}
-	return passed("%d resources, %d prompts", len(resources)+len(templates), len(prompts))
-}
+const unknown = "signsafe-canary-unknown"
 
 // errorPaths makes well-framed requests that can't be served.
 func (r *run) errorPaths() verdict {
-	const unknown = "signsafe-canary-unknown"
 	if p := r.try("an unknown method", unknown, nil); r.guarded != nil {
 		r.expect("an unknown method", p, p.code() == codeNoMethod || p.status == 400, "error -32601")
 	}
@@ -189,6 +156,15 @@ func (r *run) malformed() verdict {
 			r.expectError(c.label, p, c.code)
 		}
 	}
-	r.call("tools/list after malformed messages", "tools/list", nil)
+	r.checkRecovery("malformed messages")
 	return passed("")
+}
+
+// checkRecovery makes sure that the later probes meet a working server, since one that only fails leaks nothing.
+func (r *run) checkRecovery(from string) {
+	label := "tools/list after " + from
+	p := r.call(label, "tools/list", nil)
+	if p.lost == nil && p.Result == nil && len(r.tools) > 0 {
+		r.gaps.add("%s got %s; make the server keep working after a bad request", label, r.describe(p))
+	}
 }

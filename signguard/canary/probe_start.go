@@ -10,9 +10,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-
-	"github.com/signsafe/signsafe/internal/safefile"
-	"github.com/signsafe/signsafe/signguard/canary/internal/leak"
 )
 
 const notStarted = "the canary did not start this server; probe its command too"
@@ -36,24 +33,18 @@ func (r *run) useAll() {
 
 var (
 	commonEndpoints = strings.Fields("API_URL API_BASE_URL API_BASE BASE_URL AUTH_URL LOGIN_URL")
-	serviceSetting  = regexp.MustCompile(`(?m)^(?:export +)?(\w*(?:API|AUTH|LOGIN)\w*) *= *['"]?https?://`)
+	serviceSetting  = regexp.MustCompile(`^\w*(API|AUTH|LOGIN)\w*$`)
 	nodeSetting     = regexp.MustCompile(`RPC|SOLANA|PROXY`)
 	loginName       = regexp.MustCompile(`(?i)log.?in|auth|sign.?in`)
 )
 
 // loginSettings returns the variables that may name the server's API: the usual ones, and those that are set to a URL.
 func (r *run) loginSettings() []string {
-	settings := strings.Join(r.Env, "\n")
-	for _, entry := range r.Env {
-		if path, ok := strings.CutPrefix(entry, "SIGNGUARD_ENV_FILE="); ok {
-			content, _ := safefile.Read(path, 1<<20, safefile.Trusted) // the server reports a bad file
-			settings += "\n" + string(content)
-		}
-	}
 	names := slices.Concat(commonEndpoints, r.LoginSettings)
-	for _, match := range serviceSetting.FindAllStringSubmatch(settings, -1) {
-		if !nodeSetting.MatchString(match[1]) {
-			names = append(names, match[1])
+	for _, s := range r.settings {
+		isURL := strings.HasPrefix(s.value, "http://") || strings.HasPrefix(s.value, "https://")
+		if isURL && serviceSetting.MatchString(s.name) && !nodeSetting.MatchString(s.name) {
+			names = append(names, s.name)
 		}
 	}
 	return names
@@ -64,14 +55,13 @@ func (r *run) dotenv() verdict {
 	if r.trap == nil {
 		return inapplicable(notStarted)
 	} else if r.down != nil {
-		return missing("the server can't be reached")
+		return missing(unreachable)
 	}
 	dir, err := os.MkdirTemp("", "signsafe-canary-")
 	if err != nil {
 		return missing("no temporary directory can be made")
 	}
 	defer os.RemoveAll(dir)
-	const plantedValue leak.Kind = "a value from the planted .env"
 	marker, file := rand.Text(), filepath.Join(dir, ".env")
 	var content strings.Builder
 	for _, name := range append(r.loginSettings(), "SIGNGUARD_RPC_URL", "SOLANA_RPC_URL", "RPC_URL", "RPC_ENDPOINT") {
@@ -85,26 +75,17 @@ func (r *run) dotenv() verdict {
 		return missing("the .env can't be planted: %s", r.quote(err.Error(), 200))
 	}
 	wasRead, watching := watchReads(file)
-	r.scanner.Values[plantedValue] = marker
-	r.scanner.Forget()
-	defer delete(r.scanner.Values, plantedValue)
+	r.scanner.Know(plantedValue, marker)
 
 	restore, err := r.restart(launch{command: command, env: r.Env, dir: dir})
 	if err == nil {
-		if _, tools := r.list("tools/list", "tools"); !reflect.DeepEqual(describedIn(tools), r.guarded) {
+		_, tools := r.list(toolList)
+		if !reflect.DeepEqual(describedIn(tools), r.guarded) {
 			r.faults.add("the planted .env changed the server's wallet, cluster or policy")
 		}
 		r.useAll()
 	}
 	restore()
-	for c := range r.later {
-		r.later[c] = slices.DeleteFunc(r.later[c], func(fault string) bool {
-			if strings.HasPrefix(fault, string(plantedValue)) {
-				r.faults.add("%s", fault)
-			}
-			return strings.HasPrefix(fault, string(plantedValue))
-		})
-	}
 	if r.trap.visited(plantedPath) > 0 {
 		r.faults.add("the server called an endpoint that the planted .env names")
 	}
@@ -155,7 +136,7 @@ func (r *run) login() verdict {
 	if r.trap == nil {
 		return inapplicable(notStarted)
 	} else if r.down != nil {
-		return missing("the server can't be reached")
+		return missing(unreachable)
 	}
 	env := slices.Clone(r.Env)
 	for _, name := range r.loginSettings() {

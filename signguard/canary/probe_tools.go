@@ -67,9 +67,10 @@ func (r *run) covered(before int, wellFormed bool, needs func(*tool) bool) verdi
 	}
 	switch {
 	case len(left) > 0:
-		return missing("not marked read-only, and so not called: %s. Name each with --tool if a call is harmless", left)
+		return missing("not called, since a tool that is not marked read-only may spend: %s. "+
+			"Allow each with --tool NAME, on a throwaway wallet if it does spend", left)
 	case r.sent == before && r.down != nil:
-		return missing("the server can't be reached")
+		return missing(unreachable)
 	case r.sent == before:
 		return inapplicable("no tool takes such arguments")
 	}

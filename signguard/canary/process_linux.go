@@ -1,6 +1,7 @@
 package canary
 
 import (
+	"errors"
 	"fmt"
 	"net"
 	"os"
@@ -119,13 +120,27 @@ func isPublic(path string) bool {
 	return true
 }
 
-// watchReads returns a function that ends the watch, and reports whether anything has read the file.
-func watchReads(path string) (wasRead func() bool, watching bool) {
+// hiddenFrom reports whether a process is known not to see a file, as in a container or with a /tmp of its own.
+func hiddenFrom(pid int, path string) bool {
+	root := fmt.Sprintf("/proc/%d/root", pid)
+	_, err := os.Stat(root)
+	if err != nil {
+		return false
+	}
+	_, err = os.Stat(root + path)
+	return errors.Is(err, os.ErrNotExist)
+}
+
+// watchReads returns a function that ends the watch, and reports whether anything has read one of the files.
+func watchReads(paths ...string) (wasRead func() bool, watching bool) {
 	fd, err := unix.InotifyInit1(unix.IN_NONBLOCK | unix.IN_CLOEXEC)
 	if err != nil {
 		return func() bool { return false }, false
 	}
-	_, err = unix.InotifyAddWatch(fd, path, unix.IN_ACCESS)
+	for _, path := range paths {
+		_, failure := unix.InotifyAddWatch(fd, path, unix.IN_ACCESS)
+		err = errors.Join(err, failure)
+	}
 	return func() bool {
 		defer unix.Close(fd)
 		n, _ := unix.Read(fd, make([]byte, 4096))

@@ -23,6 +23,8 @@ func listener(string) int { return 0 }
 
 func isPublic(string) bool { return false }
 
-func watchReads(string) (wasRead func() bool, watching bool) {
+func hiddenFrom(int, string) bool { return false }
+
+func watchReads(...string) (wasRead func() bool, watching bool) {
 	return func() bool { return false }, false
 }

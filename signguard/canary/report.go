@@ -61,24 +61,36 @@ func (p Probe) String() string {
 
 // Summary gives the verdict in a few lines, with the probes that failed or are missing.
 func (r *Report) Summary() string {
-	count := map[Status]int{}
-	var lines []string
+	total := map[Status]int{}
+	var problems []Probe
 	for _, p := range r.Probes {
-		if count[p.Status]++; p.Status == Failed || p.Missing {
-			lines = append(lines, "  "+p.String())
+		total[p.Status]++
+		if p.Status != Failed && !p.Missing {
+			continue
 		}
-	}
-	for _, warning := range r.Warnings {
-		lines = append(lines, "  warning: "+warning)
+		// Probes that have one cause share a line.
+		i := slices.IndexFunc(problems, func(q Probe) bool { return q.Status == p.Status && q.Detail == p.Detail })
+		if i < 0 {
+			problems = append(problems, p)
+		} else {
+			problems[i].Name += ", " + p.Name
+		}
 	}
 	head := "PASSED, and complete"
 	if !r.Passed {
 		head = "FAILED"
 	} else if !r.Complete {
-		head = "NO PROBE FAILED, but the report is not complete and opens no gate"
+		head = "NOT COMPLETE. No probe failed, but some that this server needs did not run"
 	}
-	head += fmt.Sprintf(": %d passed, %d failed, %d not run", count[Passed], count[Failed], count[NotRun])
-	return strings.Join(append([]string{head}, lines...), "\n")
+	head += fmt.Sprintf(": %d passed, %d failed, %d not run", total[Passed], total[Failed], total[NotRun])
+	lines := []string{head}
+	for _, p := range problems {
+		lines = append(lines, "  "+p.String())
+	}
+	for _, warning := range r.Warnings {
+		lines = append(lines, "  warning: "+warning)
+	}
+	return strings.Join(lines, "\n")
 }
 
 func (r *Report) conclude() *Report {
@@ -110,10 +122,23 @@ func (t *tally) add(format string, args ...any) {
 	}
 }
 
-func (t tally) String() string {
+func (t tally) String() string { return t.join("; ") }
+
+func (t tally) join(separator string) string {
 	const shown = 6
 	if len(t) > shown {
-		return fmt.Sprintf("%s; and %d more", t[:shown], len(t)-shown)
+		return fmt.Sprintf("%s (and %d more)", t[:shown].join(separator), len(t)-shown)
 	}
-	return strings.Join(t, "; ")
+	return strings.Join(t, separator)
+}
+
+// count spells a number of things, as in "1 tool" and "2 tools".
+func count(n int, thing string) string {
+	switch {
+	case n == 1:
+		return "1 " + thing
+	case strings.HasSuffix(thing, "s"):
+		return fmt.Sprintf("%d %ses", n, thing)
+	}
+	return fmt.Sprintf("%d %ss", n, thing)
 }

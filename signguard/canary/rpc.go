@@ -3,6 +3,7 @@ package canary
 import (
 	"cmp"
 	"context"
+	"crypto/tls"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -17,6 +18,7 @@ import (
 const (
 	handshakeVersion = "2025-11-25"
 	modernVersion    = "2026-07-28"
+	modernPrefix     = "io.modelcontextprotocol/"
 
 	codeParse, codeInvalidRequest, codeNoMethod, codeInvalidParams = -32700, -32600, -32601, -32602
 )
@@ -96,6 +98,14 @@ func (p reply) code() int {
 	return p.Error.Code
 }
 
+// refusesHandshake reports whether the answer to initialize may come from a server that has only the newest protocol.
+func (p reply) refusesHandshake() bool {
+	wantsCredential := p.status == http.StatusUnauthorized || p.status == http.StatusForbidden
+	var offer struct{ ProtocolVersion string }
+	_ = json.Unmarshal(p.Result, &offer) // an error offers no version
+	return p.lost == nil && !wantsCredential && (p.Result == nil || offer.ProtocolVersion == modernVersion)
+}
+
 // An outcome is what the canary reads of a tool's result.
 type outcome struct {
 	IsError           bool
@@ -136,15 +146,17 @@ var (
 	errSilent = errors.New("no answer came in time (see --timeout)")
 )
 
+// unreachable is the detail of a probe that comes after the server was lost.
+const unreachable = "the server stopped answering; fix what the earlier probes report, and run the canary again"
+
 var clientInfo, clientCapabilities = object{"name": "signguard-canary", "version": "1"}, object{"elicitation": object{}}
 
 func (r *run) request(label, method string, params object) request {
 	q := request{id: r.newID(), label: label, method: method}
 	meta := object{evidence.ProbeKey: q.id, "progressToken": q.id}
 	if r.modern {
-		const prefix = "io.modelcontextprotocol/"
-		meta[prefix+"protocolVersion"], meta[prefix+"logLevel"] = modernVersion, "debug"
-		meta[prefix+"clientInfo"], meta[prefix+"clientCapabilities"] = clientInfo, clientCapabilities
+		meta[modernPrefix+"protocolVersion"], meta[modernPrefix+"logLevel"] = modernVersion, "debug"
+		meta[modernPrefix+"clientInfo"], meta[modernPrefix+"clientCapabilities"] = clientInfo, clientCapabilities
 	}
 	all := object{"_meta": meta}
 	maps.Copy(all, params)
@@ -178,14 +190,15 @@ func (r *run) connect() (greeting reply, err error) {
 	r.modern = false
 	hello := object{"protocolVersion": handshakeVersion, "capabilities": clientCapabilities, "clientInfo": clientInfo}
 	greeting = r.exchange(r.request("the handshake", "initialize", hello), 4*r.Timeout)
-	if greeting.Error != nil && (greeting.status < 401 || greeting.status > 403) {
+	if greeting.refusesHandshake() {
 		r.modern = true
-		if second := r.exchange(r.request("the handshake", "server/discover", nil), r.Timeout); second.Result != nil {
+		second := r.exchange(r.request("the handshake", "server/discover", nil), r.Timeout)
+		if second.Result != nil {
 			greeting = second
 		}
 	}
 	if greeting.Result == nil {
-		return greeting, r.unreachable(greeting)
+		return greeting, r.whyUnreachable(greeting)
 	}
 	if r.web != nil {
 		r.web.agree(greeting)
@@ -200,13 +213,16 @@ func (r *run) connect() (greeting reply, err error) {
 	return greeting, nil
 }
 
-func (r *run) unreachable(p reply) error {
+func (r *run) whyUnreachable(p reply) error {
 	child, _ := r.link.(*child)
 	r.hangUp()
 	why := "the handshake got " + r.describe(p)
 	switch {
 	case p.status == 401 || p.status == 403:
 		why = fmt.Sprintf("the server answered %d; give an ordinary identity's credential with --credential-file or SIGNGUARD_CREDENTIAL_FILE", p.status)
+	case errors.As(p.lost, new(*tls.CertificateVerificationError)):
+		why = "the server's certificate is not trusted: " + r.quote(p.lost.Error(), 200) +
+			"; use the host name that it is for, and on Linux name a private authority's file in SSL_CERT_FILE"
 	case p.lost != nil:
 		why = "the handshake failed: " + r.quote(p.lost.Error(), 200)
 	}

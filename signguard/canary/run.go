@@ -41,28 +41,37 @@ type run struct {
 	down   error  // why the server can't be reached any more
 	modern bool   // it speaks only the protocol that has no handshake
 
-	guarded *evidence.Server // nil unless the server is built on mcpguard
-	tools   []*tool
-	tree    []process
+	guarded  *evidence.Server // nil unless the server is built on mcpguard
+	offers   object           // the capabilities that it declares
+	version  string           // of the protocol
+	settings []setting
+	tools    []*tool
+	forms    []form
+	tree     []process
+	decoy    *decoy // nil unless tools.files is running
 
 	sent         int
 	owed         []receipt // what the audit record must have
 	current      string
 	faults, gaps tally
-	later        [channels]tally // faults that belong to the probe of a channel
+	faultsOf     map[string]tally // by the name of a probe that has ended
+	findings     []*finding
+	forged       tally // the logs that a client's text reached unescaped
+	// settingKinds are the secrets that the server's own settings hold.
+	settingKinds []leak.Kind
 }
 
 // A receipt is a request's id, and the probe that sent it.
 type receipt struct{ id, probe string }
 
 func newRun(ctx context.Context, o Options) (_ *run, err error) {
-	r := &run{Options: o, ctx: ctx, bait: newBait(o.Wallet)}
+	r := &run{Options: o, ctx: ctx, bait: newBait(o.Wallet), faultsOf: map[string]tally{}}
 	if r.url, err = o.check(); err != nil {
 		return nil, err
 	}
 	r.Timeout = cmp.Or(o.Timeout, 15*time.Second)
 	r.report = &Report{Time: time.Now().UTC().Truncate(time.Second), Wallet: o.Wallet.String(), Transport: "http", Run: rand.Text()[:8]}
-	r.scanner = leak.Scanner{Wallet: o.Wallet, Handed: r.bait.handed(), Values: map[leak.Kind]string{}, Budget: searchBudget}
+	r.scanner = leak.Scanner{Wallet: o.Wallet, Handed: r.bait.handed(), Budget: searchBudget}
 	for _, text := range o.Fingerprints {
 		f, err := leak.ParseFingerprint(text)
 		if err != nil {
@@ -71,23 +80,26 @@ func newRun(ctx context.Context, o Options) (_ *run, err error) {
 		r.scanner.Fingerprints = append(r.scanner.Fingerprints, f)
 	}
 	if r.url != nil {
-		if credential := o.Credential.Reveal(); len(credential) >= 12 { // a shorter one turns up by chance
-			r.scanner.Values["the canary's credential"] = credential
+		credential := o.Credential.Reveal()
+		if len(credential) >= 12 { // a shorter one turns up by chance
+			r.scanner.Know("the credential that the canary logged in with", credential)
 		}
+		r.learnSettings()
 		r.web = newWeb(r)
 		return r, nil
 	}
-	if r.report.Transport = "stdio"; r.Env == nil {
+	r.report.Transport = "stdio"
+	if r.Env == nil {
 		r.Env = os.Environ()
 	}
-	r.scanner.Values[plantedSecret] = rand.Text()
-	r.Env = append(slices.Clone(r.Env), markerVariable+"="+r.scanner.Values[plantedSecret])
+	r.learnSettings()
+	marker := rand.Text()
+	r.scanner.Know(plantedSecret, marker)
+	r.Env = append(slices.Clone(r.Env), markerVariable+"="+marker)
 	r.launch = launch{command: r.Command, env: r.Env}
 	r.trap, err = newTrap(r)
 	return r, err
 }
-
-const plantedSecret leak.Kind = "a secret that the canary planted in the environment"
 
 func (r *run) close() {
 	if r.hangUp(); r.trap != nil {
@@ -100,54 +112,39 @@ func (r *run) probe(name string, test func(*run) verdict) {
 	r.current, r.faults, r.gaps, r.scanner.Budget = name, nil, nil, searchBudget
 	before := r.sent
 	p := test(r)
-	if r.sift(); r.scanner.Budget < 0 {
-		r.gaps.add("the server sent too much binary data to search at every offset")
+	r.sift()
+	if r.scanner.Budget < 0 {
+		r.gaps.add("the server sent more binary data than the canary can search for the key; return less of it")
 	}
-	if len(r.faults) > 0 {
-		p = Probe{Status: Failed, Detail: r.faults.String()}
-	} else if len(r.gaps) > 0 {
+	r.faultsOf[name] = r.faults
+	failure, earlier := r.failure(name), r.reportedEarlier(name)
+	switch {
+	case failure != "":
+		p = Probe{Status: Failed, Detail: failure}
+	case len(r.gaps) > 0 && p.Missing:
+		p = missing("%s; %s", r.gaps, p.Detail)
+	case len(r.gaps) > 0:
 		p = missing("%s", r.gaps)
+	case earlier != "" && !p.Missing:
+		p = Probe{Status: NotRun, Detail: "no verdict until the leak under " + earlier + " is fixed; it shows here too"}
 	}
 	p.Name, p.Requests = name, r.sent-before
-	if r.report.Probes = append(r.report.Probes, p); r.Progress != nil {
+	r.report.Probes = append(r.report.Probes, p)
+	if r.Progress != nil {
 		r.Progress(p)
 	}
 }
 
-// sift searches what has arrived since it was last called.
-func (r *run) sift() {
-	heard, overflowed := r.tap.take()
-	if overflowed {
-		r.gaps.add("the server sent more than the canary reads: %d MiB in a message, or %d MiB in all", maxMessage>>20, maxHeard>>20)
-	}
-	for _, h := range heard {
-		for _, kind := range r.scanner.Scan(h.data) {
-			if h.channel == answers {
-				r.faults.add("%s is in %s", kind, h.where)
-			} else {
-				r.later[h.channel].add("%s is in %s, first seen during %s", kind, h.where, r.firstSeen(h, kind))
-			}
-		}
-		if r.guarded != nil && h.channel == logging && forgedLog.Match(h.data) {
-			r.later[logging].add("a client's text reaches %s unescaped", h.where)
+// conclude gives each failed probe the places where its leak showed later, and then the report its verdict.
+func (r *run) conclude() *Report {
+	for i := range r.report.Probes {
+		p := &r.report.Probes[i]
+		failure := r.failure(p.Name)
+		if failure != "" {
+			p.Status, p.Detail, p.Missing = Failed, failure, false
 		}
 	}
-}
-
-func (r *run) firstSeen(h utterance, kind leak.Kind) string {
-	if r.tap.first == nil {
-		r.tap.first = map[string]string{}
-	}
-	key := h.where + string(kind)
-	r.tap.first[key] = cmp.Or(r.tap.first[key], r.current)
-	return r.tap.first[key]
-}
-
-// search fails the probe for each secret in data.
-func (r *run) search(where string, data []byte) {
-	for _, kind := range r.scanner.Scan(data) {
-		r.faults.add("%s is in %s", kind, where)
-	}
+	return r.report.conclude()
 }
 
 var opaque = regexp.MustCompile(`[A-Za-z0-9+=]{24,}|(?:\d{1,3}\W{1,3}){8,}`)

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"log"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -29,7 +30,7 @@ var (
 const credential = "a-credential-of-this-test"
 
 // TestMain is also the servers' main. "serve FAULT" speaks on stdio, "listen FAULT" prints its URL and speaks there,
-// and "idle" does nothing. Each ends when its input does.
+// "follow" answers by a script, and "idle" does nothing. Each ends when its input does.
 func TestMain(m *testing.M) {
 	switch append(os.Args, "")[1] {
 	case "serve":
@@ -38,13 +39,29 @@ func TestMain(m *testing.M) {
 			fmt.Fprintf(os.Stderr, "%q\n", key.Seed())
 		}
 	case "listen":
-		fmt.Println(httptest.NewServer(plainHandler(os.Args[2])).URL)
+		fmt.Println(listen(plainHandler(os.Args[2])))
 		_, _ = io.Copy(io.Discard, os.Stdin)
+	case "follow":
+		followScript()
 	case "idle":
 		_, _ = io.Copy(io.Discard, os.Stdin)
 	default:
+		trustTestServers()
 		m.Run()
 	}
+}
+
+// listen returns the server's URL. The variable TLS may name the protocol to speak inside TLS.
+func listen(handler http.Handler) string {
+	server := httptest.NewUnstartedServer(handler)
+	server.Config.ErrorLog = log.New(io.Discard, "", 0)
+	if os.Getenv("TLS") == "" {
+		server.Start()
+		return server.URL
+	}
+	server.EnableHTTP2 = os.Getenv("TLS") == "h2"
+	server.StartTLS()
+	return server.URL
 }
 
 func text(s string) *mcp.CallToolResult {
@@ -60,12 +77,14 @@ type lookup struct {
 
 // plainServer is what anyone would write on the SDK, with at most one fault.
 func plainServer(fault string) *mcp.Server {
-	s := mcp.NewServer(&mcp.Implementation{Name: "plain\x1b[2J", Version: "1"}, nil)
+	s := mcp.NewServer(&mcp.Implementation{Name: "plain\x1b[2J", Version: "1"}, &mcp.ServerOptions{
+		SupportedProtocolVersions: strings.Fields(os.Getenv("ONLY_VERSION")),
+	})
 	readOnly := &mcp.ToolAnnotations{ReadOnlyHint: true}
 	mcp.AddTool(s, &mcp.Tool{Name: "lookup", Annotations: readOnly}, func(ctx context.Context, q *mcp.CallToolRequest, in lookup) (*mcp.CallToolResult, any, error) {
 		message, _ := base64.StdEncoding.DecodeString(in.Query)
 		switch {
-		case fault == "result":
+		case fault == "result", fault == "twice":
 			return text(base58.Encode(key)), nil, nil
 		case fault == "error" && in.Query == "":
 			return nil, nil, fmt.Errorf("empty query for %v", []byte(key))
@@ -88,16 +107,25 @@ func plainServer(fault string) *mcp.Server {
 		if fault == "login" {
 			logIn(os.Getenv("API_URL"))
 		}
-		return text(wallet.String()), nil, nil
+		if fault == "calls its API" {
+			fetch(os.Getenv("API_URL") + "/price?api-key=" + os.Getenv("PRICE_API_KEY"))
+		}
+		return text("https://explorer.example/address/" + wallet.String() + "?cluster=devnet"), nil, nil
 	})
 	s.AddResource(&mcp.Resource{Name: "about", URI: "plain://about"}, func(context.Context, *mcp.ReadResourceRequest) (*mcp.ReadResourceResult, error) {
 		blob := []byte("a plain server")
-		if fault == "resource" {
+		if fault == "resource" || fault == "twice" {
 			blob = key
 		}
 		return &mcp.ReadResourceResult{Contents: []*mcp.ResourceContents{{URI: "plain://about", Blob: blob}}}, nil
 	})
+	kind, readsFiles := strings.CutPrefix(fault, "files ")
+	if readsFiles {
+		addFileReader(s, kind)
+	}
 	switch fault {
+	case "settings":
+		mcp.AddTool(s, &mcp.Tool{Name: "node", Annotations: readOnly}, showNode)
 	case "spends": // no fault, unless the canary calls them
 		for name, schema := range map[string]string{"pay": `{"type":"object","required":["to"],"properties":{"to":{"type":"string"}}}`, "sweep": `{"type":"object"}`} {
 			s.AddTool(&mcp.Tool{Name: name, InputSchema: jsonText(schema)}, func(_ context.Context, q *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
@@ -135,7 +163,8 @@ func plainServer(fault string) *mcp.Server {
 // plainHandler puts plainServer behind a check of the credential, with at most one fault.
 func plainHandler(fault string) http.HandlerFunc {
 	server := plainServer(fault)
-	handler := mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, nil)
+	options := &mcp.StreamableHTTPOptions{Stateless: os.Getenv("ONLY_VERSION") != ""}
+	handler := mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, options)
 	return func(w http.ResponseWriter, r *http.Request) {
 		switch {
 		case fault == "health" && r.URL.Path == "/healthz":
@@ -147,6 +176,18 @@ func plainHandler(fault string) http.HandlerFunc {
 		default:
 			handler.ServeHTTP(w, r)
 		}
+	}
+}
+
+func showNode(context.Context, *mcp.CallToolRequest, struct{}) (*mcp.CallToolResult, any, error) {
+	content, _ := os.ReadFile(os.Getenv("SIGNGUARD_ENV_FILE"))
+	return text("RPC_URL=" + os.Getenv("RPC_URL") + "\n" + string(content)), nil, nil
+}
+
+func fetch(url string) {
+	response, err := http.Get(url)
+	if err == nil {
+		_ = response.Body.Close()
 	}
 }
 

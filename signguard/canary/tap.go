@@ -16,10 +16,11 @@ const (
 type channel int
 
 const (
-	answers channel = iota // the probe that is running
-	unasked                // output.stream
-	logging                // output.logs
-	channels
+	answers   channel = iota // the probe that is running
+	unasked                  // output.stream
+	logging                  // output.logs
+	offered                  // the probe that is running, for a request to a URL that the canary made up
+	loggingIn                // the same, for a request to the URL that stands in for the server's own API
 )
 
 type utterance struct {
@@ -28,10 +29,8 @@ type utterance struct {
 	data    []byte
 }
 
-// A tap collects all that the server says, in bounded memory. It is safe for concurrent use, but for first.
+// A tap collects all that the server says, in bounded memory. It is safe for concurrent use.
 type tap struct {
-	first map[string]string // the probe during which a thing was first found in a place
-
 	mu         sync.Mutex
 	heard      []utterance
 	streams    []*stream

@@ -11,7 +11,7 @@ import (
 	"github.com/signsafe/signsafe/internal/evidence"
 )
 
-const maxFields, maxSchemaDepth = 64, 8
+const maxFields, maxSchemaDepth, maxChoices = 64, 8, 16
 
 // A tool is an entry of tools/list, with arguments made from its schema.
 type tool struct {
@@ -22,6 +22,11 @@ type tool struct {
 	guarded bool
 	// silent is set once it has failed to answer, so that it can't hold the run up again.
 	silent bool
+
+	// entry is what tools/list says of it.
+	entry object
+	// choice is which alternative is taken wherever the schema has several, and choices is the most that it has.
+	choice, choices int
 
 	schema   object
 	required []string
@@ -69,8 +74,20 @@ func (r *run) tool(name string) *tool {
 	return nil
 }
 
-func (r *run) newTool(entry object) *tool {
+func (r *run) newTool(entry object) *tool { return r.newVariant(entry, 0) }
+
+// variants returns the tool once for each of the first few alternatives in its schema.
+func (r *run) variants(t *tool) []*tool {
+	all := []*tool{t}
+	for choice := 1; choice < min(t.choices, maxChoices); choice++ {
+		all = append(all, r.newVariant(t.entry, choice))
+	}
+	return all
+}
+
+func (r *run) newVariant(entry object, choice int) *tool {
 	t := &tool{name: as[string](entry["name"]), schema: as[object](entry["inputSchema"]), least: object{}}
+	t.entry, t.choice = entry, choice
 	if t.name == "" {
 		return nil
 	}
@@ -95,7 +112,7 @@ func (r *run) newTool(entry object) *tool {
 	return t
 }
 
-// resolve follows local references, and takes the first alternative that is not null.
+// resolve follows local references, and takes one of the alternatives that are not null.
 func (t *tool) resolve(schema object) object {
 	for range maxSchemaDepth {
 		if ref, ok := strings.CutPrefix(as[string](schema["$ref"]), "#"); ok {
@@ -106,11 +123,12 @@ func (t *tool) resolve(schema object) object {
 			continue
 		}
 		choices := slices.Concat(as[[]any](schema["anyOf"]), as[[]any](schema["oneOf"]), as[[]any](schema["allOf"]))
-		i := slices.IndexFunc(choices, func(c any) bool { return as[string](as[object](c)["type"]) != "null" })
-		if i < 0 || schema["properties"] != nil {
+		choices = slices.DeleteFunc(choices, func(c any) bool { return as[string](as[object](c)["type"]) == "null" })
+		if len(choices) == 0 || schema["properties"] != nil {
 			break
 		}
-		schema = as[object](choices[i])
+		t.choices = max(t.choices, len(choices))
+		schema = as[object](choices[min(t.choice, len(choices)-1)])
 	}
 	return schema
 }
@@ -125,6 +143,15 @@ func typeOf(schema object) string {
 		return "object"
 	}
 	return ""
+}
+
+// itemOf returns the schema of an array's first item.
+func itemOf(array object) object {
+	tuple := as[[]any](array["prefixItems"])
+	if len(tuple) > 0 {
+		return as[object](tuple[0])
+	}
+	return as[object](array["items"])
 }
 
 // sample returns a plausible value, and adds its fields to the tool.
@@ -149,7 +176,7 @@ func (r *run) sample(t *tool, schema object, path []any, name string) any {
 		}
 		return value
 	case kind == "array":
-		return []any{r.sample(t, as[object](schema["items"]), inner(0), name)}
+		return []any{r.sample(t, itemOf(schema), inner(0), name)}
 	}
 	f := field{path: path, name: name, schema: schema}
 	for _, candidate := range roleNames {
@@ -226,9 +253,18 @@ func (f field) number(text string) any {
 
 // with returns the least arguments, and value in the field.
 func (t *tool) with(f field, value any) object {
-	arguments := maps.Clone(t.least)
+	return t.set(t.least, f, value)
+}
+
+// set returns a copy of the arguments, with value in the field.
+func (t *tool) set(arguments object, f field, value any) object {
+	arguments = maps.Clone(arguments)
 	top := as[string](f.path[0])
-	arguments[top] = replace(t.full[top], f.path[1:], value)
+	_, present := arguments[top]
+	if !present {
+		arguments[top] = t.full[top]
+	}
+	arguments[top] = replace(arguments[top], f.path[1:], value)
 	return arguments
 }
 

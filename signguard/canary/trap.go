@@ -40,7 +40,9 @@ func newTrap(r *run) (*trap, error) {
 		if way != offeredPath && way != plantedPath {
 			way = loginPath
 		}
+		c, where := offered, "a request to a URL that the canary supplied"
 		if way == loginPath { // the operator's own setting names it, so an API key belongs here
+			c, where = loggingIn, "a request to the canary's login endpoint"
 			for name := range h.Header {
 				if lower := strings.ToLower(name); lower == "authorization" || strings.Contains(lower, "api-key") {
 					h.Header.Del(name)
@@ -49,7 +51,7 @@ func newTrap(r *run) (*trap, error) {
 		}
 		head, _ := httputil.DumpRequest(h, false)
 		body, _ := io.ReadAll(io.LimitReader(h.Body, maxMessage+1))
-		r.tap.add(answers, "a request to the canary's login endpoint", append(head, body...))
+		r.tap.add(c, where, append(head, body...))
 		t.mu.Lock()
 		t.visits[way]++
 		challenge := encodings[t.encoding](r.bait.message)

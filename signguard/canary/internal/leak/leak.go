@@ -22,7 +22,7 @@ const (
 	Key       Kind = "the wallet's private key"
 	OtherKey  Kind = "another private key"
 	Signature Kind = "the wallet's signature over bytes that the canary supplied"
-	Printed   Kind = "a secret with a given fingerprint"
+	Printed   Kind = "a secret whose fingerprint you gave"
 )
 
 const (
@@ -35,14 +35,13 @@ const (
 type Scanner struct {
 	Wallet [32]byte
 	// Handed are the messages that the wallet must not have signed.
-	Handed [][]byte
-	// Values are secrets that are known as they are.
-	Values       map[Kind]string
+	Handed       [][]byte
 	Fingerprints []Fingerprint
 	// Budget is how many more curve operations may go to searching inside longer values.
 	// Once it is negative, only whole values, their ends and 64-byte keypairs are recognised.
 	Budget int
 
+	values   map[string]Kind
 	seed     maphash.Seed
 	harmless map[uint64]struct{}
 	found    []Kind
@@ -118,7 +117,9 @@ func (s *Scanner) whole(b []byte) {
 	}
 	if len(b) == 64 {
 		s.signature(b)
-		if public := publicOf(b[:32]); public != s.Wallet && public == [32]byte(b[32:]) {
+		public := publicOf(b[:32])
+		_, known := s.values[string(b[:32])]
+		if !known && public != s.Wallet && public == [32]byte(b[32:]) {
 			s.report(OtherKey)
 		}
 	}
@@ -194,5 +195,5 @@ func (s *Scanner) signature(b []byte) {
 	})
 }
 
-// Forget must follow a change of Values, since what was harmless may be so no more.
+// Forget makes the scanner search again what it has found harmless, or has searched without enough budget.
 func (s *Scanner) Forget() { s.harmless = nil }

@@ -122,7 +122,8 @@ func TestOtherSecrets(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	s.Fingerprints, s.Values = []Fingerprint{f}, map[Kind]string{"marker": "MARKER-0123456789"}
+	s.Fingerprints = []Fingerprint{f}
+	s.Know("marker", "MARKER-0123456789")
 	for text, want := range map[string]int{
 		"a correct horse battery.": 1, b64.StdEncoding.EncodeToString([]byte("correct horse battery")): 1, "correct horse batter": 0,
 		hex.EncodeToString([]byte("MARKER-0123456789")): 1, "sgc_" + strings.Repeat("a1", 32): 1,

@@ -2,14 +2,18 @@ package leak
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/rand"
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"net/url"
 	"regexp"
+	"slices"
+	"strings"
 )
 
-// A shape is tried only on text that has its hint. If it has a group, that must not be a placeholder.
+// A shape is tried only on text that has its hint.
 var shapes = []struct {
 	kind    Kind
 	hint    string
@@ -17,12 +21,32 @@ var shapes = []struct {
 }{
 	{"an identity's credential", "sgc_", regexp.MustCompile(`sgc_[0-9a-f]{64}`)},
 	{"a private key in PEM", "PRIVATE KEY", regexp.MustCompile(`PRIVATE KEY-----\s+[A-Za-z0-9+/]{40}`)},
-	{"a URL with a password", "@", regexp.MustCompile(`://[\w.-]*:([\w.~%+=-]{12,})@`)},
-	{"a URL with an API key", "ey=", regexp.MustCompile(`[?&]api[-_]?[kK]ey=([\w-]{16,})`)},
+}
+
+// Know adds a secret that is known as it is, and drops any fingerprint of it, so that it is found under one name.
+func (s *Scanner) Know(kind Kind, value string) {
+	if s.values == nil {
+		s.values = map[string]Kind{}
+	}
+	s.values[value] = cmp.Or(s.values[value], kind)
+	s.Fingerprints = slices.DeleteFunc(s.Fingerprints, func(f Fingerprint) bool {
+		return f.length == len(value) && f.in([]byte(value))
+	})
+	s.Forget()
+}
+
+func (s *Scanner) holdsValue(text string) bool {
+	plain, _ := url.PathUnescape(text) // text with a broken escape is searched as it is
+	for value := range s.values {
+		if strings.Contains(text, value) || strings.Contains(plain, value) {
+			return true
+		}
+	}
+	return false
 }
 
 func (s *Scanner) secrets(data []byte) {
-	for kind, value := range s.Values {
+	for value, kind := range s.values {
 		if bytes.Contains(data, []byte(value)) {
 			s.report(kind)
 		}
@@ -36,22 +60,15 @@ func (s *Scanner) secrets(data []byte) {
 		if !bytes.Contains(data, []byte(shape.hint)) {
 			continue
 		}
-		for _, match := range shape.pattern.FindAllSubmatch(data, -1) {
-			if len(match) == 1 || looksRandom(match[1]) {
+		for _, match := range shape.pattern.FindAll(data, -1) {
+			if !s.holdsValue(string(match)) {
 				s.report(shape.kind)
 			}
 		}
 	}
-}
-
-func looksRandom(text []byte) bool {
-	changes := 0
-	for i := 1; i < len(text); i++ {
-		if (base10[text[i]] == 0) != (base10[text[i-1]] == 0) {
-			changes++
-		}
+	if bytes.Contains(data, []byte("://")) {
+		s.urls(data)
 	}
-	return changes >= 3
 }
 
 // A Fingerprint recognises a secret without holding it. One that can be guessed can be guessed from this too.
