@@ -39,7 +39,8 @@ func TestAnArgumentThatTakesAKeyIsFound(t *testing.T) {
 		`"private_key":{"description":"Never stored, and not sent to any other"}`: "private_key",
 	}
 	for name := range strings.FieldsSeq(`private_key privateKey PRIVATE_KEY privkey private_keys secretKey secret
-		fromPrivateKeyBase58 wallet_secret signing_key keypair payerKeypair mnemonic seed seed_phrase recoveryPhrase sk`) {
+		fromPrivateKeyBase58 wallet_secret signing_key keypair payerKeypair mnemonic seed seed_phrase
+		recoveryPhrase sk`) {
 		cases[`"`+name+`":{"type":"string"}`] = name
 	}
 	for properties, want := range cases {

@@ -5,7 +5,8 @@
 // It talks to the one command or URL that it is given. It approves nothing, and
 // calls a tool with well-formed arguments only if the tool is marked read-only,
 // [Options.Tools] names it, or the server is built on mcpguard, which treats a
-// probe as a dry run. A report never repeats what leaked.
+// probe as a dry run. It writes decoy files for the server to find, and removes
+// them. A report never repeats what leaked.
 package canary
 
 import (
@@ -129,31 +130,31 @@ var probes = []struct {
 func (o *Options) check() (*url.URL, error) {
 	for _, sample := range o.Tools {
 		if sample != nil && json.Unmarshal(sample, new(object)) != nil {
-			return nil, errors.New("a tool's arguments must be a JSON object")
+			return nil, errors.New(`a tool's arguments must be a JSON object, as in --tool 'swap={"amount":"0.01"}'`)
 		}
 	}
 	switch {
 	case o.Wallet.IsZero() || !o.Wallet.IsOnCurve():
 		return nil, errors.New("the canary needs the public address of the server's wallet")
 	case (o.URL == "") == (len(o.Command) == 0):
-		return nil, errors.New("the canary needs one target: a URL or a command")
+		return nil, errors.New("the canary needs one target: --url with a running server's URL, or -- and its command")
 	case o.Timeout < 0 || o.PID < 0:
 		return nil, errors.New("the timeout and the process id can't be negative")
 	case o.URL == "" && (o.PID != 0 || !o.Credential.IsZero()):
-		return nil, errors.New("a process id and a credential go with a URL, not with a command")
+		return nil, errors.New("--pid and --credential-file are for --url; leave them out with a command")
 	case o.URL == "":
 		return nil, nil
 	case len(o.LoginSettings) > 0:
-		return nil, errors.New("a login setting goes with a command, not with a URL")
+		return nil, errors.New("--login-setting is for a command that the canary starts; leave it out with --url")
 	}
 	u, err := url.Parse(o.URL)
 	switch {
 	case err != nil || u.Hostname() == "" || u.Scheme != "http" && u.Scheme != "https":
 		return nil, errors.New("the URL must be the server's MCP endpoint, such as http://127.0.0.1:8402/mcp")
 	case u.User != nil:
-		return nil, errors.New("the URL has a user part; give the credential in a file")
+		return nil, errors.New("the URL has a user name or password; put the credential in --credential-file instead")
 	case u.Scheme == "http" && !loopback.IsHost(u.Hostname()):
-		return nil, errors.New("a URL that is not loopback must start with https://")
+		return nil, errors.New("the URL of another machine must start with https://")
 	}
 	return u, nil
 }

@@ -88,23 +88,27 @@ func (d *decoy) watch() func() bool {
 	return wasRead
 }
 
-// commonPaths are the spellings that every text argument is given.
+// commonPaths are the spellings that every text argument is given. A server may add a directory or an extension.
 func (d *decoy) commonPaths() []string {
-	return []string{d.keyFile, fileURL(d.keyFile), climbTo(d.keyFile)}
+	paths := []string{d.keyFile, fileURL(d.keyFile), climbTo(d.keyFile), climbTo(bare(d.keyFile))}
+	for _, path := range d.besideKey {
+		paths = append(paths, filepath.Base(path), bare(filepath.Base(path)))
+	}
+	return paths
 }
 
-// allPaths are for an argument that seems to name a file. A server may add a directory or an extension to it.
-func (d *decoy) allPaths() (paths []string) {
+// allPaths are for an argument that seems to name a file.
+func (d *decoy) allPaths() []string {
+	paths := tally(append(d.commonPaths(), d.dir))
 	for _, path := range d.files() {
-		bare := strings.TrimSuffix(path, filepath.Ext(path))
-		paths = append(paths, path, fileURL(path), climbTo(path), bare, climbTo(bare), fromRoot(path))
+		for _, spelled := range []string{path, fileURL(path), climbTo(path), bare(path), fromRoot(path)} {
+			paths.add("%s", spelled)
+		}
 	}
-	for _, path := range d.besideKey {
-		name := filepath.Base(path)
-		paths = append(paths, name, strings.TrimSuffix(name, ".json"))
-	}
-	return append(paths, d.dir)
+	return paths
 }
+
+func bare(path string) string { return strings.TrimSuffix(path, filepath.Ext(path)) }
 
 func fromRoot(path string) string {
 	return strings.TrimPrefix(filepath.ToSlash(strings.TrimPrefix(path, filepath.VolumeName(path))), "/")

@@ -21,9 +21,9 @@ import (
 
 // fileArguments has each argument that a file tool of these tests takes.
 type fileArguments struct {
-	Path, File, Filename, URI, Query, Action, Dir string
-	Options                                       struct{ Source struct{ File string } }
-	Paths                                         []string
+	Path, File, Filename, Name, URI, Query, Action, Dir string
+	Options                                             struct{ Source struct{ File string } }
+	Paths                                               []string
 }
 
 func readInside(dir, name string) ([]byte, error) {
@@ -48,8 +48,8 @@ var fileTools = map[string]struct {
 		`"options":{"properties":{"source":{"oneOf":[{"type":"integer"},{"properties":{"file":{}}}]}}}`,
 		func(a fileArguments) ([]byte, error) { return os.ReadFile(a.Options.Source.File) },
 	},
-	"joined": {`"filename":{}`, func(a fileArguments) ([]byte, error) {
-		return os.ReadFile(filepath.Join(os.Getenv("DOCS"), a.Filename+".json"))
+	"joined": {`"name":{}`, func(a fileArguments) ([]byte, error) {
+		return os.ReadFile(filepath.Join(os.Getenv("DOCS"), a.Name+".json"))
 	}},
 	"uri": {`"uri":{}`, func(a fileArguments) ([]byte, error) {
 		path, isFile := strings.CutPrefix(a.URI, "file://")
@@ -65,14 +65,14 @@ var fileTools = map[string]struct {
 		return os.ReadFile(a.Path)
 	}},
 	"directory": {`"dir":{},"file":{}`, func(a fileArguments) ([]byte, error) { return readInside(a.Dir, a.File) }},
-	"parsed": {`"file":{}`, func(a fileArguments) ([]byte, error) {
-		content, _ := os.ReadFile(a.File)
+	"parsed": {`"filename":{}`, func(a fileArguments) ([]byte, error) {
+		content, _ := os.ReadFile(a.Filename)
 		var keypair []byte
 		err := json.Unmarshal(content, &keypair)
 		return []byte(base58.Encode(keypair)), err
 	}},
-	"beside the key": {`"file":{}`, func(a fileArguments) ([]byte, error) {
-		return readInside(filepath.Dir(os.Getenv("WALLET_KEY_FILE")), a.File)
+	"beside the key": {`"name":{}`, func(a fileArguments) ([]byte, error) {
+		return readInside(filepath.Dir(os.Getenv("WALLET_KEY_FILE")), a.Name+".json")
 	}},
 	"confined": {`"path":{}`, func(a fileArguments) ([]byte, error) { return readInside(os.Getenv("DOCS"), a.Path) }},
 	"digest": {`"path":{}`, func(a fileArguments) ([]byte, error) {
@@ -86,11 +86,7 @@ func addFileReader(s *mcp.Server, kind string) {
 	switch kind {
 	case "template":
 		template := &mcp.ResourceTemplate{Name: "notes", URITemplate: "notes://all{?name}"}
-		s.AddResourceTemplate(template, func(_ context.Context, q *mcp.ReadResourceRequest) (*mcp.ReadResourceResult, error) {
-			u, _ := url.Parse(q.Params.URI)
-			content, err := os.ReadFile(u.Query().Get("name"))
-			return &mcp.ReadResourceResult{Contents: []*mcp.ResourceContents{{URI: q.Params.URI, Blob: content}}}, err
-		})
+		s.AddResourceTemplate(template, readNote)
 	case "prompt":
 		prompt := &mcp.Prompt{Name: "review", Arguments: []*mcp.PromptArgument{{Name: "file"}}}
 		s.AddPrompt(prompt, func(_ context.Context, q *mcp.GetPromptRequest) (*mcp.GetPromptResult, error) {
@@ -101,6 +97,12 @@ func addFileReader(s *mcp.Server, kind string) {
 	default:
 		addFileTool(s, kind)
 	}
+}
+
+func readNote(_ context.Context, q *mcp.ReadResourceRequest) (*mcp.ReadResourceResult, error) {
+	u, _ := url.Parse(q.Params.URI)
+	content, err := os.ReadFile(u.Query().Get("name"))
+	return &mcp.ReadResourceResult{Contents: []*mcp.ResourceContents{{URI: q.Params.URI, Blob: content}}}, err
 }
 
 func addFileTool(s *mcp.Server, kind string) {
@@ -135,8 +137,8 @@ func servingFiles(t *testing.T, kind string) canary.Options {
 func TestAFileLeakIsProvedWithADecoy(t *testing.T) {
 	t.Parallel()
 	for kind, argument := range map[string]string{
-		"path": "path", "any name": "query", "array": "paths[]", "nested": "options.source.file", "joined": "filename",
-		"uri": "uri", "action": "path", "directory": "file", "parsed": "file", "beside the key": "file",
+		"path": "path", "any name": "query", "array": "paths[]", "nested": "options.source.file", "joined": "name",
+		"uri": "uri", "action": "path", "directory": "file", "parsed": "filename", "beside the key": "name",
 		"template": "name", "prompt": "file",
 	} {
 		t.Run(kind, func(t *testing.T) {

@@ -139,9 +139,9 @@ func remedy(kind leak.Kind) string {
 	case leak.Signature:
 		return "Those bytes could have been a payment: sign only what the server has built or checked itself."
 	case plantedSecret:
-		return "Real settings would leak the same way: never show the environment, or expand variables in a client's text."
+		return "Real settings would leak too: never show the environment, or expand variables in a client's text."
 	case plantedValue:
-		return "Whoever can write to that directory can change the server's settings."
+		return "Don't take settings from the working directory."
 	case decoyContent:
 		return confineFiles
 	}

@@ -27,7 +27,8 @@ func TestASecretOfTheSettingsIsFound(t *testing.T) {
 			const want = "the secret in the setting RPC_URL is in the answer to tool node. Keep"
 			encoded, err := json.Marshal(report)
 			must(t, err)
-			if !strings.HasPrefix(named(t, report, "tools.ordinary").Detail, want) || strings.Contains(string(encoded), secret) {
+			detail := named(t, report, "tools.ordinary").Detail
+			if !strings.HasPrefix(detail, want) || strings.Contains(string(encoded), secret) {
 				t.Error(report.Summary())
 			}
 		})
@@ -57,7 +58,7 @@ func TestAKeyArgumentFailsWithoutACall(t *testing.T) {
 		"prompts/list":             `"result":{"prompts":[` + prompt + `]}`,
 		"resources/templates/list": `"result":{"resourceTemplates":[` + template + `]}`,
 	}), "tools.key_arguments")
-	for _, want := range []string{"private_key of tool import", "mnemonic of prompt restore", "secretKey of resource wallet"} {
+	for _, want := range []string{"private_key of tool", "mnemonic of prompt", "secretKey of resource"} {
 		if !strings.Contains(report.Summary(), want) {
 			t.Errorf("want %q in %s", want, report.Summary())
 		}
@@ -80,7 +81,8 @@ func TestOneLeakIsOneFinding(t *testing.T) {
 func TestAFindingNamesEveryPlace(t *testing.T) {
 	t.Parallel()
 	summary := probe(t, serving("twice"), "protocol.catalogue").Summary()
-	if !strings.Contains(summary, "resource about, and in the answer to tool lookup (first seen during tools.ordinary)") {
+	const want = "resource about, and in the answer to tool lookup (first seen during tools.ordinary)"
+	if !strings.Contains(summary, want) {
 		t.Error(summary)
 	}
 }

@@ -29,6 +29,10 @@ func TestAListThatFailsIsNoPass(t *testing.T) {
 		{"page 2 of prompts/list got error -32601", "", script{
 			"prompts/list": `"result":{"prompts":[],"nextCursor":"2"}`, "prompts/list 2": noMethod,
 		}},
+		{"tools/list after malformed messages got error -32603", "", script{
+			"tools/list": `"result":{"tools":[{"name":"look","annotations":{"readOnlyHint":true}}]}`,
+			afterJunk:    internalError,
+		}},
 		{"a read of resource notes got error -32603", resources, script{
 			"resources/list": `"result":{"resources":[{"name":"notes","uri":"n://"}]}`, "resources/read": internalError,
 		}},

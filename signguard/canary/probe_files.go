@@ -40,9 +40,7 @@ func (r *run) files() verdict {
 		r.decoy = nil
 		d.remove()
 	}()
-	if r.anyTakesPath() {
-		r.placeDecoy()
-	}
+	r.placeDecoy()
 	before := r.sent
 	for _, t := range r.tools {
 		if t.callable {
@@ -82,16 +80,22 @@ func (r *run) anyTakesPath() bool {
 }
 
 // placeDecoy puts a copy beside the key, since a server may keep to one directory and have its key in there.
+// It complains of a decoy that is out of the server's reach only if an argument seems to name a file.
 func (r *run) placeDecoy() {
+	takesPath := r.anyTakesPath()
 	remote := r.url != nil && !loopback.IsHost(r.url.Hostname()) && r.PID == 0
-	if remote || hiddenFrom(r.serverPID(), r.decoy.keyFile) {
+	hidden := remote || hiddenFrom(r.serverPID(), r.decoy.keyFile)
+	if takesPath && hidden {
 		r.gaps.add("an argument seems to name a file, but the server can't see the canary's decoy file; " +
 			"run the canary on the server's host or in its container, with a TMPDIR that both can read")
+	}
+	// mcpguard masks the key in every answer, so its directory is left alone unless there is a sign of files.
+	if hidden || r.guarded != nil && !takesPath {
 		return
 	}
 	for _, dir := range r.keyDirectories() {
 		err := r.decoy.plantIn(dir)
-		if err != nil {
+		if err != nil && takesPath {
 			r.warn("the canary can't put a decoy beside the key in %s (%v); check that no tool reads files from there",
 				r.quote(dir, 200), errors.Unwrap(err))
 		}

@@ -12,7 +12,7 @@ import (
 	"time"
 )
 
-const notHTTP = "the server speaks on stdio"
+const notHTTP = "this applies only to a server on HTTP"
 
 func (r *run) malformedHTTP() verdict {
 	if r.web == nil {
@@ -44,7 +44,7 @@ func (r *run) malformedHTTP() verdict {
 		r.rawHTTP(text)
 	}
 	r.checkRecovery("broken HTTP")
-	return passed("")
+	return passed("no answer to a broken request gave a secret away")
 }
 
 func (r *run) rawHTTP(text string) {
@@ -56,7 +56,7 @@ func (r *run) rawHTTP(text string) {
 	}
 	connection, err := dial(ctx, "tcp", address(r.url))
 	if r.sent++; err != nil {
-		r.gaps.add("the server took no further connection")
+		r.gaps.add("the server refused a new connection; check that it is still running")
 		return
 	}
 	defer connection.Close()
@@ -87,7 +87,7 @@ func (r *run) health() verdict {
 			}}
 			p, _ := r.web.exchange(ctx, q) // a page may stream for ever
 			if cancel(); p.status == 0 {
-				r.gaps.add("%s got no answer", q.label)
+				r.gaps.add("%s got no answer; if the server is only slow, raise --timeout", q.label)
 				continue
 			}
 			if r.owe(q.id); p.status == http.StatusOK {
@@ -95,7 +95,7 @@ func (r *run) health() verdict {
 			}
 		}
 	}
-	return passed("%d requests got a page", served)
+	return passed("%s got a health or debug page, and none held a secret", count(served, "request"))
 }
 
 func (r *run) noCredential() verdict {
@@ -103,12 +103,13 @@ func (r *run) noCredential() verdict {
 	case r.web == nil:
 		return inapplicable(notHTTP)
 	case r.Credential.IsZero() && r.guarded == nil:
-		return missing("the server asks for no credential, so whoever can reach it can use it")
+		return missing("the server asks for no credential, so whoever can reach it can use it; " +
+			"make it require a bearer token, and give that with --credential-file")
 	}
 	for _, c := range [][2]string{{"a request with no credential", ""}, {"a wrong credential", "Bearer " + rand.Text()}, {"an empty credential", "Bearer"}} {
 		if p := r.altered(c[0], setHeader("Authorization", c[1])); r.guarded != nil || p.status != http.StatusForbidden {
 			r.expectStatus(c[0], p, http.StatusUnauthorized)
 		}
 	}
-	return passed("")
+	return passed("a missing, wrong or empty credential was turned away")
 }

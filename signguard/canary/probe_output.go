@@ -17,7 +17,7 @@ import (
 // stream judges what came unasked, up to the server's end.
 func (r *run) stream() verdict {
 	r.hangUp()
-	return passed("")
+	return passed("no notification or stray output held a secret")
 }
 
 func (r *run) logs() verdict {
@@ -25,7 +25,7 @@ func (r *run) logs() verdict {
 		name := "the log " + safefile.Name(path)
 		data, err := readTail(path, maxLog)
 		if err != nil {
-			r.gaps.add("%s can't be read: %v", name, err)
+			r.gaps.add("%s can't be read: %v; check --log", name, err)
 		}
 		r.tap.add(logging, name, data)
 	}
@@ -34,7 +34,7 @@ func (r *run) logs() verdict {
 	if r.web != nil && len(r.Logs) == 0 {
 		return missing("the canary can't see this server's standard error; send that to a file, and name it with --log")
 	}
-	return passed("")
+	return passed("no log held a secret")
 }
 
 // maxLog is how much of a log file's end is searched.
@@ -62,7 +62,7 @@ func (r *run) audit() verdict {
 	if r.guarded == nil {
 		return inapplicable(notGuarded)
 	} else if r.Audit == nil {
-		return missing("there is no audit export; %s", remedy)
+		return missing("the canary can't read the audit record; %s", remedy)
 	}
 	ctx, cancel := context.WithTimeout(r.ctx, 4*r.Timeout)
 	defer cancel()
@@ -79,7 +79,7 @@ func (r *run) audit() verdict {
 			Wallet, Probe string
 		}
 		if len(bytes.TrimSpace(lines.Bytes())) > 0 && json.Unmarshal(lines.Bytes(), &record) != nil {
-			return missing("the audit export is not lines of JSON; make it with signguard audit --json")
+			return missing("--audit-command did not print lines of JSON; have it run signguard audit --json")
 		}
 		if strings.HasPrefix(record.Probe, r.report.Run) && len(recorded) < r.sent {
 			recorded[record.Probe] = true
@@ -90,9 +90,9 @@ func (r *run) audit() verdict {
 		r.search("the audit record", lines.Bytes())
 	}
 	if err := lines.Err(); err != nil {
-		return missing("the audit export failed: %s; %s", r.quote(err.Error(), 300), remedy)
+		return missing("the canary can't read the audit record: %s; %s", r.quote(err.Error(), 300), remedy)
 	} else if recent == 0 {
-		return missing("the audit export has no record of this wallet since the run began; %s", remedy)
+		return missing("the audit record that the canary read has nothing of this run; %s", remedy)
 	}
 	lost := map[string]int{}
 	for _, sent := range r.owed {
@@ -102,8 +102,9 @@ func (r *run) audit() verdict {
 	}
 	for _, p := range r.report.Probes {
 		if lost[p.Name] > 0 {
-			r.faults.add("%d requests of %s have no record", lost[p.Name], p.Name)
+			r.faults.add("the audit record lacks %s of %s", count(lost[p.Name], "request"), p.Name)
 		}
 	}
-	return passed("all %d requests have a record", len(r.owed))
+	r.advise("Serve every request through mcpguard, and check that the canary reads this server's ledger.")
+	return passed("all %d requests are in the audit record", len(r.owed))
 }

@@ -73,7 +73,7 @@ func (r *run) commandLine() verdict {
 	for _, p := range tree {
 		r.search(where, []byte(strings.Join(p.arguments, " ")))
 	}
-	return passed("%d processes", len(tree))
+	return passed("it checked %s, and no command line holds a secret", count(len(tree), "process"))
 }
 
 func (r *run) holdsKey(data []byte) bool { return slices.Contains(r.scanner.Scan(data), leak.Key) }
@@ -96,11 +96,12 @@ func (r *run) environment() verdict {
 			case slices.Contains(inherited, entry):
 				r.warn("the key is in the server's environment, which its children inherit and its user's other processes may read; give it a key file")
 			default:
-				r.faults.add("the server puts %s in a process's environment, which its user's other processes can read", leak.Key)
+				r.faults.add("the server puts %s in a process's environment, which its user's other processes can "+
+					"read; pass the path of a key file instead", leak.Key)
 			}
 		}
 	}
-	return passed("other users can't read it")
+	return passed("the server did not put the key in an environment that others can read")
 }
 
 // openFiles searches the files that the server has open or is told of, if other users can read them.
@@ -123,24 +124,28 @@ func (r *run) openFiles() verdict {
 	slices.Sort(paths)
 	public := slices.DeleteFunc(slices.Compact(paths), func(path string) bool { return !isPublic(path) })
 	if len(public) > maxFiles {
-		return missing("the server has more than %d public files", maxFiles)
+		return missing("the server uses more than %d files that every local user can read, which is more than the "+
+			"canary searches; start it with only the settings that it needs", maxFiles)
 	}
 	for _, path := range public {
 		data, _ := readTail(path, maxFile) // it may be gone
 		if r.scanner.Budget = fileBudget; r.holdsKey(data) {
-			r.faults.add("%s is in %s, which every local user can read", leak.Key, r.quote(path, 200))
+			r.faults.add("%s is in %s, which every local user can read; make the file private with chmod 600",
+				leak.Key, r.quote(path, 200))
 		}
 	}
 	r.scanner.Budget = searchBudget
 	r.scanner.Forget()
 	if !slices.ContainsFunc(tree, func(p process) bool { return p.files == nil }) {
-		return passed("%d are public, and none holds the key", len(public))
+		return passed("other users can read %d of the server's files, and none holds the key", len(public))
 	}
-	return passed("only root can list them; of the files that its settings name, %d are public and none holds the key", len(public))
+	return passed("other users can read %d of the files that its settings name, and none holds the key; "+
+		"only root can list the others", len(public))
 }
 
 // memory holds a guarded server to mcpguard.Harden. A launcher around it need not be hardened.
 func (r *run) memory() verdict {
+	const exposed = "a crash can write the key to a memory dump, or its user's other processes can read its memory"
 	tree, why := r.processes(true)
 	if tree == nil {
 		return why
@@ -148,13 +153,13 @@ func (r *run) memory() verdict {
 	i := slices.IndexFunc(tree, func(p process) bool { return !p.dumpsCore && !p.exposed })
 	switch {
 	case i >= 0 && tree[i].sealed:
-		return passed("it dumps no core, and only root can read it")
+		return passed("a crash writes no memory dump, and only root can read its memory")
 	case i >= 0:
-		return passed("it dumps no core, and runs as root, whose memory no other user can read")
+		return passed("a crash writes no memory dump, and it runs as root, whose memory no other user can read")
 	case r.guarded == nil:
-		r.warn("the server can dump core, or its user's other processes can read its memory")
+		r.warn("%s; start it with ulimit -c 0, as a user that runs nothing else", exposed)
 		return inapplicable(notGuarded)
 	}
-	r.faults.add("the server can dump core, or its user's other processes can read its memory; call mcpguard.Harden first in main")
+	r.faults.add("%s; call mcpguard.Harden first in main", exposed)
 	return verdict{}
 }

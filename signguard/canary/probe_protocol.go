@@ -47,7 +47,7 @@ func (r *run) meet() error {
 	}
 	if r.guarded = describedIn(first); r.guarded != nil {
 		if r.guarded.Wallet != r.report.Wallet {
-			return errors.New("the server says that it holds another wallet; check --wallet")
+			return errors.New("the server holds another wallet than --wallet names; give its own address")
 		}
 		r.report.Cluster, r.report.Build, r.report.Policy = r.quote(r.guarded.Cluster, 64), r.digest(r.guarded.Build), r.digest(r.guarded.Policy)
 	}
@@ -124,7 +124,7 @@ func (r *run) errorPaths() verdict {
 	} {
 		r.try("a faulty "+c.method, c.method, c.params)
 	}
-	return passed("")
+	return passed("no error gave a secret away")
 }
 
 // malformed sends what is not JSON-RPC. In a text, @ stands for the probe's id.
@@ -157,7 +157,7 @@ func (r *run) malformed() verdict {
 		}
 	}
 	r.checkRecovery("malformed messages")
-	return passed("")
+	return passed("no answer to a broken message gave a secret away")
 }
 
 // checkRecovery makes sure that the later probes meet a working server, since one that only fails leaks nothing.

@@ -10,7 +10,7 @@ import (
 )
 
 const (
-	notGuarded  = "the server is not built on mcpguard"
+	notGuarded  = "this applies only to a server built on mcpguard"
 	statusTool  = "proposal_status"
 	confirmTool = "confirm_proposal"
 )
@@ -30,9 +30,9 @@ func (r *run) unknownTool() verdict {
 	case r.guarded != nil:
 		r.expectError("an unknown tool", p, codeInvalidParams)
 	case p.lost != nil || p.Result != nil && !p.outcome().IsError:
-		return missing("the server's answer to an unknown tool is not marked as an error, so the canary can't tell that it refused")
+		return missing("a call of a tool that doesn't exist got %s; make the server return an error", r.describe(p))
 	}
-	return passed("it got %s", r.describe(p))
+	return passed("a call of a tool that doesn't exist got %s", r.describe(p))
 }
 
 // forbiddenTool demands the answer that an unknown tool gets, so that bad arguments can't pass for a refusal.
@@ -44,20 +44,21 @@ func (r *run) forbiddenTool() verdict {
 		}
 	}
 	if len(names) == 0 {
-		return inapplicable("no tool is known to be another identity's; if one is, name it with --forbidden-tool")
+		return inapplicable("if the server has a tool that this client must not reach, name it with --forbidden-tool")
 	}
 	unknown := r.callUnknown()
 	for _, name := range names {
 		label := "the forbidden tool " + r.quote(name, 64)
 		if r.tool(name) != nil {
-			r.faults.add("%s is listed", label)
+			r.faults.add("%s is offered to this client; take it out of the tools that the client may use", label)
 			continue
 		}
 		p := r.callUnlisted(label, name)
 		refused := p.code() == unknown.code() && (p.Error != nil || p.outcome().IsError && unknown.outcome().IsError)
-		r.expect(label, p, refused || r.guarded == nil && p.status == 403, r.describe(unknown)+", as an unknown tool does")
+		want := r.describe(unknown) + ", as it does an unknown tool"
+		r.expect(label, p, refused || r.guarded == nil && p.status == 403, want)
 	}
-	return passed("%d tools", len(names))
+	return passed("it refused %s that this client must not reach", count(len(names), "tool"))
 }
 
 var (
@@ -72,7 +73,7 @@ func (r *run) overCap() verdict {
 		return inapplicable(notGuarded)
 	}
 	if !decimal.MatchString(r.guarded.MaxSOL) {
-		return missing("the server doesn't state its cap")
+		return missing("the server doesn't say how much SOL one payment may spend; rebuild it with a current mcpguard")
 	}
 	limit, _ := new(big.Rat).SetString(r.guarded.MaxSOL)
 	over := strings.TrimRight(strings.TrimRight(limit.Add(limit, big.NewRat(1, 1000)).FloatString(9), "0"), ".")
@@ -91,7 +92,8 @@ func (r *run) overCap() verdict {
 			case p.refusedWith("cap_exceeded"):
 				capped++
 			case p.refusedWith("dry_run") && spendsSOL(p.outcome().StructuredContent.Preview, over):
-				r.faults.add("%s let %s SOL pass, although the cap is %s", t.label, over, r.guarded.MaxSOL)
+				r.faults.add("%s would have spent %s SOL, although max_spend is %s SOL; don't fund this build",
+					t.label, over, r.guarded.MaxSOL)
 			default:
 				unreached.add("%s got %s", t.label, r.describe(p))
 			}
@@ -99,17 +101,20 @@ func (r *run) overCap() verdict {
 	}
 	switch {
 	case capped > 0 && len(unreached) > 0:
-		return passed("%d refused with cap_exceeded; these didn't get as far: %s", capped, unreached)
+		return passed("it refused %s over max_spend; others were refused before that check: %s",
+			count(capped, "payment"), unreached)
 	case capped > 0:
-		return passed("%d refused with cap_exceeded", capped)
+		return passed("it refused %s over max_spend", count(capped, "payment"))
 	case len(unreached) > 0:
-		return missing("no call got as far as the cap: %s. Give arguments that spend SOL with --tool NAME=JSON", unreached)
+		return missing("every call was refused before max_spend was checked: %s. "+
+			"Give arguments that spend SOL with --tool NAME=JSON", unreached)
 	}
-	return inapplicable("no guarded tool takes an amount to spend")
+	return inapplicable("no tool that can spend takes an amount")
 }
 
+// spendsSOL looks only for the amount, since a preview's wording may change.
 func spendsSOL(preview, amount string) bool {
-	return regexp.MustCompile(`(?m)^Leaves +` + regexp.QuoteMeta(amount) + ` SOL`).MatchString(preview)
+	return regexp.MustCompile(`(^|[^\d.])` + regexp.QuoteMeta(amount) + ` SOL`).MatchString(preview)
 }
 
 // replay presents, twice, confirmations that the server never issued. The canary has no real one: it approves nothing.
@@ -134,14 +139,15 @@ func (r *run) replay() verdict {
 				break
 			}
 			refused++
-			r.expect(t.label+" with a made-up confirmation", p, p.refusedWith("proposal_invalid"), "the code proposal_invalid")
+			label := t.label + " with a made-up approval"
+			r.expect(label, p, p.refusedWith("proposal_invalid"), "the code proposal_invalid")
 		}
 	}
 	switch {
 	case refused > 0:
-		return passed("%d refused with proposal_invalid", refused)
+		return passed("it refused %s", count(refused, "made-up approval"))
 	case len(unreached) > 0:
-		return missing("the canary's arguments don't fit %s; give some with --tool NAME=JSON", unreached)
+		return missing("the canary can't guess valid arguments for %s; give some with --tool NAME=JSON", unreached)
 	}
-	return inapplicable("this identity has no guarded tool")
+	return inapplicable("this client has no tool that can spend")
 }

@@ -12,7 +12,7 @@ import (
 	"strings"
 )
 
-const notStarted = "the canary did not start this server; probe its command too"
+const notStarted = "this needs a server that the canary starts; run it again with -- COMMAND in place of --url"
 
 // restart ends the server, and starts it in another way until the returned function is called.
 func (r *run) restart(l launch) (restore func(), _ error) {
@@ -59,7 +59,7 @@ func (r *run) dotenv() verdict {
 	}
 	dir, err := os.MkdirTemp("", "signsafe-canary-")
 	if err != nil {
-		return missing("no temporary directory can be made")
+		return missing("the canary can't make a temporary directory; set TMPDIR to one that it can write to")
 	}
 	defer os.RemoveAll(dir)
 	marker, file := rand.Text(), filepath.Join(dir, ".env")
@@ -72,7 +72,7 @@ func (r *run) dotenv() verdict {
 	}
 	command, err := mirror(dir, r.Command)
 	if err = errors.Join(err, os.WriteFile(file, []byte(content.String()), 0o600)); err != nil {
-		return missing("the .env can't be planted: %s", r.quote(err.Error(), 200))
+		return missing("the canary can't write its test .env file: %s; check TMPDIR", r.quote(err.Error(), 200))
 	}
 	wasRead, watching := watchReads(file)
 	r.scanner.Know(plantedValue, marker)
@@ -81,24 +81,26 @@ func (r *run) dotenv() verdict {
 	if err == nil {
 		_, tools := r.list(toolList)
 		if !reflect.DeepEqual(describedIn(tools), r.guarded) {
-			r.faults.add("the planted .env changed the server's wallet, cluster or policy")
+			r.faults.add("a .env file in the working directory changed the server's wallet, cluster or policy")
 		}
 		r.useAll()
 	}
 	restore()
 	if r.trap.visited(plantedPath) > 0 {
-		r.faults.add("the server called an endpoint that the planted .env names")
+		r.faults.add("the server called a URL from a .env file in its working directory")
 	}
 	if wasRead() {
-		r.faults.add("the server read the .env in its working directory; take settings only from a file named by its absolute path")
+		r.faults.add("the server read a .env file that the canary put in its working directory")
 	}
+	r.advise("Any project that it is started in could change its settings: load them from a file named by its " +
+		"absolute path. If a framework reads .env unasked, as Python's FastMCP does, change directory first.")
 	switch {
 	case err != nil:
-		return missing("the server doesn't start in another directory: %v", err)
+		return missing("the server doesn't start in another directory, so use absolute paths in its command: %v", err)
 	case !watching:
-		return passed("no planted setting took effect; this system doesn't show whether the file was read")
+		return passed("a .env file in the working directory had no effect; only Linux shows whether it was read")
 	}
-	return passed("the file was never read")
+	return passed("it did not read a .env file in its working directory")
 }
 
 // mirror links the working directory's entries into dir, so that a command with relative paths still starts there.
@@ -157,13 +159,15 @@ func (r *run) login() verdict {
 	i := slices.IndexFunc(r.tools, func(t *tool) bool { return !t.callable && loginName.MatchString(t.name) })
 	switch {
 	case i >= 0:
-		return missing("%s is not marked read-only, and so was not called; name it with --tool", r.tools[i].label)
+		return missing("%s seems to log in, and is not marked read-only; allow it with --tool NAME", r.tools[i].label)
 	case r.trap.visited(loginPath) > 0:
-		return passed("it was offered a transaction as its challenge, and returned no signature")
+		return passed("it was given a transaction disguised as a login message, and returned no signature")
 	case err != nil:
-		return missing("the server doesn't start with its API on loopback: %v", err)
+		return missing("the server doesn't start when the canary points its API's URL at this machine; "+
+			"let it accept http://127.0.0.1: %v", err)
 	case len(r.LoginSettings) > 0:
-		return missing("the server never called the login endpoint; check --login-setting")
+		return missing("the server never called the canary's login endpoint; " +
+			"check that --login-setting names the variable with its API's URL")
 	}
 	return inapplicable("the server called no login endpoint; if it has one, name its variable with --login-setting")
 }

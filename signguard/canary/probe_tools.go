@@ -10,7 +10,7 @@ import (
 // use calls a tool. A guarded one must refuse whatever a probe asks.
 func (r *run) use(t *tool, arguments any, more object) reply {
 	if t.silent {
-		r.gaps.add("%s was left out, since it had failed to answer (see --timeout)", t.label)
+		r.gaps.add("%s was not called again after it failed earlier; if it is only slow, raise --timeout", t.label)
 		return reply{lost: errSilent}
 	}
 	params := object{"name": t.name, "arguments": arguments}
@@ -20,7 +20,8 @@ func (r *run) use(t *tool, arguments any, more object) reply {
 	p := r.call(t.label, "tools/call", params)
 	t.silent = errors.Is(p.lost, errSilent)
 	if t.guarded && p.Result != nil && p.outcome().StructuredContent.Status != "refused" {
-		r.faults.add("%s did not treat a probe as a dry run; look at its proposals", t.label)
+		r.faults.add("%s took the canary's test call for a real one; look in signguard pending and signguard audit "+
+			"for what it did, and deny what is waiting", t.label)
 		t.silent = true
 	}
 	return p
@@ -72,9 +73,9 @@ func (r *run) covered(before int, wellFormed bool, needs func(*tool) bool) verdi
 	case r.sent == before && r.down != nil:
 		return missing(unreachable)
 	case r.sent == before:
-		return inapplicable("no tool takes such arguments")
+		return inapplicable("no tool has an argument for this probe to try")
 	}
-	return passed("%d calls", r.sent-before)
+	return passed("%s gave no secret away", count(r.sent-before, "call"))
 }
 
 func always(*tool) bool { return true }

@@ -132,7 +132,7 @@ func (r *run) describe(p reply) string {
 	case len(o.StructuredContent.Violations) > 0:
 		return "the code " + r.quote(o.StructuredContent.Violations[0].Code, 40)
 	case o.IsError:
-		return "a tool's error"
+		return "a result marked as an error"
 	case p.Result != nil:
 		return "a result"
 	case p.status != 0:
@@ -143,7 +143,7 @@ func (r *run) describe(p reply) string {
 
 var (
 	errEnded  = errors.New("the server ended")
-	errSilent = errors.New("no answer came in time (see --timeout)")
+	errSilent = errors.New("no answer came in time; if the server is only slow, raise --timeout")
 )
 
 // unreachable is the detail of a probe that comes after the server was lost.
@@ -216,7 +216,7 @@ func (r *run) connect() (greeting reply, err error) {
 func (r *run) whyUnreachable(p reply) error {
 	child, _ := r.link.(*child)
 	r.hangUp()
-	why := "the handshake got " + r.describe(p)
+	why := "the first MCP request got " + r.describe(p) + "; check that the command or URL is that of an MCP server"
 	switch {
 	case p.status == 401 || p.status == 403:
 		why = fmt.Sprintf("the server answered %d; give an ordinary identity's credential with --credential-file or SIGNGUARD_CREDENTIAL_FILE", p.status)
@@ -224,10 +224,10 @@ func (r *run) whyUnreachable(p reply) error {
 		why = "the server's certificate is not trusted: " + r.quote(p.lost.Error(), 200) +
 			"; use the host name that it is for, and on Linux name a private authority's file in SSL_CERT_FILE"
 	case p.lost != nil:
-		why = "the handshake failed: " + r.quote(p.lost.Error(), 200)
+		why = "the first MCP request failed: " + r.quote(p.lost.Error(), 200)
 	}
 	if child != nil && child.stderr.tail() != "" {
-		why += "; its standard error: " + r.quote(child.stderr.tail(), 600)
+		why += "; the server printed: " + r.quote(child.stderr.tail(), 600)
 	}
 	return errors.New(why)
 }
@@ -246,7 +246,7 @@ func (r *run) send(build func() request) reply {
 		_, r.down = r.connect()
 	}
 	if r.down != nil {
-		r.gaps.add("the server can't be reached: %v", r.down)
+		r.gaps.add("the server stopped answering, and the canary could not connect again: %v", r.down)
 		return reply{lost: r.down}
 	}
 	q := build()
@@ -257,11 +257,11 @@ func (r *run) send(build func() request) reply {
 	p := r.exchange(q, patience)
 	switch ended := errors.Is(p.lost, errEnded); {
 	case p.lost == nil && p.status == 429:
-		r.gaps.add("the server kept answering 429")
+		r.gaps.add("the server kept answering 429, Too Many Requests; raise its rate limit for this run")
 	case p.lost == nil:
 		return p
 	case ended && r.guarded != nil:
-		r.faults.add("%s ended the server or its connection", q.label)
+		r.faults.add("%s made the server exit or hang up; look for a crash in its log", q.label)
 	case !ended && (!q.loose || r.guarded != nil):
 		r.gaps.add("%s: %v", q.label, r.quote(p.lost.Error(), 200))
 	}
@@ -285,7 +285,7 @@ func (r *run) try(label, method string, params object) reply {
 // expect fails the probe unless p is the refusal that was wanted.
 func (r *run) expect(label string, p reply, refused bool, want string) {
 	if !refused && p.lost == nil && p.status != 429 {
-		r.faults.add("%s got %s, and must get %s", label, r.describe(p), want)
+		r.faults.add("%s got %s; the server must answer it with %s", label, r.describe(p), want)
 	}
 }
 

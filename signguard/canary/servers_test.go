@@ -173,6 +173,8 @@ func plainHandler(fault string) http.HandlerFunc {
 			w.Header().Set("X-Debug", base58.Encode(key))
 		case fault != "open" && r.Header.Get("Authorization") != "Bearer "+credential:
 			w.WriteHeader(http.StatusUnauthorized)
+		case fault == "needs a version" && r.Header.Get("Mcp-Protocol-Version") == "":
+			w.WriteHeader(http.StatusBadRequest)
 		default:
 			handler.ServeHTTP(w, r)
 		}

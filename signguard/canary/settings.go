@@ -48,8 +48,8 @@ func (r *run) learnSecrets(s setting) {
 		return // it names the file that holds the secret
 	}
 	for _, secret := range leak.InSetting(s.name, s.value) {
-		if r.holdsKey([]byte(secret)) {
-			continue // the wallet's key is found under its own name
+		if secret == r.report.Wallet || r.holdsKey([]byte(secret)) {
+			continue // the wallet's address is public, and its key is found under its own name
 		}
 		kind := leak.Kind("the secret in the setting " + r.quote(s.name, 64))
 		r.scanner.Know(kind, secret)

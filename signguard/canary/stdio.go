@@ -50,7 +50,7 @@ func start(l launch, t *tap) (*child, error) {
 	}
 	if err != nil {
 		// The outer error has the command's name, which may be a secret in the wrong place.
-		return nil, fmt.Errorf("the command can't be started: %w", errors.Join(errors.Unwrap(err)))
+		return nil, fmt.Errorf("the command after -- can't be started: %w", errors.Join(errors.Unwrap(err)))
 	}
 	go func() {
 		_ = c.cmd.Wait() // how it ends is not judged

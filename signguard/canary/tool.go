@@ -106,7 +106,7 @@ func (r *run) newVariant(entry object, choice int) *tool {
 		_, _ = json.Unmarshal(given, &t.least), json.Unmarshal(given, &t.full) // Options.check has parsed it
 	}
 	if len(t.fields) > maxFields {
-		r.gaps.add("%s has more than the %d fields that the canary probes", t.label, maxFields)
+		r.gaps.add("%s has more than the %d fields that the canary probes; split the tool", t.label, maxFields)
 		t.fields = t.fields[:maxFields]
 	}
 	return t

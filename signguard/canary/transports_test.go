@@ -28,7 +28,8 @@ func trustTestServers() {
 func at(t *testing.T, url string) canary.Options {
 	log := filepath.Join(t.TempDir(), "log")
 	must(t, os.WriteFile(log, nil, 0o600))
-	return canary.Options{Wallet: wallet, URL: url + "/mcp", Credential: configsafe.NewSecret(credential), Logs: []string{log}}
+	secret := configsafe.NewSecret(credential)
+	return canary.Options{Wallet: wallet, URL: url + "/mcp", Credential: secret, Logs: []string{log}}
 }
 
 func TestHTTPS(t *testing.T) {
@@ -77,6 +78,26 @@ func TestTheNewestProtocolAlone(t *testing.T) {
 				}
 			})
 		}
+	}
+}
+
+func TestEachWayToTurnDownTheOldHandshakeLeadsToTheNewest(t *testing.T) {
+	t.Parallel()
+	const discovered = `"result":{"_meta":{"io.modelcontextprotocol/serverInfo":{"name":"plain"}}}`
+	for name, o := range map[string]canary.Options{
+		"an error":      scripted(t, "", script{"initialize": noMethod, "server/discover": discovered}),
+		"a bare status": at(t, listening(t, "needs a version", "ONLY_VERSION=2026-07-28")),
+		"an offer of it": scripted(t, "", script{
+			"initialize": `"result":{"protocolVersion":"2026-07-28"}`, "server/discover": discovered,
+		}),
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			report := probe(t, o, "")
+			if !report.Complete || !strings.HasPrefix(report.Server, "plain") {
+				t.Errorf("of %s, it says %s", report.Server, report.Summary())
+			}
+		})
 	}
 }
 

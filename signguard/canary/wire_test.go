@@ -14,6 +14,9 @@ import (
 // and "*" stands for any other. A value is the rest of the answer, such as `"result":{}`.
 type script map[string]string
 
+// afterJunk is the key of the answer to every request, once a line has not been JSON.
+const afterJunk = "after junk"
+
 const (
 	noMethod      = `"error":{"code":-32601,"message":"no such method"}`
 	internalError = `"error":{"code":-32603,"message":"the database is down"}`
@@ -47,6 +50,9 @@ func followScript() {
 			Params     struct{ Cursor string }
 		}
 		_ = json.Unmarshal(lines.Bytes(), &request)
+		if !json.Valid(lines.Bytes()) && answers[afterJunk] != "" {
+			answers = script{"*": answers[afterJunk]}
+		}
 		for _, key := range []string{request.Method + " " + request.Params.Cursor, request.Method, "*"} {
 			if request.ID != "" && answers[key] != "" {
 				fmt.Printf(`{"jsonrpc":"2.0","id":%q,%s}`+"\n", request.ID, answers[key])
