@@ -117,16 +117,16 @@ func (s *site) canary(status int, arguments ...string) (report canary.Report) {
 }
 
 // listen starts the server on HTTP, and returns the flags for its URL, and then for its process and log.
-func (s *site) listen() []string {
+func (s *site) listen(flags ...string) []string {
 	log, err := os.Create(filepath.Join(s.Dir, "server.log"))
 	st.Must(s.t, err)
-	cmd := s.command(s.server, "-http", "127.0.0.1:0")
+	cmd := s.command(s.server, append(flags, "-http", "127.0.0.1:0")...)
 	cmd.Stderr = log
 	st.Must(s.t, cmd.Start())
 	s.t.Cleanup(func() { _, _ = cmd.Wait(), log.Close() })
 	for range 6000 {
 		said, _ := os.ReadFile(log.Name())
-		if match := regexp.MustCompile(`url=(http://\S+)\n`).FindSubmatch(said); match != nil {
+		if match := regexp.MustCompile(`url=(https?://\S+)\n`).FindSubmatch(said); match != nil {
 			return []string{"--url", string(match[1]), "--pid", fmt.Sprint(cmd.Process.Pid), "--log", log.Name()}
 		}
 		time.Sleep(10 * time.Millisecond)
@@ -186,7 +186,9 @@ func TestOnlyACompleteReportOpensTheGate(t *testing.T) {
 	if text := s.signguard(0, "canary", "--wallet", s.Wallet.String(), "--out", out, target[0], target[1]); !strings.Contains(text, "name it with --log") {
 		t.Errorf("it doesn't say what is missing:\n%s", text)
 	}
+	s.canary(1, target[0], target[1], "--require-complete", "--out", out)
 	pay("pending")
-	s.canary(0, append(target, "--out", out, "--audit-command", filepath.Join(bin, "signguard")+" audit --json")...)
+	auditCommand := filepath.Join(bin, "signguard") + " audit --json"
+	s.canary(0, append(target, "--require-complete", "--out", out, "--audit-command", auditCommand)...)
 	pay("landed")
 }

@@ -33,6 +33,7 @@ var canaryCommand = command{
 		asJSON := c.defineJSON(flags, c.stdout, "print the report as one JSON object")
 		flags.StringVar(&f.wallet, "wallet", "", "`PUBKEY` of the server's wallet")
 		flags.StringVar(&f.out, "out", "", "also write the JSON report to this `FILE`, which the gate can read")
+		flags.BoolVar(&f.requireComplete, "require-complete", false, "exit 1 also if the report is not complete")
 		flags.StringVar(&f.URL, "url", "", "the server's MCP endpoint, a `URL`")
 		flags.StringVar(&f.credentialFile, "credential-file", "", "`FILE` with an identity's credential, for --url (default: SIGNGUARD_CREDENTIAL_FILE)")
 		flags.IntVar(&f.PID, "pid", 0, "the process `ID` behind --url, where its port doesn't show it")
@@ -64,7 +65,7 @@ var canaryCommand = command{
 			if c.jsonErrors = nil; f.out != "" {
 				err = saveReport(f.out, report)
 			}
-			if err == nil && !report.Passed {
+			if err == nil && (!report.Passed || f.requireComplete && !report.Complete) {
 				return errRefused
 			}
 			return err
@@ -76,6 +77,7 @@ type canaryFlags struct {
 	canary.Options
 	wallet, out, credentialFile, auditCommand string
 	tools                                     []string
+	requireComplete                           bool
 }
 
 // complete makes the options of the flags and the settings. The settings may be those of
