@@ -67,7 +67,7 @@ func (g *Guard) execute(ctx context.Context, c *call, row *rows.Proposal, o opti
 	}
 	signed, err := g.sign(ctx, c, order)
 	if unapproved, ok := errors.AsType[*stage.Unapproved](err); ok {
-		return nil, errVoid("the proposal needs more approval than when it was made, since " + unapproved.Reason)
+		return nil, errVoid("the proposal needs more approval than when it was made: " + unapproved.Reason)
 	}
 	if err != nil {
 		return nil, err

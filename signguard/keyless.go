@@ -62,7 +62,8 @@ func Enforce(
 	checked := floored.Txs()[0]
 	for _, b := range checked.Bounds {
 		if !checked.HasFloors && !b.Enforced && !b.Asset.IsZero() {
-			return nil, latestPreview, refuse.Because(CodeFloorsUnavailable, "no floor can be added: %s", b.Why)
+			return nil, latestPreview, refuse.Because(CodeFloorsUnavailable,
+				"The network can't be made to check this transaction, because %s.", b.Why)
 		}
 	}
 	return checked.Tx().Copy(), latestPreview, nil

@@ -69,7 +69,7 @@ func fromCaller(ctx context.Context, r Request) Request {
 
 // errProbe refuses a canary's call, which must never cost anything, whatever the policy allows.
 func errProbe() error {
-	return refuse.Because(CodeApprovalRequired, "this call is a canary's probe, and nothing is signed for one")
+	return refuse.Because(CodeApprovalRequired, "This call is a canary's probe, and nothing is signed for one.")
 }
 
 // orderFromRequest copies a request into an order, which shares no memory with the caller. It fills in c,
@@ -144,8 +144,7 @@ func (g *Guard) orderFromTerms(ctx context.Context, c *call, row *rows.Proposal)
 	case terms.Policy != g.digest:
 		return stage.Order{}, errVoid("the policy has changed since the proposal was made")
 	case terms.NeedsHeldSecrets && !isHeld:
-		return stage.Order{}, errVoid("the secrets that the proposal is bound to are gone, as after a restart, " +
-			"so its approval is void")
+		return stage.Order{}, errVoid("the secrets that the proposal needs are gone, as after a restart")
 	case terms.Expires.Sub(g.journal.Now()) > g.policy.Approval.Lifetime+clockSkew:
 		return stage.Order{}, errVoid("the proposal lasts longer than policy allows, " +
 			"so it was altered or a clock is wrong")
@@ -161,7 +160,8 @@ func (g *Guard) orderFromTerms(ctx context.Context, c *call, row *rows.Proposal)
 
 // errVoid refuses a proposal that can never be executed. A new one of the same request may pass.
 func errVoid(why string) error {
-	return refuse.Because(CodeProposalInvalid, "%s; propose it again", why)
+	return refuse.Because(CodeProposalInvalid,
+		"Nothing was signed, because %s. If it is still wanted, propose it again.", why)
 }
 
 // withNode passes on an order, unless it has transactions and the guard has no node to simulate them on.

@@ -52,7 +52,11 @@ func (g *Guard) signRequest(ctx context.Context, c *call, r Request) (journal.Si
 	if !mustAsk {
 		return signed, err
 	}
-	order, err = c.approve(ctx, unapproved.Order, stage.Answers{}, g.approver)
+	order, err = unapproved.Order.ForApprover(ctx, g.simulator)
+	if err != nil {
+		return journal.Signed{}, err
+	}
+	order, err = c.approve(ctx, order, stage.Answers{}, g.approver)
 	if err != nil {
 		return journal.Signed{}, err
 	}

@@ -16,6 +16,8 @@ type Effects struct {
 	Changes []Change `json:"changes"`
 	// Recipients are the other parties that end with more of an asset.
 	Recipients []Recipient `json:"recipients"`
+	// NonWallets are those of them that are no wallets. Only [Simulator.FindNonWallets] finds them all.
+	NonWallets []NonWallet `json:"non_wallets,omitempty"`
 	// Controls are the powers that change hands, or are used.
 	Controls []Control `json:"controls"`
 	// Inflows has an entry for each asset whose change leans on an amount that the transaction's bytes don't fix.

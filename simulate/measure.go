@@ -63,6 +63,7 @@ func measure(v *observe.Observation, rentPerByte uint64, added []*profile.Profil
 	m.openings()
 	m.vacancies()
 	m.places()
+	m.nonWallets()
 	return m.e, nil
 }
 

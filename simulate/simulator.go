@@ -2,11 +2,9 @@ package simulate
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"sync/atomic"
 	"time"
 
@@ -15,7 +13,6 @@ import (
 
 	"github.com/signsafe/signsafe/internal/node"
 	"github.com/signsafe/signsafe/internal/observe"
-	"github.com/signsafe/signsafe/internal/safetext"
 	"github.com/signsafe/signsafe/internal/wire"
 	"github.com/signsafe/signsafe/simulate/profile"
 )
@@ -77,33 +74,6 @@ type Request struct {
 	Frame observe.Frame
 }
 
-// A Failure is the error for a transaction that fails on the chain. Its text is safe to print.
-type Failure struct {
-	// Cause is the node's error, such as "BlockhashNotFound".
-	Cause string
-	// Logs are the last lines that the programs wrote.
-	Logs []string
-}
-
-func (f *Failure) Error() string {
-	text := "the transaction fails in simulation: " + f.Cause
-	if len(f.Logs) > 0 {
-		text += `; its log ends: "` + strings.ReplaceAll(strings.Join(f.Logs, " | "), `"`, `'`) + `"`
-	}
-	return text
-}
-
-// failure escapes and cuts the node's text, since any program can write to the log.
-func failure(sim *node.Simulation) *Failure {
-	f := &Failure{Cause: safetext.Escape(strings.Trim(string(sim.Err), `"`), 120)}
-	var logs []string
-	_ = json.Unmarshal(sim.Logs, &logs) // the cause is enough without them
-	for _, line := range logs[max(0, len(logs)-3):] {
-		f.Logs = append(f.Logs, safetext.Escape(line, 120))
-	}
-	return f
-}
-
 // Simulate returns what the transaction would do now. If it would fail, the error is a [*Failure].
 // Calls that the node answers with 429 or 5xx are retried within ctx's deadline.
 func (s *Simulator) Simulate(ctx context.Context, r Request) (*Effects, error) {
@@ -128,7 +98,7 @@ func (s *Simulator) Simulate(ctx context.Context, r Request) (*Effects, error) {
 	case err != nil:
 		return nil, err
 	case v.Sim.Failed():
-		return nil, failure(v.Sim)
+		return nil, s.failure(v, r.Frame, p)
 	}
 	v.LeaveOut(r.Frame)
 	e, err := measure(v, p.rentPerByte, r.Profiles)

@@ -51,6 +51,17 @@ func (a *Account) Exists() bool { return a.Lamports > 0 }
 // Bare reports whether the account is a plain address: absent, or holding only lamports.
 func (a *Account) Bare() bool { return a.Program == solana.SystemProgramID && a.Space == 0 }
 
+// IsProgram reports whether a loader owns the account, as one does every program.
+func (a *Account) IsProgram() bool {
+	return a.Program.IsAnyOf(solana.BPFLoaderUpgradeableProgramID, solana.BPFLoaderProgramID,
+		solana.BPFLoaderDeprecatedProgramID, loaderV4, nativeLoader)
+}
+
+var (
+	loaderV4     = solana.MustPublicKeyFromBase58("LoaderV411111111111111111111111111111111111")
+	nativeLoader = solana.MustPublicKeyFromBase58("NativeLoader1111111111111111111111111111111")
+)
+
 // Tokens returns a token account's amount, and zero for any other account.
 func (a *Account) Tokens() uint64 {
 	if a.Token == nil {

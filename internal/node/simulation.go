@@ -23,6 +23,7 @@ type Meta struct {
 	PreTokenBalances  []TokenBalance  `json:"preTokenBalances"`
 	PostTokenBalances []TokenBalance  `json:"postTokenBalances"`
 	Loaded            *Loaded         `json:"loadedAddresses"`
+	LandedLogs        json.RawMessage `json:"logMessages"` // a simulation has its logs under another name
 }
 
 // Loaded is the addresses that lookup tables gave.

@@ -52,6 +52,11 @@ type Call struct {
 // isTransfer reports whether the call is a plain transfer, which a node's balances are checked against.
 func (c *Call) isTransfer() bool { return c.Kind == Pay || c.Kind == Send || c.Kind == MintTo }
 
+// CreatesAccount reports whether the call is the System program's opening of an account.
+func (c *Call) CreatesAccount() bool {
+	return c.Program == solana.SystemProgramID && (c.tag32() == systemCreate || c.tag32() == systemCreateWithSeed)
+}
+
 // SetsAuthority reports whether the call is a token program's SetAuthority.
 func (c *Call) SetsAuthority() bool {
 	return layout.IsTokenProgram(c.Program) && len(c.Data) > 0 && c.Data[0] == tokenSetAuthority

@@ -74,7 +74,7 @@ type Request struct {
 // An Observation is a simulated transaction.
 type Observation struct {
 	Request
-	Sim *node.Simulation // if it failed, nothing below is set
+	Sim *node.Simulation // if it failed, only Keys, Count and Before are set below
 
 	// Keys are the transaction's accounts in the runtime's order, then the Extra ones.
 	Keys          []solana.PublicKey

@@ -42,6 +42,12 @@ func (v *Observation) calls() ([]Call, error) {
 	return calls, nil
 }
 
+// Attempted lists the calls of a failed simulation, as far as they can be read.
+func (v *Observation) Attempted() []Call {
+	calls, _ := v.calls() // they serve only to word the failure
+	return calls
+}
+
 // logsShowNoInnerCall goes by the runtime's own lines, which a program can add to but not remove.
 func (v *Observation) logsShowNoInnerCall() bool {
 	has := func(text string) bool { return bytes.Contains(v.Sim.Logs, []byte(text)) }

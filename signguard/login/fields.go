@@ -67,7 +67,7 @@ func parseTime(name, value string) (time.Time, error) {
 }
 
 func mismatch(format string, args ...any) error {
-	return refuse.Because(policy.CodeMessageMismatch, format, args...)
+	return refuse.Because(policy.CodeMessageMismatch, "Blocked: "+format+".", args...)
 }
 
 // quote keeps a service's words from posing as ours in a refusal.

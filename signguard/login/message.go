@@ -39,8 +39,8 @@ type MessageCheck struct {
 // It returns a [*policy.Refusal] if not, and another error if the form itself is faulty.
 func (c MessageCheck) Check(text []byte) error {
 	if IsTransaction(text) {
-		return refuse.Because(policy.CodeMessageIsTransaction, "the message is a Solana transaction, "+
-			"and a signature on it could move funds; distrust whoever offered it as a message")
+		return refuse.Because(policy.CodeMessageIsTransaction, "Blocked: this message is a Solana transaction, "+
+			"and a signature on it could move funds. Don't trust whoever sent it; tell the user.")
 	}
 	if err := checkPrintable(text); err != nil {
 		return err
@@ -105,10 +105,10 @@ func plainForm(form Form) Form {
 func checkPrintable(text []byte) error {
 	switch {
 	case len(text) == 0:
-		return refuse.Because(policy.CodeMessageNotText, "the message is empty")
+		return refuse.Because(policy.CodeMessageNotText, "Blocked: the message is empty.")
 	case len(text) > MaxMessageSize:
 		return refuse.Because(policy.CodeMessageNotText,
-			"the message has %d bytes, and the limit is %d", len(text), MaxMessageSize)
+			"Blocked: the message has %d bytes, and the limit is %d.", len(text), MaxMessageSize)
 	}
 	at := firstUnprintable(text)
 	if at < 0 {
@@ -117,10 +117,10 @@ func checkPrintable(text []byte) error {
 	r, size := utf8.DecodeRune(text[at:])
 	if r == utf8.RuneError && size == 1 {
 		return refuse.Because(policy.CodeMessageNotText,
-			"the message is not UTF-8 at byte %d; only text is signed as a message", at)
+			"Blocked: the message is not UTF-8 at byte %d. Only text is signed as a message.", at)
 	}
 	return refuse.Because(policy.CodeMessageNotText,
-		"the message has the control or invisible character %U at byte %d; only printable text is signed", r, at)
+		"Blocked: the message has the invisible character %U at byte %d. Only printable text is signed.", r, at)
 }
 
 // firstUnprintable returns the offset of the first byte that is not text, or -1.

@@ -20,8 +20,7 @@ func (v *Verdict) checkControls() {
 		covers := func(x Exception) bool { return x.covers(c) }
 		if !slices.ContainsFunc(v.Intent.Controls, covers) || !slices.ContainsFunc(v.Policy.Controls, covers) {
 			v.add(Violation{Code: CodeControlChange, Account: c.Account, Asset: c.Asset, Actual: c.Amount},
-				"%s; remove that, or name it as an exception of kind %s in both the intent and the policy",
-				spell.Control(v.Effects, c), c.Kind)
+				"Blocked: this would %s. Don't retry; tell the user.", spell.Control(v.Effects, c))
 		}
 		v.checkIdentityGrants(c)
 	}
@@ -35,7 +34,8 @@ func (v *Verdict) checkIdentityGrants(c simulate.Control) {
 	v.checkIdentityHas(assetAtStake(c), c.Amount)
 	if !c.Holder.IsZero() && !v.identity.AnyRecipient && !slices.Contains(v.identity.Recipients, c.Holder) {
 		v.add(Violation{Code: CodeRecipientNotAllowed, Account: c.Holder},
-			"%s, but this identity's policy doesn't list %s", spell.Control(v.Effects, c), c.Holder)
+			"Blocked: this would %s, and your part of the wallet's policy doesn't list %s.",
+			spell.Control(v.Effects, c), c.Holder)
 	}
 }
 

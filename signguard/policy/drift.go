@@ -38,10 +38,15 @@ func (v *Verdict) checkDrift() {
 			return earlier == c
 		})
 		if !wasShown {
-			v.add(Violation{Code: CodeControlChange, Account: c.Account},
-				"%s, which the approved preview didn't show; propose it again", spell.Control(v.Effects, c))
+			v.addDrift(Violation{Code: CodeControlChange, Account: c.Account},
+				"it would now %s", spell.Control(v.Effects, c))
 		}
 	}
+}
+
+// addDrift words a way in which the transaction differs from its approved preview.
+func (v *Verdict) addDrift(violation Violation, format string, args ...any) {
+	v.add(violation, "Blocked: this is no longer what was approved, since "+format+". Tell the user.", args...)
 }
 
 // checkPreview compares what the approved preview took from the bytes, and how it named and counted tokens.
@@ -61,8 +66,8 @@ func (v *Verdict) checkPreview() {
 		same = same && (!read || was == mint)
 	}
 	if !same {
-		v.add(Violation{Code: CodeProposalInvalid}, "the approved preview doesn't describe this transaction, "+
-			"or one of its tokens has changed; propose it again")
+		v.addDrift(Violation{Code: CodeProposalInvalid},
+			"its fee, its signers, its programs or one of its tokens differ")
 	}
 }
 
@@ -91,20 +96,19 @@ func (v *Verdict) checkPayees(shown *Verdict, asset solana.PublicKey) {
 		switch {
 		case now <= v.mostNow(shown, asset, was):
 		case owner.IsZero():
-			v.add(violation, "%s would now be burnt or go in fees and rent, and the approved preview showed %s; "+
-				"propose it again", v.spell(asset, now), v.spell(asset, was))
+			v.addDrift(violation, "%s would now be burnt or go in fees and rent, not %s",
+				v.spell(asset, now), v.spell(asset, was))
 		case was == 0:
-			v.add(violation, "%s would now reach %s, whom the approved preview didn't show; propose it again",
+			v.addDrift(violation, "%s would now go to %s, who was not shown",
 				v.spell(asset, now), owner)
 		default:
-			v.add(violation, "%s would now reach %s, and the approved preview showed %s; propose it again",
-				v.spell(asset, now), owner, v.spell(asset, was))
+			v.addDrift(violation, "%s would now get %s, not %s", owner, v.spell(asset, now), v.spell(asset, was))
 		}
 	}
 	mayGrow := v.Intent.isTrade() && shown.Spent[asset] > 0
 	if v.Spent[asset] > shown.Spent[asset] && !mayGrow {
-		v.add(Violation{Code: CodeSpendExceeded, Asset: asset, Limit: shown.Spent[asset], Actual: v.Spent[asset]},
-			"%s would now leave, and the approved preview showed %s; propose it again",
+		v.addDrift(Violation{Code: CodeSpendExceeded, Asset: asset, Limit: shown.Spent[asset], Actual: v.Spent[asset]},
+			"%s would now leave, not %s",
 			v.spell(asset, v.Spent[asset]), v.spell(asset, shown.Spent[asset]))
 	}
 }
@@ -129,8 +133,8 @@ func (v *Verdict) checkHiddenPayments(shown *Verdict, asset solana.PublicKey) {
 	most := v.Risk[asset]
 	mostShown := max(shown.Risk[asset], shown.Spent[asset])
 	if most > v.Spent[asset] && most > v.mostNow(shown, asset, mostShown) {
-		v.add(Violation{Code: CodeSpendExceeded, Asset: asset, Limit: mostShown, Actual: most},
-			"up to %s could now leave, and the approved preview showed %s; propose it again",
+		v.addDrift(Violation{Code: CodeSpendExceeded, Asset: asset, Limit: mostShown, Actual: most},
+			"up to %s could now leave, not %s",
 			v.spell(asset, most), v.spell(asset, mostShown))
 	}
 	var named payeeList
@@ -144,8 +148,8 @@ func (v *Verdict) checkHiddenPayments(shown *Verdict, asset solana.PublicKey) {
 	}
 	hidden := v.hiddenStray(asset, named)
 	if hidden.amount > 0 {
-		v.add(Violation{Code: CodeRecipientNotAllowed, Asset: asset, Actual: hidden.amount, Account: hidden.owner},
-			"%s would be paid to %s, whom the approved preview didn't show; propose it again",
+		v.addDrift(Violation{Code: CodeRecipientNotAllowed, Asset: asset, Actual: hidden.amount, Account: hidden.owner},
+			"%s could now go to %s, who was not shown",
 			v.spell(asset, hidden.amount), hidden.owner)
 	}
 }

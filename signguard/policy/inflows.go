@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/gagliardetto/solana-go"
@@ -128,7 +129,12 @@ func (v *Verdict) checkRisk() {
 	beyond := v.beyondIntent()
 	for _, asset := range assets.Sorted(beyond) {
 		most := amount.Add(v.Intent.Spend[asset], beyond[asset])
-		v.checkCap(asset, most, "%s can leave if what the transaction counts on changes before it lands, "+
-			"and no floor prevents that; policy allows %s at a time")
+		v.checkCap(asset, most, v.riskOverCap)
 	}
+}
+
+func (v *Verdict) riskOverCap(asset solana.PublicKey, most, limit uint64) string {
+	return fmt.Sprintf("Blocked: up to %s can leave if what this transaction counts on changes before it lands, and "+
+		"the network would not stop that. The wallet's owner allows %s at a time. %s",
+		v.spell(asset, most), v.spell(asset, limit), dontLoosen)
 }

@@ -26,8 +26,8 @@ func (v *Verdict) checkActions() {
 	for _, u := range v.Effects.Uses {
 		if !slices.Contains(allowed, u.Action) {
 			v.add(Violation{Code: CodeActionNotAllowed, Account: u.Program},
-				"the transaction would %s (%s), which is not among the intent's actions; distrust whoever built it",
-				safetext.Escape(string(u.Action), 16), spell.Use(u))
+				"Blocked: this would %s (%s), which the request didn't ask for. %s",
+				safetext.Escape(string(u.Action), 16), spell.Use(u), dontTrust)
 			allowed = append(allowed, u.Action)
 		}
 	}
@@ -38,9 +38,9 @@ func (v *Verdict) checkOpaque() {
 	var why string
 	switch {
 	case v.Policy.Opaque == OpaqueRefuse:
-		why = "policy refuses that"
+		why = "the wallet's owner refuses that"
 	case len(v.Intent.Actions) > 0:
-		why = "it can't be held to the intent's actions"
+		why = "the request allows only the actions that it names"
 	default:
 		return
 	}
@@ -50,8 +50,8 @@ func (v *Verdict) checkOpaque() {
 		if i := slices.IndexFunc(v.Effects.Uses, isIt); i >= 0 {
 			use = v.Effects.Uses[i]
 		}
-		v.add(Violation{Code: CodeOpaque, Account: program}, "%s is given the wallet, and no profile explains it, "+
-			"so %s; build the transaction without it, or ask the operator for a profile", spell.Use(use), why)
+		v.add(Violation{Code: CodeOpaque, Account: program}, "Blocked: %s can act for the wallet in a way that "+
+			"can't be checked, and %s. Use a route without it, or tell the user.", spell.Use(use), why)
 	}
 }
 
@@ -68,24 +68,23 @@ func (v *Verdict) unlistedCredits(list payeeList) (found []Violation) {
 	for _, owner := range v.Effects.Credited {
 		if !slices.Contains(list.owners, owner) {
 			found = append(found, Violation{Code: CodeRecipientNotAllowed, Account: owner, Message: fmt.Sprintf(
-				"what the wallet pays for would go to %s, whom %s doesn't list as a recipient; "+
-					"unless that is meant, distrust whoever built it", owner, list.whose)})
+				"Blocked: what the wallet pays for goes to %s, not to this wallet, and %s doesn't list "+
+					"that address. %s", owner, list.whose, dontTrust)})
 		}
 	}
 	for _, w := range v.Effects.Windfalls {
 		unlisted, largest := list.outside(w.Gains)
 		covered := w.Covered
-		why := "That is more than the wallet pays, so it may come out of what a program holds for the wallet; " +
-			"distrust whoever built it"
+		why := "That is more than the wallet pays, so it may come out of what a program holds for the wallet."
 		if w.Proceeds {
 			covered = amount.Add(covered, v.mayPassOn(w, list))
-			why = "The wallet gets it in an exchange and passes it on; if that is meant, declare it as a spend"
+			why = "The wallet gets it in an exchange, and passes it on."
 		}
 		if unlisted > covered {
 			found = append(found, Violation{
 				Code: CodeRecipientNotAllowed, Asset: w.Asset, Limit: covered, Actual: unlisted, Account: largest.Owner,
-				Message: fmt.Sprintf("%s would reach owners that %s doesn't list, such as %s. %s",
-					v.spell(w.Asset, unlisted), list.whose, largest.Owner, why),
+				Message: fmt.Sprintf("Blocked: %s goes to addresses that %s doesn't list, such as %s. %s %s",
+					v.spell(w.Asset, unlisted), list.whose, largest.Owner, why, dontTrust),
 			})
 		}
 	}
@@ -122,8 +121,8 @@ func (v *Verdict) checkInsideDrift() {
 	for _, u := range v.Effects.Uses {
 		wasShown := slices.Contains(v.Approved.Uses, u) || slices.Contains(v.Approved.Unchecked, u.Program)
 		if !wasShown && u.Action != simulate.ActionNone {
-			v.add(Violation{Code: CodeActionNotAllowed, Account: u.Program},
-				"%s would now be given the wallet, which the approved preview didn't show; propose it again", spell.Use(u))
+			v.addDrift(Violation{Code: CodeActionNotAllowed, Account: u.Program},
+				"%s would now act for the wallet", spell.Use(u))
 			return
 		}
 	}

@@ -30,7 +30,7 @@ func NewLimits(snapshot *Policy, intent Intent, identity string) (Limits, error)
 	if own, known := snapshot.Identities[identity]; known {
 		limits.identity = &own
 	} else if identity != "" {
-		unknown := Violation{Code: CodeIdentityNotAllowed, Message: "the policy has no such identity"}
+		unknown := Violation{Code: CodeIdentityNotAllowed, Message: "The wallet's policy has no such identity."}
 		return Limits{}, &Refusal{Violations: []Violation{unknown}}
 	}
 	return limits, nil

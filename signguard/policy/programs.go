@@ -51,19 +51,20 @@ func (v *Verdict) checkPrograms() {
 		case allowed, !listed && !v.Policy.OnlyListedPrograms && IsDefaultProgram(call.Program):
 			continue
 		case listed && isStored:
-			v.add(violation, "policy allows only some instructions of program %s, and stored effects don't say "+
-				"which ran; simulate the transaction again", call.Program)
+			v.add(violation, "The wallet may use only some instructions of program %s, and stored effects don't say "+
+				"which ran. Simulate the transaction again.", call.Program)
 		case listed:
-			v.add(violation, "policy doesn't allow the instruction that starts %x of program %s",
+			v.add(violation, "Blocked: the wallet's owner doesn't allow the instruction %x of program %s. Tell the user.",
 				call.Data[:min(8, len(call.Data))], call.Program)
 		default:
-			v.add(violation, "program %s is not on the policy's list; only the operator can add it", call.Program)
+			v.add(violation, "Blocked: this uses program %s, which the wallet's owner hasn't allowed. "+
+				"Use a route without it, or tell the user.", call.Program)
 		}
 		refused = append(refused, call.Program)
 	}
 	for _, b := range v.Effects.Breaches {
 		v.add(Violation{Code: CodeProgramNotAllowed, Account: b.Program},
-			"the operator's profile forbids this call of %s: %s", spell.Use(b.Use), safetext.Escape(b.Rule, 160))
+			"Blocked: the wallet's owner forbids this use of %s: %s.", spell.Use(b.Use), safetext.Escape(b.Rule, 160))
 	}
 }
 
@@ -75,7 +76,8 @@ func (v *Verdict) storedCalls() (calls []simulate.Call) {
 	}
 	if v.Policy.InnerCalls && len(calls) > 0 {
 		v.add(Violation{Code: CodeProgramNotAllowed},
-			"policy holds inner calls to its list, and stored effects don't have them; simulate the transaction again")
+			"The policy also limits the calls that programs make, and stored effects don't have those. "+
+				"Simulate the transaction again.")
 	}
 	return calls
 }

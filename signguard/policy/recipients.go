@@ -50,15 +50,15 @@ func (v *Verdict) checkRecipients() {
 }
 
 func (v *Verdict) intentsList() payeeList {
-	return payeeList{owners: v.Intent.To, whose: "the intent", forecast: true}
+	return payeeList{owners: v.Intent.To, whose: "the request", forecast: true}
 }
 
 func (v *Verdict) operatorsLists() (lists []payeeList) {
 	if len(v.Policy.Recipients) > 0 {
-		lists = append(lists, payeeList{owners: v.Policy.Recipients, whose: "the policy"})
+		lists = append(lists, payeeList{owners: v.Policy.Recipients, whose: "the wallet's policy"})
 	}
 	if v.identity != nil && !v.identity.AnyRecipient {
-		lists = append(lists, payeeList{owners: v.identity.Recipients, whose: "this identity's policy"})
+		lists = append(lists, payeeList{owners: v.identity.Recipients, whose: "your part of the wallet's policy"})
 	}
 	return lists
 }
@@ -71,15 +71,14 @@ func (v *Verdict) checkList(list payeeList) {
 		switch {
 		case found.amount == 0:
 		case slices.ContainsFunc(v.Effects.Recipients, isRevocable):
-			v.add(violation, "%s is not sure to reach a recipient that %s lists: another party can take back what "+
-				"seems to, before the transaction lands; distrust whoever built it",
-				v.spell(asset, found.amount), list.whose)
+			v.add(violation, "Blocked: %s is not sure to reach a recipient that %s lists, since another party can "+
+				"take it back before the transaction lands. %s", v.spell(asset, found.amount), list.whose, dontTrust)
 		case found.owner.IsZero():
-			v.add(violation, "%s would be burnt or go in fees, and reach none of the recipients that %s lists",
+			v.add(violation, "Blocked: %s would be burnt or go in fees, and reach no recipient that %s lists.",
 				v.spell(asset, found.amount), list.whose)
 		default:
-			v.add(violation, "%s would reach recipients that %s doesn't list, such as %s; pay only the listed ones",
-				v.spell(asset, found.amount), list.whose, found.owner)
+			v.add(violation, "Blocked: this pays %s, whom %s doesn't list. In all, %s would go to unlisted addresses. "+
+				"Don't retry; tell the user.", found.owner, list.whose, v.spell(asset, found.amount))
 		}
 	}
 }

@@ -54,7 +54,7 @@ const (
 // A Violation is one broken rule. Fields that don't apply to its Code are zero.
 type Violation struct {
 	Code Code `json:"code"`
-	// Message says what is wrong and what to change. It is safe to print.
+	// Message says in sentences what is wrong and what to do. It is safe to print.
 	Message string `json:"message"`
 	// Asset is the mint, or SOL, that Limit and Actual count in base units.
 	Asset  solana.PublicKey `json:"asset,omitzero"`
@@ -76,7 +76,7 @@ func (r *Refusal) Error() string {
 	for i, v := range r.Violations {
 		parts[i] = fmt.Sprintf("[%s] %s", v.Code, v.Message)
 	}
-	return "refused to sign: " + strings.Join(parts, "; ")
+	return "refused to sign: " + strings.Join(parts, " ")
 }
 
 // Has reports whether any violation has the given code. A nil Refusal has none.

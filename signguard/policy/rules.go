@@ -1,8 +1,8 @@
 package policy
 
 import (
+	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/gagliardetto/solana-go"
 
@@ -75,7 +75,7 @@ func (v *Verdict) checkSigner() {
 	wallet := v.Effects.Wallet
 	if !slices.Contains(v.Effects.Signers, wallet) {
 		v.add(Violation{Code: CodeSigners, Account: wallet},
-			"the wallet %s is not a signer of this transaction; build it for this wallet", wallet)
+			"This transaction was built for another wallet. Build it for %s.", wallet)
 	}
 }
 
@@ -85,15 +85,28 @@ func (v *Verdict) checkCaps() {
 	for _, asset := range assets.Sorted(v.Intent.Spend) {
 		n := v.Intent.Spend[asset]
 		if n > 0 {
-			v.checkCap(asset, n, "the intent spends %s, but policy allows %s at a time; "+
-				"spend less, or ask the operator to raise the cap")
+			v.checkCap(asset, n, v.declaredOverCap)
 		}
 	}
 }
 
-// checkCap holds an amount to the policy's cap and to the identity. format words the amount and then the cap.
+// declaredOverCap doesn't suggest smaller payments, which would get round the cap.
+func (v *Verdict) declaredOverCap(asset solana.PublicKey, n, limit uint64) string {
+	const advice = "Don't split it up; tell the user."
+	_, hasDecimals := v.Effects.Mints[asset]
+	switch {
+	case limit == 0:
+		return "This wallet may not send " + v.name(asset) + ". Its owner can add it under max_spend."
+	case !hasDecimals && asset != sol:
+		return "This asks to spend more of " + v.name(asset) + " than the wallet's owner allows at a time. " + advice
+	}
+	return fmt.Sprintf("This asks to spend %s, and the wallet's owner allows %s at a time. %s",
+		v.spell(asset, n), v.spell(asset, limit), advice)
+}
+
+// checkCap holds an amount to the policy's cap and to the identity. overCap words a violation of the cap.
 // A bought token has no cap: the ledger holds it to what was bought. Nor has an item that a person must approve.
-func (v *Verdict) checkCap(asset solana.PublicKey, n uint64, format string) {
+func (v *Verdict) checkCap(asset solana.PublicKey, n uint64, overCap func(solana.PublicKey, uint64, uint64) string) {
 	_, isMint := v.Effects.Mints[asset]
 	isItem := slices.Contains(v.Effects.Items, asset)
 	if v.OnlyIfBought(asset) || v.OnlyIfApproved(asset) && n == 1 && (isItem || !isMint) {
@@ -104,10 +117,10 @@ func (v *Verdict) checkCap(asset solana.PublicKey, n uint64, format string) {
 	switch {
 	case n <= limit:
 	case isItem:
-		v.add(violation, "policy doesn't let %s leave; the operator can let items leave with a person's approval",
-			v.spell(asset, n))
+		v.add(violation, "This wallet may not give up %s. Its owner can let NFTs and positions leave, "+
+			"each with a person's approval.", v.spell(asset, n))
 	default:
-		v.add(violation, format, v.spell(asset, n), v.spell(asset, limit))
+		v.add(violation, "%s", overCap(asset, n, limit))
 	}
 	v.checkIdentityHas(asset, n)
 }
@@ -116,7 +129,7 @@ func (v *Verdict) checkCap(asset solana.PublicKey, n uint64, format string) {
 func (v *Verdict) checkIdentityHas(asset solana.PublicKey, n uint64) {
 	if v.identity != nil && !slices.Contains(v.identity.Assets, asset) {
 		v.add(Violation{Code: CodeIdentityNotAllowed, Asset: asset, Actual: n},
-			"this identity may not spend %s, or give anyone a power over it", spell.Asset(v.Effects.Cluster, asset))
+			"The wallet's owner doesn't let you spend %s, or give anyone a power over it.", v.name(asset))
 	}
 }
 
@@ -132,49 +145,57 @@ func (v *Verdict) checkSpend() {
 		out := v.sureChange(asset).Out
 		switch change := v.Effects.Change(asset); {
 		case out > change.Out:
-			v.add(violation, "%s can leave, but the intent allows %s: another party can take back what seems to "+
-				"make up for it, before the transaction lands; distrust whoever built it",
-				v.spell(asset, n), v.spell(asset, limit))
+			v.add(violation, "Blocked: this can take %s, %s, since another party can take back what seems to make up "+
+				"for it. %s", v.spell(asset, n), v.insteadOf(asset, limit), dontLoosen)
 		case out <= limit:
-			v.add(violation, "%s; that is %s more than the overhead allowance covers, so if it is meant, "+
-				"declare a spend of %s and not %s",
-				v.feesAndRent(), v.spell(asset, n-out), v.spell(asset, n), v.spell(asset, limit))
+			v.add(violation, "Blocked: fees and new accounts cost %s more than is set aside for them, so this takes "+
+				"%s, %s. %s Show these costs to the user, who alone can decide to pay them.",
+				v.spell(asset, n-out), v.spell(asset, n), v.insteadOf(asset, limit), v.feesAndRent())
 		default:
-			v.add(violation, "%s would leave%s, but the intent allows %s; rebuild the transaction, "+
-				"or declare this spend if it is meant", v.spell(asset, n), v.partsOf(change, n), v.spell(asset, limit))
+			v.add(violation, "Blocked: this takes %s, %s.%s %s",
+				v.spell(asset, n), v.insteadOf(asset, limit), v.partsOf(change, n), dontLoosen)
 		}
 	}
 }
 
-// partsOf names what is in a spend that the wallet's balance doesn't suggest, in brackets, or is empty.
-func (v *Verdict) partsOf(change simulate.Change, spent uint64) string {
-	var parts []string
+// What to do about a transaction that may be a theft. Neither names the limit that would let it through.
+const (
+	dontLoosen = "Don't retry with a higher limit; tell the user."
+	dontTrust  = "Don't trust whoever built it; tell the user."
+)
+
+// insteadOf sets a spend against the intent's limit.
+func (v *Verdict) insteadOf(asset solana.PublicKey, limit uint64) string {
+	if limit == 0 {
+		return "which the request didn't allow"
+	}
+	return "not " + v.spell(asset, limit)
+}
+
+// partsOf has a sentence for each part of a spend that the wallet's balance doesn't suggest.
+func (v *Verdict) partsOf(change simulate.Change, spent uint64) (text string) {
 	if drawn := min(change.Inside, change.Out); drawn > 0 && !slices.Contains(v.Effects.Items, change.Asset) {
-		parts = append(parts, v.spell(change.Asset, drawn)+" of it from a position, fees or a vault inside a program")
+		text += " Of that, " + v.spell(change.Asset, drawn) + " comes from a position, fees or a vault inside a program."
 	}
 	if spent > change.Out {
-		parts = append(parts, v.spell(change.Asset, spent-change.Out)+
-			" of it as fees and rent that the overhead allowance doesn't cover")
+		text += " Of that, " + v.spell(change.Asset, spent-change.Out) + " is for fees and new accounts."
 	}
-	if len(parts) == 0 {
-		return ""
-	}
-	return " (" + strings.Join(parts, ", and ") + ")"
+	return text
 }
 
 // feesAndRent says what the transaction costs besides what it moves, and what each part is for.
 func (v *Verdict) feesAndRent() string {
-	parts := spell.Costs(v.Effects)
+	text := spell.Costs(v.Effects)
 	if v.gift > 0 {
-		parts = append(parts, "the allowance can't pay for "+v.spell(sol, v.gift)+" of the rent, which others can keep")
+		text += " Of that, " + v.spell(sol, v.gift) + " counts as a payment, since it goes to others who aren't being paid."
 	}
-	return "the transaction costs " + strings.Join(parts, "; ")
+	return text
 }
 
 // checkReceive is what binds a price. It alone catches a claim whose proceeds are passed on to a stranger.
 func (v *Verdict) checkReceive() {
 	for _, asset := range assets.Sorted(v.Due) {
-		v.demand(asset, v.Due[asset], "the intent demands")
+		v.demand(asset, v.Due[asset], "the request demands")
 	}
 }
 
@@ -183,26 +204,37 @@ func (v *Verdict) demand(asset solana.PublicKey, least uint64, who string) {
 	arrived := v.Arrived[asset]
 	violation := Violation{Code: CodeReceiveShort, Asset: asset, Limit: least, Actual: arrived}
 	change := v.Effects.Change(asset)
-	switch {
-	case arrived >= least:
-	case v.sureChange(asset) != change:
-		v.add(violation, "only %s is sure to arrive, but %s at least %s: another party can take back the rest before "+
-			"the transaction lands; distrust whoever built it", v.spell(asset, arrived), who, v.spell(asset, least))
-	case amount.Add(change.In, change.Withdrawn) >= least && change.Inside > 0:
-		v.add(violation, "%s would arrive, but %s at least %s: what comes out of the wallet's own position or fees "+
-			"counts only if nothing leaves; send the rest in a transaction of its own",
-			v.spell(asset, arrived), who, v.spell(asset, least))
-	default:
-		v.add(violation, "%s would arrive, but %s at least %s; get a new quote",
-			v.spell(asset, arrived), who, v.spell(asset, least))
+	if arrived >= least {
+		return
 	}
+	demanded := who + " at least " + v.spell(asset, least)
+	_, stranger := payeeList{owners: v.Intent.To}.outside(v.recipientsOf(asset))
+	switch {
+	case v.sureChange(asset) != change:
+		v.add(violation, "Blocked: only %s is sure to arrive, and %s. Another party can take back the rest before "+
+			"the transaction lands. %s", v.spell(asset, arrived), demanded, dontTrust)
+	case amount.Add(change.In, change.Withdrawn) >= least && change.Inside > 0:
+		v.add(violation, "Blocked: %s would arrive from others, and %s. What comes out of the wallet's own position "+
+			"counts only if nothing leaves, so withdraw it in a transaction of its own.", v.spell(asset, arrived), demanded)
+	case stranger.Amount > (least-arrived)/2 && stranger.Amount > change.Out:
+		v.add(violation, "Blocked: %s goes to %s, not to this wallet. Only %s would arrive, and %s. %s",
+			v.spell(asset, stranger.Amount), stranger.Owner, v.spell(asset, arrived), demanded, dontTrust)
+	default:
+		v.add(violation, "Blocked: only %s would arrive, and %s. Get a new quote, and don't accept less without "+
+			"asking the user.", v.spell(asset, arrived), demanded)
+	}
+}
+
+func (v *Verdict) recipientsOf(asset solana.PublicKey) []simulate.Recipient {
+	isOther := func(r simulate.Recipient) bool { return r.Asset != asset || r.Owner == v.Effects.Wallet }
+	return slices.DeleteFunc(slices.Clone(v.Effects.Recipients), isOther)
 }
 
 // checkMeasurable has no exception, since no limit can be applied to an amount that is hidden.
 func (v *Verdict) checkMeasurable() {
 	for _, account := range v.Effects.Unmeasured {
-		v.add(Violation{Code: CodeUnmeasurable, Account: account}, "a confidential or unknown extension of account %s "+
-			"changes, so what moves can't be measured; use plain transfers", account)
+		v.add(Violation{Code: CodeUnmeasurable, Account: account}, "Blocked: a hidden or unknown part of account %s "+
+			"changes, so nobody can see how much moves. Only plain transfers can be signed.", account)
 	}
 }
 
@@ -215,7 +247,7 @@ func (v *Verdict) checkPowers() {
 		for _, power := range spell.Powers(v.Effects, c.Asset) {
 			if slices.Contains(v.Policy.RefuseMintPowers, MintPower(power.Name)) {
 				v.add(Violation{Code: CodeMintPower, Asset: c.Asset, Account: power.Holder},
-					"%s, and policy refuses such tokens", power.Text)
+					"Blocked: %s, and the wallet's owner refuses such tokens.", power.Text)
 			}
 		}
 	}
@@ -225,7 +257,7 @@ func (v *Verdict) checkPowers() {
 func (v *Verdict) checkLifetime() {
 	if v.Effects.DurableNonce && !v.Policy.DurableNonce {
 		v.add(Violation{Code: CodeDurableNonce},
-			"the transaction uses a durable nonce, so its signature would never expire; build it on a recent blockhash")
+			"Blocked: this transaction would never expire, since it uses a durable nonce. Build it on a recent blockhash.")
 	}
 }
 
@@ -236,8 +268,8 @@ func (v *Verdict) checkSweeps() {
 		for _, h := range slices.Concat(other.Holdings, other.VaultHoldings) {
 			if h.Filled && slices.Contains(v.Effects.Closes, h.Account) {
 				v.add(Violation{Code: CodeUnmeasurable, Account: h.Account},
-					"one transaction of the batch fills account %s and another empties it, "+
-						"so they can't be judged apart; send them as a sequence", h.Account)
+					"Blocked: one of these transactions fills account %s and another empties it, so they can't be "+
+						"checked apart. Send them one after the other, as a sequence.", h.Account)
 			}
 		}
 	}

@@ -58,6 +58,8 @@ func (v *Verdict) spell(asset solana.PublicKey, n uint64) string {
 	return spell.Amount(v.Effects, asset, n)
 }
 
+func (v *Verdict) name(asset solana.PublicKey) string { return spell.Asset(v.Effects.Cluster, asset) }
+
 // count sorts the effects into spend, overhead and arrivals. It applies no rule.
 func count(l Limits, c Case) *Verdict {
 	v := &Verdict{Limits: l, Case: c, Spent: Amounts{}, Arrived: Amounts{}, Granted: granted(c.Effects)}

@@ -38,21 +38,21 @@ type Bound struct {
 
 // NameOf words what a bound limits, for the transaction that has the effects e.
 func NameOf(b Bound, e *simulate.Effects) string {
-	entersPrograms := len(e.Uses)+len(e.Unchecked) > 0
-	kind := safetext.Escape(string(b.Kind), 16)
 	switch {
-	case b.Kind == BoundUnseen && entersPrograms:
-		return "what comes later, and what is inside programs"
-	case b.Kind == BoundUnseen:
-		return "what comes later"
+	case b.Kind == BoundSpend:
+		return "how much " + spell.Asset(e.Cluster, b.Asset) + " leaves"
+	case b.Kind == BoundReceive:
+		return "how much " + spell.Asset(e.Cluster, b.Asset) + " arrives"
 	case b.Kind == BoundControl && !b.Asset.IsZero():
 		return "the wallet's ownership or role in account " + b.Asset.String()
-	case b.Kind == BoundControl && entersPrograms:
+	case b.Kind == BoundControl:
 		return "who has power over the wallet's SOL and token accounts"
-	case b.Asset.IsZero():
-		return kind
+	case b.Kind == BoundRecipients:
+		return "who is paid"
+	case b.Kind == BoundUnseen:
+		return "what reaches the wallet later, and what is inside programs"
 	}
-	return kind + " of " + spell.Asset(e.Cluster, b.Asset)
+	return safetext.Escape(string(b.Kind), 16)
 }
 
 // IsEnforced reports whether the chain enforces one of the bounds.

@@ -1,11 +1,10 @@
 package record
 
 import (
-	"strings"
 	"time"
 
-	"github.com/signsafe/signsafe/internal/amount"
-	"github.com/signsafe/signsafe/internal/safetext"
+	"github.com/gagliardetto/solana-go"
+
 	"github.com/signsafe/signsafe/signguard/policy"
 )
 
@@ -27,14 +26,18 @@ type Proposal struct {
 	Expires      time.Time `json:"expires"`
 	// MaxPriorityFee is the most lamports that the guard may add to each fee in the preview, if the network is busy.
 	MaxPriorityFee uint64 `json:"max_priority_fee,omitzero,string"`
+	// Budgets has the tightest budget of each asset that it spends, if it needs approval.
+	Budgets []Remainder `json:"budgets,omitempty"`
 
 	// Approval is who must agree, and Reason is why.
 	Approval policy.ApprovalMethod `json:"approval"`
 	Reason   string                `json:"reason,omitempty"`
 	// Token confirms a proposal whose Approval is [policy.ByToken]. Only the call that proposed it gets it.
 	Token string `json:"-"`
-	// Endorsed reports that someone has signed it as an operator. Only executing shows whether that counts.
+	// Endorsed reports that someone has signed it as an operator. Approved adds that the signature counts under
+	// the policy in force. Only a guard can tell that, when it is asked for the proposal's status.
 	Endorsed bool `json:"endorsed,omitempty"`
+	Approved bool `json:"approved,omitempty"`
 
 	// Status is [StatusPending] while it can be executed.
 	Status Status `json:"status"`
@@ -42,36 +45,14 @@ type Proposal struct {
 	Receipt *Receipt `json:"receipt,omitempty"`
 }
 
-// String is the text to show to whoever approves. It leaves out the arguments, which are the model's words.
-func (p *Proposal) String() string {
-	var s sheet
-	if p.Action != "" {
-		s.row("Action", plain(p.Action))
-	} else {
-		s.WriteString(p.Preview.String() + "\n")
-	}
-	if p.MaxPriorityFee > 0 {
-		s.row("If busy", "a priority fee of up to "+amount.Format(p.MaxPriorityFee, 9)+" SOL is added")
-	}
-	for _, label := range p.SecretLabels {
-		s.row("Using", plain(label))
-	}
-	if p.SignOnly {
-		s.row("Sending", "the requester gets the signature, and sends it when it likes")
-	}
-	if p.Identity+p.Tool != "" {
-		s.row("Asked by", plain(strings.Trim(p.Identity+", "+p.Tool, ", ")))
-	}
-	if p.Reason != "" {
-		s.row("Why ask", plain(p.Reason))
-	}
-	return strings.TrimSuffix(s.String(), "\n")
-}
-
-// plain escapes text from the ledger, unless it is as the guard escaped it.
-func plain(text string) string {
-	if safetext.IsEscaped(text, 4096) {
-		return text
-	}
-	return safetext.Escape(text, 1024)
+// A Remainder is what would be left of one budget after a proposal.
+type Remainder struct {
+	// Asset is zero for a budget of signatures, and Identity is empty for one of the whole wallet.
+	Asset    solana.PublicKey `json:"asset,omitzero"`
+	Identity string           `json:"identity,omitempty"`
+	Window   time.Duration    `json:"window"`
+	// Max is the budget, Need is what the proposal takes of it, and Left is what then remains.
+	Max  uint64 `json:"max,string"`
+	Need uint64 `json:"need,string"`
+	Left uint64 `json:"left,string"`
 }

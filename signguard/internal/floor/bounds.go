@@ -55,9 +55,9 @@ func (p *Plan) Bounds() []record.Bound {
 func (p *Plan) whyNot(b record.Bound) string {
 	switch {
 	case b.Kind == record.BoundUnseen && len(p.effects.Unchecked) > 0:
-		return "what a program holds for the wallet was not checked, and no floor sees it"
+		return "it can't see what a program holds for the wallet"
 	case b.Kind == record.BoundUnseen, b.Kind == record.BoundRecipients:
-		return cmp.Or(p.whyNone, "floors see only the wallet's present accounts")
+		return cmp.Or(p.whyNone, "it sees only the accounts that the wallet has now")
 	case b.Kind == record.BoundControl && !b.Asset.IsZero():
 		return "" // it is listed only if it is pinned
 	case b.Kind == record.BoundControl:

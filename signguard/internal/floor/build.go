@@ -23,9 +23,9 @@ const (
 	accountOverhead = 128
 )
 
-// Why a transaction can't take its floors. Each ends the sentence "The account has no floor, as".
+// Why a transaction can't take its floors. Each ends the sentence "The account can't be covered, as".
 var (
-	errNoRoom  = errors.New("there is no room")
+	errNoRoom  = errors.New("the transaction has no room")
 	errTooDear = errors.New("it would raise the fee past what is allowed")
 )
 

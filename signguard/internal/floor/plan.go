@@ -97,7 +97,7 @@ func Relative(tx *wire.Tx, v *policy.Verdict, share *Share, caution Caution) (*P
 	}
 	if x := (exposure{forgone: k.forgone(v.Effects)}); x.forgone > 0 {
 		if x.room(v, share, simulate.SOL).Loss() > 0 || share != nil && share.needsForgone {
-			return nil, errors.New("it counts on lamports that lie at the address of an account that it opens")
+			return nil, errors.New("it counts on SOL that lies at the address of an account that it opens")
 		}
 	}
 	p := newPlan(k, tx, v)
@@ -195,10 +195,10 @@ func keepsDelegate(e *simulate.Effects, h simulate.Holding) bool {
 // noteReach gives up the claim on assets that the wallet can draw from accounts that no floor can be put on.
 func (p *Plan) noteReach() {
 	for asset, accounts := range p.effects.Reach {
-		reason := fmt.Sprintf("the wallet controls account %s without owning it", accounts[0])
+		reason := fmt.Sprintf("the wallet can spend from account %s without owning it", accounts[0])
 		isFirst := func(h simulate.Holding) bool { return h.Account == accounts[0] }
 		if slices.ContainsFunc(p.effects.VaultHoldings, isFirst) {
-			reason = fmt.Sprintf("account %s is a vault's, and only its owner could put a floor on it", accounts[0])
+			reason = fmt.Sprintf("account %s belongs to a vault, which doesn't sign this", accounts[0])
 		}
 		p.whyAsset[asset] = reason
 		if p.whyControl == "" || reason < p.whyControl { // the same one, in whatever order the map is read

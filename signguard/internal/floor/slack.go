@@ -92,7 +92,7 @@ func (p *Plan) exposure(e *simulate.Effects, fee uint64) exposure {
 		}
 		// Lamports that are meant for an account with no token program at hand may never get there.
 		if risky || h.Filled {
-			x.addDust(h.Excess, fmt.Sprintf("account %s holds lamports above its rent", h.Account))
+			x.addDust(h.Excess, fmt.Sprintf("account %s holds spare SOL", h.Account))
 		}
 	}
 	return x
@@ -100,7 +100,7 @@ func (p *Plan) exposure(e *simulate.Effects, fee uint64) exposure {
 
 // addUnguarded notes an account that can lose all that it holds.
 func (x *exposure) addUnguarded(h simulate.Holding, why string) {
-	reason := fmt.Sprintf("account %s has no floor, as %s", h.Account, why)
+	reason := fmt.Sprintf("account %s can't be covered, as %s", h.Account, why)
 	x.loseControl(reason)
 	x.amounts[h.Asset] = amount.Add(x.amounts[h.Asset], h.After)
 	if h.After > 0 {

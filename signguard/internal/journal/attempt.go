@@ -55,6 +55,10 @@ func newAttempts(floored stage.Floored, signing Signing) (attempts []*rows.Attem
 		if order.ID() != "" { // only a proposal has a receipt to show them in
 			a.Bounds = checked.Bounds
 		}
+		if checked.HasFloors {
+			a.OwnFrom = checked.Frame.Before
+			a.OwnTo = len(final.Message.Instructions) - checked.Frame.After
+		}
 		a.ComputeLimit, a.PriorityFee = floored.Added(i)
 		noteAccounts(a, checked.Effects)
 		noteTrade(a, checked)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/gagliardetto/solana-go"
 
@@ -49,18 +50,11 @@ func (tx *journalTx) checkBudgets(order stage.Order, txs []stage.CheckedTx) erro
 	terms := order.Terms()
 	effects := txs[0].Effects
 	spent := amount.Total(reservations(txs)...)
-	total := spent
-	for _, checked := range txs {
-		total = amount.Total(total, checked.Granted)
-	}
+	total := needs(txs)
 	var violations []policy.Violation
 	for _, use := range tx.budgets(terms.Wallet, order.Limits().Policy, terms.Identity) {
-		need := total[use.Asset]
-		if use.Signatures {
-			need = uint64(len(txs))
-		}
-		if need > use.Left {
-			violations = append(violations, overdrawn(use, need, effects))
+		if total[use.Asset] > use.Left {
+			violations = append(violations, tx.overdrawn(terms.Wallet, use, total[use.Asset], effects))
 		}
 	}
 	for _, mint := range assets.Sorted(spent) {
@@ -70,30 +64,51 @@ func (tx *journalTx) checkBudgets(order stage.Order, txs []stage.CheckedTx) erro
 		if bought := tx.bought(terms.Wallet, terms.Identity, mint); total[mint] > bought {
 			violations = append(violations, policy.Violation{
 				Code: policy.CodeBudgetExceeded, Asset: mint, Limit: bought, Actual: total[mint],
-				Message: fmt.Sprintf("this can spend %s, but policy doesn't name that token "+
-					"and only %s was bought here", spell.Amount(effects, mint, total[mint]),
-					spell.Amount(effects, mint, bought)),
+				Message: fmt.Sprintf("This can spend %s, but the wallet may sell only what was bought through it, "+
+					"which is %s.", spell.Amount(effects, mint, total[mint]), spell.Amount(effects, mint, bought)),
 			})
 		}
 	}
 	return refuse.All(violations...)
 }
 
-func overdrawn(use record.BudgetUse, need uint64, e *simulate.Effects) policy.Violation {
+// needs returns what transactions take of the budgets. The zero key counts their signatures, as it does in a budget.
+func needs(txs []stage.CheckedTx) policy.Amounts {
+	total := amount.Total(reservations(txs)...)
+	for _, checked := range txs {
+		total = amount.Total(total, checked.Granted)
+	}
+	total[solana.PublicKey{}] = uint64(len(txs))
+	return total
+}
+
+// overdrawn says what a budget lacks, and when it has room again.
+func (tx *journalTx) overdrawn(scope string, use record.BudgetUse, need uint64, e *simulate.Effects) policy.Violation {
 	words := func(n uint64) string {
 		if use.Signatures {
-			return fmt.Sprint(n, " signatures")
+			return spell.Count(n, "signature", "signatures")
 		}
 		return spell.Amount(e, use.Asset, n)
 	}
 	whose := "the wallet's"
 	if use.Identity != "" {
-		whose = "this identity's"
+		whose = "your"
+	}
+	needed := words(need)
+	if use.Asset == simulate.SOL {
+		needed += ", fees included"
+	}
+	message := fmt.Sprintf("This needs %s, but %s budget of %s in %s has %s left.",
+		needed, whose, words(use.Max), spell.Period(use.Window), words(use.Left))
+	excess := amount.Sub(amount.Add(use.Used, need), use.Max)
+	if need > use.Max {
+		message += " That is more than the whole budget, so waiting won't help."
+	} else if at, found := tx.Frees(rows.Meter(scope, use.Identity, use.Asset), use.Window, excess); found {
+		nextMinute := at.Add(time.Minute - time.Second)
+		message += " There is room again at " + spell.Moment(nextMinute, tx.Now) + "."
 	}
 	return policy.Violation{
-		Code: policy.CodeBudgetExceeded, Asset: use.Asset, Limit: use.Left, Actual: need,
-		Message: fmt.Sprintf("this needs %s, fees included, but %s budget of %s in %s has %s left; spend less, or wait",
-			words(need), whose, words(use.Max), use.Window, words(use.Left)),
+		Code: policy.CodeBudgetExceeded, Asset: use.Asset, Limit: use.Left, Actual: need, Message: message,
 	}
 }
 

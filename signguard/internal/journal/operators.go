@@ -54,7 +54,7 @@ func (j *Journal) Deny(ctx context.Context, id, by string) error {
 		tx.end(row, record.StatusDenied)
 		r := row.Terms.Record(record.EventRefused, id)
 		r.Approver = j.Clean(by, 64)
-		r.Violations = []policy.Violation{{Code: policy.CodeApprovalDenied, Message: "an operator denied the proposal"}}
+		r.Violations = []policy.Violation{{Code: policy.CodeApprovalDenied, Message: "An operator said no."}}
 		tx.record(r)
 		return nil
 	})

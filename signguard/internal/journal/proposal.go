@@ -24,7 +24,8 @@ func (tx *journalTx) proposal(id string) *rows.Proposal {
 
 // errNoProposal is the same for a missing, an altered and another's proposal, so it tells an asker nothing.
 func errNoProposal() error {
-	return refuse.Because(policy.CodeProposalInvalid, "there is no such proposal, or it was altered; propose it again")
+	return refuse.Because(policy.CodeProposalInvalid, "No proposal of yours has this id. Check it against the "+
+		"earlier result. Old ones are forgotten, so this is no proof that nothing was paid.")
 }
 
 // status goes by the clock, so a proposal expires without anyone writing to its row.
@@ -47,6 +48,9 @@ func (tx *journalTx) describe(row *rows.Proposal) *record.Proposal {
 	if row.Executed {
 		proposal.Receipt = tx.receipt(row)
 	}
+	if proposal.Status == record.StatusPending {
+		tx.refresh(row.Terms.Wallet, proposal.Budgets)
+	}
 	return proposal
 }
 
@@ -62,11 +66,14 @@ func (tx *journalTx) checkPending(row *rows.Proposal) error {
 	case row == nil:
 		return errNoProposal()
 	case row.Executed:
-		return refuse.Because(policy.CodeProposalInvalid, "the proposal has been executed already; ask for its status")
+		return refuse.Because(policy.CodeProposalInvalid,
+			"This proposal has been executed already. Ask for its status, and don't pay again.")
 	case row.Ended == record.StatusDenied:
-		return refuse.Because(policy.CodeApprovalDenied, "the proposal was denied")
+		return refuse.Because(policy.CodeApprovalDenied,
+			"This proposal was denied. Don't ask again unless the user wants you to.")
 	case tx.status(row) != record.StatusPending:
-		return refuse.Because(policy.CodeProposalInvalid, "the proposal has expired or is void; propose it again")
+		return refuse.Because(policy.CodeProposalInvalid,
+			"This proposal has expired or was withdrawn. Nothing was signed for it, and nothing will be.")
 	}
 	return nil
 }
@@ -85,7 +92,7 @@ func (tx *journalTx) lookup(id string, asker Asker) (*rows.Proposal, error) {
 	}
 	if asker.IsCall != nil && !asker.IsCall(row.Terms.Call) {
 		return nil, refuse.Because(policy.CodeProposalInvalid,
-			"the proposal was made for other arguments; propose these ones")
+			"That proposal was made for other arguments. Ask for its status before you make a new one.")
 	}
 	return row, nil
 }
@@ -130,7 +137,8 @@ func (tx *journalTx) unusedProposal(order stage.Order) (*rows.Proposal, error) {
 	}
 	row := tx.proposal(order.ID())
 	if row == nil || len(row.Attempts) != order.Next() || tx.Now.After(row.BusyUntil) {
-		return nil, refuse.Because(policy.CodeProposalInvalid, "the sequence took too long; propose the rest again")
+		return nil, refuse.Because(policy.CodeProposalInvalid,
+			"The sequence took too long, so the rest was not signed. Don't repeat the steps that have landed.")
 	}
 	return row, nil
 }

@@ -24,7 +24,9 @@ type Idempotency struct {
 // Terms returns the terms to propose, with who must approve them as the ledger now stands.
 func (j *Journal) Terms(ctx context.Context, passed stage.Passed) (rows.Terms, error) {
 	return read(ctx, j, func(tx *journalTx) rows.Terms {
-		return passed.Terms(tx.standing(passed.Order(), passed.MostSpent()))
+		s := tx.standing(passed.Order(), passed.MostSpent())
+		s.Budgets = func() []record.Remainder { return tx.remainders(passed.Order(), passed.Txs()) }
+		return passed.Terms(s)
 	})
 }
 
@@ -101,7 +103,7 @@ func (tx *journalTx) checkPendingRoom(row *rows.Proposal, limit int) error {
 	pending := tx.listPending(rows.PendingOf(row.Terms.Wallet, row.Terms.Identity))
 	if len(pending) >= limit+maxUnexecuted {
 		return refuse.Because(policy.CodeTooManyPending,
-			"%d proposals have not been executed; execute them, or let them expire", len(pending))
+			"You have %d proposals that were never executed. Execute them, cancel them or let them expire.", len(pending))
 	}
 	if row.Terms.Approval == policy.ByNobody || len(pending) < limit {
 		return nil
@@ -115,7 +117,7 @@ func (tx *journalTx) checkPendingRoom(row *rows.Proposal, limit int) error {
 	}
 	if waiting >= limit {
 		return refuse.Because(policy.CodeTooManyPending,
-			"%d proposals are waiting for approval already; have them answered, or let them expire", limit)
+			"You have %d proposals that wait for approval already. Have them answered, cancel them or let them expire.", limit)
 	}
 	return nil
 }
@@ -166,7 +168,8 @@ func (tx *journalTx) earlier(key Idempotency) (row *rows.Proposal, usable bool, 
 	}
 	if tie.Fingerprint != key.Fingerprint {
 		return nil, false, refuse.Because(policy.CodeIdempotencyConflict,
-			"this idempotency key was used for another request; use a new key for a new payment")
+			"This idempotency key belongs to an earlier request with other arguments, which may have paid. "+
+				"Repeat that request exactly to see its result. Use a new key only for a payment that is really new.")
 	}
 	row = tx.proposal(tie.Proposal)
 	switch {

@@ -62,7 +62,9 @@ func (j *Journal) Reserve(ctx context.Context, floored stage.Floored, signing Si
 		if err := tx.checkBudgets(order, floored.Txs()); err != nil {
 			return err
 		}
-		ticket.consent, err = floored.Consent(tx.standing(order, floored.MostSpent()))
+		s := tx.standing(order, floored.MostSpent())
+		s.Budgets = func() []record.Remainder { return tx.remainders(order, floored.Txs()) }
+		ticket.consent, err = floored.Consent(s)
 		if err != nil {
 			return err
 		}

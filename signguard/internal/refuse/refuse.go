@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/signsafe/signsafe/signguard/policy"
+	"github.com/signsafe/signsafe/simulate"
 )
 
 // Because returns a refusal with one violation.
@@ -36,6 +37,12 @@ func In(err error) *policy.Refusal {
 
 // Duplicate refuses bytes that were signed before, whether the ledger or the chain remembers them.
 func Duplicate() error {
-	return Because(policy.CodeDuplicate, "these exact bytes were signed before, and the chain pays them only once; "+
-		"to pay again, build the transaction on a newer blockhash")
+	return Because(policy.CodeDuplicate, "This exact transaction was signed before, and may have been paid already. "+
+		"Find out what became of it before you make another.")
+}
+
+// Failing is the violation for a transaction that fails in simulation.
+func Failing(failure *simulate.Failure) policy.Violation {
+	message := "The transaction would fail: " + failure.Reason + "."
+	return policy.Violation{Code: policy.CodeSimulationFailed, Message: message}
 }

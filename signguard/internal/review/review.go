@@ -10,6 +10,7 @@ import (
 
 	"github.com/signsafe/signsafe/signguard"
 	"github.com/signsafe/signsafe/signguard/internal/lighthouse"
+	"github.com/signsafe/signsafe/signguard/internal/refuse"
 	"github.com/signsafe/signsafe/simulate"
 )
 
@@ -34,12 +35,15 @@ func (t *Terms) Check(ctx context.Context, simulator *simulate.Simulator, tx *so
 		Vaults: t.policy.Vaults, Profiles: t.policy.Profiles,
 	})
 	if failure, ok := errors.AsType[*simulate.Failure](err); ok {
-		return &Verdict{Violations: []signguard.Violation{{Code: signguard.CodeSimulationFailed, Message: failure.Error()}}}, nil
+		return &Verdict{Violations: []signguard.Violation{refuse.Failing(failure)}}, nil
 	}
 	if err != nil {
 		return nil, err
 	}
 	if err := t.convert(effects); err != nil {
+		return nil, err
+	}
+	if err := simulator.FindNonWallets(ctx, effects, t.policy.TipAccounts...); err != nil {
 		return nil, err
 	}
 	t.liftCaps(effects)

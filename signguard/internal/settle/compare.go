@@ -64,7 +64,7 @@ func (l *landing) compareArrivals(a *rows.Attempt) {
 		if arrived := net.Gain(); arrived < p.Due[asset] {
 			a.Breach(record.BoundReceive, policy.Violation{
 				Code: policy.CodeReceiveShort, Asset: asset, Limit: p.Due[asset], Actual: arrived,
-				Message: fmt.Sprintf("%s arrived, but the intent demanded at least %s",
+				Message: fmt.Sprintf("Only %s arrived, and the request demanded at least %s.",
 					a.Spell(asset, arrived), a.Spell(asset, p.Due[asset])),
 			})
 		}
@@ -87,7 +87,7 @@ func (l *landing) comparePayees(a *rows.Attempt) {
 		if stray > 0 {
 			a.Breach(record.BoundRecipients, policy.Violation{
 				Code: policy.CodeRecipientNotAllowed, Asset: asset, Actual: stray,
-				Message: a.Spell(asset, stray) + " left, and reached none of the recipients that the intent listed",
+				Message: "It took " + a.Spell(asset, stray) + " that reached no recipient whom the request listed.",
 			})
 		}
 	}

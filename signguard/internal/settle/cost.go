@@ -35,6 +35,9 @@ func (s *Settler) learnCost(ctx context.Context, a *rows.Attempt) (policy.Amount
 		case err == nil:
 			s.history.answered.Store(true)
 			l.compare(a)
+			if a.Status == record.StatusFailed && l.meta.Err != nil && len(l.meta.LandedLogs) > len("null") {
+				a.Error = s.whyFailed(a, l.meta.Err, l.meta.LandedLogs)
+			}
 			return l.charge(a), nil
 		case !isRefused || s.history.answered.Load():
 			return nil, err

@@ -185,7 +185,7 @@ func (s *Settler) proveAbsent(ctx context.Context, v *survey, a *rows.Attempt) e
 	a.Expired = true
 	a.Status = record.StatusUnknown
 	a.Error = "it can't land any more, but no node can prove that it didn't, so it counts as spent; " +
-		"an operator who has checked can free its budget with signguard release"
+		"an operator who has checked can release its budget"
 	return problem
 }
 

@@ -5,6 +5,7 @@ package settle
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"slices"
 	"sync"
@@ -14,7 +15,9 @@ import (
 	"github.com/gagliardetto/solana-go"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/signsafe/signsafe/internal/cause"
 	"github.com/signsafe/signsafe/internal/node"
+	"github.com/signsafe/signsafe/internal/wire"
 	"github.com/signsafe/signsafe/signguard/internal/journal"
 	"github.com/signsafe/signsafe/signguard/internal/journal/rows"
 	"github.com/signsafe/signsafe/signguard/policy"
@@ -222,12 +225,19 @@ func (s *Settler) learn(a *rows.Attempt, status *node.Status) {
 	if !status.Confirmed() {
 		return
 	}
-	a.LetGo()
 	a.Slot = max(status.Slot, 1)
 	a.Status = record.StatusLanded
 	a.Error = ""
 	if status.Failed() {
 		a.Status = record.StatusFailed
-		a.Error = "it failed on the chain, and cost only its fee: " + s.journal.Clean(string(status.Err), 200)
+		a.Error = s.whyFailed(a, status.Err, nil)
 	}
+	a.LetGo()
+}
+
+// whyFailed words an attempt's failure on the chain. logs may be nil.
+func (s *Settler) whyFailed(a *rows.Attempt, problem, logs json.RawMessage) string {
+	tx, _ := wire.Decode(a.Sending) // only a transaction that the guard sends is kept
+	reason := cause.Failure{Err: problem, Logs: logs, Tx: tx, IsFloor: a.IsFloor, Clean: s.journal.Clean}.Reason()
+	return "it failed on the chain, and cost only its fee: " + reason
 }

@@ -47,7 +47,7 @@ func (o Order) Approve(ctx context.Context, answers Answers) (Order, error) {
 		}
 		if !agreed {
 			return Order{}, refuse.Because(policy.CodeApprovalDenied,
-				"the approver said no; don't ask again unless they want you to")
+				"The user said no. Don't ask again unless they want you to.")
 		}
 		o.approval = approval{policy.ByHost, string(policy.ByHost)}
 	default:

@@ -249,7 +249,7 @@ func (f Floored) Added(i int) (limit uint32, fee uint64) {
 type Overbid struct{ Price uint64 }
 
 func (o *Overbid) Error() string {
-	return fmt.Sprintf("with floors, a price above %d micro-lamports a unit is more than policy allows", o.Price)
+	return fmt.Sprintf("a priority fee above %d micro-lamports a unit would be more than the policy allows", o.Price)
 }
 
 // checkCeiling holds the final bytes to the ceiling and the allowance, where the price is the guard's.

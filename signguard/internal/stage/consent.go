@@ -25,7 +25,7 @@ func (f Floored) Consent(s Standing) (Consent, error) {
 	n := f.need(s)
 	if n.reason != "" && strength(f.order.approval.by) < strength(n.by) {
 		// The preview is the one from before the floors, as a proposal's is: the next check compares it at that stage.
-		return Consent{}, &Unapproved{Order: f.passed.awaiting(n), Reason: n.reason, refusal: n.refusal()}
+		return Consent{}, &Unapproved{Order: f.passed.awaiting(n, s), Reason: n.reason, refusal: n.refusal()}
 	}
 	return Consent{given: f}, nil
 }
@@ -64,10 +64,10 @@ func (u *Unapproved) Error() string { return u.refusal.Error() }
 func (u *Unapproved) Unwrap() error { return u.refusal }
 
 // Terms returns the order's terms as a proposal stores them: with the preview, and with who must approve it.
-func (p Passed) Terms(s Standing) rows.Terms { return p.awaiting(p.need(s)).terms }
+func (p Passed) Terms(s Standing) rows.Terms { return p.awaiting(p.need(s), s).terms }
 
 // awaiting returns the order with this preview. Those are new terms, so no approval of the old ones counts for them.
-func (p Passed) awaiting(n need) Order {
+func (p Passed) awaiting(n need, s Standing) Order {
 	o := p.order
 	o.id = ""
 	o.approval = approval{}
@@ -79,6 +79,8 @@ func (p Passed) awaiting(n need) Order {
 	o.terms.Reason = n.reason
 	if n.reason == "" {
 		o.terms.Approval = policy.ByNobody
+	} else if s.Budgets != nil {
+		o.terms.Budgets = s.Budgets()
 	}
 	return o
 }

@@ -42,8 +42,9 @@ func (p Passed) AddFloors(ctx context.Context) (Floored, error) {
 	case err != nil:
 		return Floored{}, err
 	case obstacle != "":
-		return Floored{}, refuse.Because(policy.CodeFloorsUnavailable, "the transaction passes its "+
-			"simulation alone, but not with floors; try again, and distrust it if this persists (%s)", obstacle)
+		return Floored{}, refuse.Because(policy.CodeFloorsUnavailable, "Blocked: this passes its simulation alone, "+
+			"but not with the checks that protect the wallet on the network. %s Build it afresh, and if this happens again, "+
+			"don't trust whoever built it.", obstacle)
 	}
 	if err := refuse.All(p.boundsLostIn(floored)...); err != nil {
 		return Floored{}, err
@@ -60,7 +61,7 @@ func (p Passed) addStockFloors(ctx context.Context) (_ Floored, obstacle string,
 	}
 	floored, obstacle, err := fresh.addFloors(ctx, onlyStock)
 	if obstacle == "" && err == nil && !floored.txs[0].HasFloors {
-		return Floored{}, "relative floors fail, and no other fits", nil
+		return Floored{}, "Those through Lighthouse fail, and no others fit.", nil
 	}
 	return floored, obstacle, err
 }
@@ -74,7 +75,7 @@ func (p Passed) boundsLostIn(later Floored) (lost []policy.Violation) {
 		}
 		for _, b := range tx.Bounds {
 			if b.Enforced && !record.IsEnforced(later.txs[i].Bounds, b.Kind, b.Asset) {
-				b.Why = "the transaction doesn't pass its simulation with the relative floors that would"
+				b.Why = "the transaction fails in simulation once that check is added"
 				lost = append(lost, unenforced(b, tx.Effects))
 			}
 		}
@@ -156,18 +157,20 @@ func (p Passed) tryFloors(ctx context.Context, i int, moving bool) (_ CheckedTx,
 	}
 	c := original.Case
 	c.Effects = plan.WithoutFloors(effects)
+	c.Effects.NonWallets = original.Effects.NonWallets
 	c.HasFloors = true
 	c.Floored = func(solana.PublicKey) bool { return true }
 	final := original
 	final.tx = plan.Tx()
+	final.Frame = plan.Frame()
 	final.Verdict = p.order.limits.Judge(c)
 	switch {
 	case len(final.Violations) > 0:
 		return CheckedTx{}, "", refuse.All(final.Violations...)
 	case !floor.SameSteps(original.Effects, c.Effects), !moving && !floor.SameResult(original.Effects, c.Effects):
-		return CheckedTx{}, "it does something else when other instructions follow its own", nil
+		return CheckedTx{}, "It does something else when other instructions follow its own.", nil
 	case !final.Fixed && !plan.Holds(final.Verdict), final.Fixed && !floor.HasRoomForRent(final.Verdict, nil):
-		return CheckedTx{}, "the wallet's balances keep changing", nil
+		return CheckedTx{}, "The wallet's balances keep changing.", nil
 	}
 	final, violations := p.order.bind(final, plan)
 	return final, "", refuse.All(violations...)

@@ -22,6 +22,8 @@ type Standing struct {
 	// Cost is what was paid for the bought tokens that the order sells, unless some of that is not on record.
 	Cost        policy.Amounts
 	CostUnknown bool
+	// Budgets are what would be left, for whoever is asked.
+	Budgets func() []record.Remainder
 }
 
 // A need is who must approve an order, and why. With no reason, nobody must.
@@ -32,11 +34,11 @@ type need struct {
 
 func (n need) refusal() error {
 	how := map[policy.ApprovalMethod]string{
-		policy.ByHost:      "a person must approve it",
-		policy.ByOperators: "an operator must approve its proposal, with signguard approve",
-		policy.ByToken:     "its proposal must be confirmed with its token",
+		policy.ByHost:      "A person must approve this",
+		policy.ByOperators: "An operator must approve this as a proposal",
+		policy.ByToken:     "This must be confirmed with its proposal's token",
 	}
-	return refuse.Because(policy.CodeApprovalRequired, "%s, so %s", n.reason, how[n.by])
+	return refuse.Because(policy.CodeApprovalRequired, "%s, because %s.", how[n.by], n.reason)
 }
 
 // strength orders the methods. An approval is good wherever a weaker one would do.
@@ -99,7 +101,7 @@ func (c checked) whyPerson() string {
 	case c.spendsItem():
 		return "an NFT or a position leaves"
 	case c.order.limits.Policy.Opaque == policy.OpaqueAsk && slices.ContainsFunc(c.txs, isOpaque):
-		return "a program is given the wallet, and no profile explains what it does"
+		return "a program can act for the wallet in a way that can't be checked"
 	}
 	return ""
 }
@@ -110,14 +112,14 @@ func (c checked) whyAsk(weight policy.Amounts, s Standing) string {
 	rules := limits.Policy.Approval
 	switch {
 	case c.order.terms.Action != "":
-		return "the host asks for approval of this action"
+		return "the server always asks before this action"
 	case s.Halt != nil:
-		return fmt.Sprintf("an earlier transaction took more than was reserved for it (%s), "+
-			"and no operator has let unattended signing go on since", s.Halt.Signature)
+		return fmt.Sprintf("an earlier transaction took more than it should have (%s), "+
+			"and no operator has cleared that yet", s.Halt.Signature)
 	case len(rules.Unattended) == 0:
-		return "policy allows nothing unattended"
+		return "the wallet's settings require approval for every payment"
 	case len(limits.Intent.Controls) > 0:
-		return "it may hand over a power"
+		return "it may give someone power over an account"
 	case c.whyPerson() != "":
 		return c.whyPerson()
 	case s.CostUnknown:
@@ -133,7 +135,7 @@ func (c checked) whyAsk(weight policy.Amounts, s Standing) string {
 	payees := slices.Concat(rules.To, limits.Policy.Recipients)
 	for _, tx := range c.txs {
 		if !rules.Anyone && !tx.PaysOnly(payees) {
-			return "it pays someone whom policy doesn't list for unattended payments"
+			return "it pays someone who is not on the wallet's list of trusted recipients"
 		}
 	}
 	return c.order.terms.AskBecause
@@ -141,7 +143,7 @@ func (c checked) whyAsk(weight policy.Amounts, s Standing) string {
 
 // whyTooMuch names the part of an asset's weight that the intent doesn't show. Only effects can add such a part.
 func (c checked) whyTooMuch(asset solana.PublicKey, weight uint64, s Standing) string {
-	const tooMuch = "more than policy allows unattended"
+	const tooMuch = "more than the wallet's settings allow without asking"
 	switch {
 	case s.Cost[asset] > 0:
 		return "what it sells cost " + spell.Amount(c.txs[0].Effects, asset, s.Cost[asset]) + ", which is " + tooMuch

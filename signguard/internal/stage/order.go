@@ -115,7 +115,7 @@ func (o Order) checkSigners(keys []solana.PublicKey) error {
 		needs := func(tx *wire.Tx) bool { return slices.Contains(tx.Signers(), coSigner) }
 		if coSigner == o.wallet || !slices.ContainsFunc(o.txs, needs) {
 			return refuse.Because(policy.CodeSigners,
-				"co-signer %s is the wallet itself, or is not needed; leave it out", coSigner)
+				"The co-signer %s is the wallet itself, or is not needed. Leave it out.", coSigner)
 		}
 	}
 	for _, tx := range o.txs {
@@ -125,10 +125,10 @@ func (o Order) checkSigners(keys []solana.PublicKey) error {
 			case slices.Contains(keys, key):
 			case signature.IsZero() && !o.terms.SignOnly:
 				return refuse.Because(policy.CodeSigners,
-					"%s must sign too, and has not; get its signature first, or only sign and let it send", key)
+					"%s must sign this too, and has not. Get its signature first, or let it send the transaction.", key)
 			case !signature.IsZero() && !key.Verify(tx.MessageBytes(), signature):
 				return refuse.Because(policy.CodeSigners,
-					"the signature of %s doesn't match the transaction; ask for it again", key)
+					"The signature of %s doesn't match the transaction. Ask for it again.", key)
 			}
 		}
 	}

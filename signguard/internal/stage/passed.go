@@ -6,6 +6,7 @@ import (
 
 	"github.com/gagliardetto/solana-go"
 
+	"github.com/signsafe/signsafe/internal/observe"
 	"github.com/signsafe/signsafe/internal/wire"
 	"github.com/signsafe/signsafe/signguard/internal/floor"
 	"github.com/signsafe/signsafe/signguard/internal/refuse"
@@ -27,6 +28,8 @@ type CheckedTx struct {
 	Alone bool
 	// Fixed says that its bytes fix every amount and recipient, so it can do only what its simulation shows.
 	Fixed bool
+	// Frame says which of its instructions are floors.
+	Frame observe.Frame
 
 	tx    *wire.Tx
 	index int // in the order
@@ -169,7 +172,8 @@ func (o Order) bind(tx CheckedTx, plan *floor.Plan) (CheckedTx, []policy.Violati
 func unenforced(b record.Bound, e *simulate.Effects) policy.Violation {
 	return policy.Violation{
 		Code: policy.CodeFloorsUnavailable, Asset: b.Asset,
-		Message: fmt.Sprintf("the chain must enforce the bound on %s, and can't: %s", record.NameOf(b, e), b.Why),
+		Message: fmt.Sprintf("Blocked: the network itself must check %s, and it can't be made to, because %s.",
+			record.NameOf(b, e), b.Why),
 	}
 }
 
@@ -177,7 +181,7 @@ func unenforced(b record.Bound, e *simulate.Effects) policy.Violation {
 func (o Order) lostPins(tx CheckedTx) (lost []record.Bound) {
 	for _, b := range o.approvedBounds(tx.index) {
 		if b.Kind == record.BoundControl && !b.Asset.IsZero() && !record.IsEnforced(tx.Bounds, b.Kind, b.Asset) {
-			lost = append(lost, record.Bound{Kind: b.Kind, Asset: b.Asset, Why: "relative floors no longer pin it"})
+			lost = append(lost, record.Bound{Kind: b.Kind, Asset: b.Asset, Why: "that check no longer fits"})
 		}
 	}
 	return lost

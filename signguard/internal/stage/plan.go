@@ -27,7 +27,7 @@ func (s Simulated) checkLighthouse(ctx context.Context) (Simulated, error) {
 		return e != nil && (!e.Fixed || len(e.RentAtRisk) > 0 || o.asksForFloors())
 	}
 	if !o.limits.Policy.RelativeFloors || !o.MayGetFloors() || !slices.ContainsFunc(s.effects, needsFloors) {
-		s.whyNotRelative = "relative floors are not used"
+		s.whyNotRelative = "the wallet's settings don't use it"
 		return s, nil
 	}
 	deployment, err := s.simulation.Simulator.Deployment(ctx, lighthouse.ID)
@@ -47,8 +47,8 @@ func (s Simulated) plan(tx CheckedTx, share *floor.Share, try approach) (*floor.
 	case tx.Fixed && !o.asksForFloors():
 		return floor.None(tx.Verdict, "it needs none"), nil
 	case o.limits.Policy.RelativeFloors && lighthouse.NotesOf(o.wallet).AreReachedBy(tx.tx, tx.Effects.Accounts):
-		return nil, refuse.Because(policy.CodeFloorsUnavailable, "the transaction could rewrite the balances that "+
-			"Lighthouse notes for the guard; build it without Lighthouse's memory, and distrust whoever added that")
+		return nil, refuse.Because(policy.CodeFloorsUnavailable, "Blocked: this could rewrite the balances that "+
+			"the Lighthouse program notes to protect the wallet. Don't trust whoever built it; tell the user.")
 	}
 	why := s.whyNotRelative
 	if why == "" && !try.onlyStock {
@@ -59,7 +59,7 @@ func (s Simulated) plan(tx CheckedTx, share *floor.Share, try approach) (*floor.
 		why = err.Error()
 	}
 	if o.isBatch() {
-		return floor.None(tx.Verdict, "a batch can have only relative floors, and "+why), nil
+		return floor.None(tx.Verdict, "several transactions at once need the Lighthouse program for that, and "+why), nil
 	}
 	return floor.Stock(tx.tx, tx.Verdict, try.caution), nil
 }
@@ -103,8 +103,8 @@ func (o Order) besideRelative(e *simulate.Effects) (alone bool, _ []policy.Viola
 	if stashes && !canBeAlone {
 		return false, []policy.Violation{{
 			Code: policy.CodeFloorsUnavailable, Account: account,
-			Message: fmt.Sprintf("it fills account %s, which the relative floors of other transactions may not "+
-				"cover; send it by itself, on a recent blockhash", account),
+			Message: fmt.Sprintf("Blocked: this fills account %s, which the checks on the wallet's other transactions "+
+				"may not cover. Send it by itself, on a recent blockhash.", account),
 		}}
 	}
 	return canBeAlone && (stashes || floor.ChangesPowers(e)), nil
@@ -124,15 +124,15 @@ func (o Order) MayGetFloors() bool { return o.whyNoFloors() == "" }
 func (o Order) whyNoFloors() string {
 	switch {
 	case o.limits.Policy.Floors == policy.FloorsOff:
-		return "policy has floors off"
+		return "the wallet's settings have such checks switched off"
 	case !o.onlyOurs:
 		return "another party signs, so the transaction can't be changed"
 	case o.terms.SignOnly && !o.limits.Intent.Floors:
-		return "the caller sends it, and didn't ask for floors"
+		return "the requester sends it, and wants it unchanged"
 	case o.isBatch() && !o.limits.Policy.RelativeFloors:
-		return "the transactions of a batch would break each other's floors"
+		return "the checks of transactions that are sent together would break each other"
 	case o.usesNonce():
-		return "it never expires, so it would hold the wallet's turn for good"
+		return "it never expires, and the wallet's other payments would have to wait for it"
 	}
 	return ""
 }

@@ -69,6 +69,9 @@ func (o Order) Simulate(ctx context.Context, simulation Simulation) (Simulated, 
 		// An intent above its cap is the likelier cause, so it is named first.
 		return Simulated{}, refuse.All(append(o.limits.CheckIntent(), refusal.Violations...)...)
 	}
+	if err == nil && (o.ahead || o.keyless) {
+		err = o.findNonWallets(ctx, simulation.Simulator, s.effects)
+	}
 	if err != nil {
 		return Simulated{}, err
 	}
@@ -127,13 +130,13 @@ func (s Simulated) run(ctx context.Context, tx *wire.Tx) (*simulate.Effects, err
 		case failure.Cause == "AlreadyProcessed":
 			return nil, refuse.Duplicate()
 		case failure.Cause != "BlockhashNotFound":
-			return nil, refuse.Because(policy.CodeSimulationFailed, "%s", failure)
+			return nil, refuse.All(refuse.Failing(failure))
 		case !o.blockhash.Hash.IsZero():
 			return nil, ErrBlockhashLost
 		}
 	}
-	return nil, cmp.Or(ctx.Err(), refuse.Because(policy.CodeBlockhashExpired, "the node doesn't know the "+
-		"transaction's blockhash: it has expired, or is another cluster's; build the transaction again"))
+	return nil, cmp.Or(ctx.Err(), refuse.Because(policy.CodeBlockhashExpired, "The transaction is too old to land, "+
+		"or was built for another cluster: the node doesn't know its blockhash. Build it again."))
 }
 
 // simulateAbreast takes no failure from a member of a pool that is behind the one that gave the blockhash or the

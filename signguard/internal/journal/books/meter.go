@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/big"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/signsafe/signsafe/signguard/internal/journal/rows"
@@ -41,6 +42,29 @@ func (b *Books) Used(meter string, span time.Duration) uint64 {
 		return math.MaxUint64
 	}
 	return list[i].Total.Uint64()
+}
+
+// maxFreed is how many seconds with charges [Books.Frees] looks at, so that a refusal stays cheap.
+const maxFreed = 4096
+
+// Frees returns when n of what a meter was charged will have left a window of the given span.
+func (b *Books) Frees(meter string, span time.Duration, n uint64) (_ time.Time, found bool) {
+	seconds := int64((span + time.Second - 1) / time.Second)
+	missing := new(big.Int).SetUint64(n)
+	from := rows.SpentKey(meter, b.Now.Unix()-seconds)
+	for _, limit := range []int{16, maxFreed} {
+		keys, values := b.Scan(from, rows.SpentKey(meter, endOfTime), limit)
+		for i, key := range keys {
+			charged := new(big.Int)
+			b.Decode(key, values[i], charged)
+			if missing.Sub(missing, charged).Sign() <= 0 {
+				second, err := strconv.ParseInt(rows.LastPart(key), 10, 64)
+				return time.Unix(second+seconds+1, 0), err == nil
+			}
+			from = rows.After(key)
+		}
+	}
+	return time.Time{}, false
 }
 
 // move makes a window start at another second. It moves back when it is new, or the clock was set back.

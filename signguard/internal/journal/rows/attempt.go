@@ -67,6 +67,9 @@ type Attempt struct {
 	NewBlockhash bool           `json:"new_blockhash,omitempty"`
 	Bounds       []record.Bound `json:"bounds,omitempty"`
 	SignOnly     bool           `json:"sign_only,omitempty"`
+	// OwnFrom and OwnTo are where the transaction's own instructions start and end among its floors, if it has any.
+	OwnFrom int `json:"own_from,omitempty"`
+	OwnTo   int `json:"own_to,omitempty"`
 
 	Signed      bool             `json:"signed,omitempty"`
 	Signature   solana.Signature `json:"signature,omitzero"`    // its id, which is zero until the fee payer signs
@@ -121,6 +124,11 @@ type Promise struct {
 // OpenKey lists the attempt among those to settle.
 func (a *Attempt) OpenKey() string { return OpenOf(a.Wallet) + Ordinal(a.Time.Unix()) + "/" + a.ID }
 
+// IsFloor reports whether the top-level instruction at an index is one that the guard added as a floor.
+func (a *Attempt) IsFloor(index int) bool {
+	return a.OwnTo > 0 && (index < a.OwnFrom || index >= a.OwnTo)
+}
+
 // CanLand reports whether the chain may yet take the attempt.
 func (a *Attempt) CanLand() bool { return a.Slot == 0 && !a.Settled && !a.Expired }
 
@@ -151,7 +159,7 @@ func (a *Attempt) Fail(why string) {
 // Overspent notes that more left than the intent allowed.
 func (a *Attempt) Overspent(asset solana.PublicKey, left, allowed uint64) {
 	violation := policy.Violation{Code: policy.CodeSpendExceeded, Asset: asset, Limit: allowed, Actual: left}
-	violation.Message = fmt.Sprintf("%s left, fees included, but the intent allowed %s",
+	violation.Message = fmt.Sprintf("It took %s, fees included, and the request allowed %s.",
 		a.Spell(asset, left), a.Spell(asset, allowed))
 	a.Breach(record.BoundSpend, violation)
 }
@@ -163,7 +171,7 @@ func (a *Attempt) Breach(kind record.BoundKind, v policy.Violation) {
 	for i, b := range a.Bounds {
 		if b.Enforced && b.Kind == kind && b.Asset == v.Asset {
 			a.Bounds[i].Enforced = false
-			a.Bounds[i].Why = "the balance changed before the transaction landed, and that widened its floor"
+			a.Bounds[i].Why = "the balance changed before the transaction landed, and that loosened the check"
 		}
 	}
 }

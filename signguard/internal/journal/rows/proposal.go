@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/gagliardetto/solana-go"
@@ -43,6 +44,8 @@ type Terms struct {
 	Expires          time.Time             `json:"expires"`
 	// MaxPriorityFee is the most that the guard may add to each transaction's fee.
 	MaxPriorityFee uint64 `json:"max_priority_fee,omitzero,string"`
+	// Budgets are for the approver to read. Nothing is decided by them.
+	Budgets []record.Remainder `json:"budgets,omitempty"`
 }
 
 // Validate holds terms to the shapes that a request can have. Whoever can write the ledger can store any others,
@@ -66,7 +69,7 @@ func (t *Terms) Proposal(id string) *record.Proposal {
 	return &record.Proposal{
 		ID: id, Identity: t.Identity, Tool: t.Tool, Arguments: t.Arguments, Action: t.Action, SecretLabels: t.Labels,
 		Preview: t.Preview, SignOnly: t.SignOnly, Expires: t.Expires, MaxPriorityFee: t.MaxPriorityFee,
-		Approval: t.Approval, Reason: t.Reason, Status: record.StatusPending,
+		Approval: t.Approval, Reason: t.Reason, Status: record.StatusPending, Budgets: slices.Clone(t.Budgets),
 	}
 }
 
