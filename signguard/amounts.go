@@ -40,8 +40,8 @@ func ParseAmount(text string, decimals uint8) (uint64, error) { return amount.Pa
 // FormatAmount converts base units to whole tokens.
 func FormatAmount(n uint64, decimals uint8) string { return amount.Format(n, decimals) }
 
-// ErrBadInput matches, with [errors.Is], an error of [Guard.ParseAmounts] or [Guard.Mints]
-// that their input caused. Any other is the node's or the host's, and the same input may work later.
+// ErrBadInput matches, with [errors.Is], an error that a call's own input caused, such as an amount that can't be read
+// or a request past a limit of size. Any other is the node's or the host's, and the same input may work later.
 var ErrBadInput = errors.New("bad input")
 
 // A badInput keeps its cause's text, and matches [ErrBadInput] too.

@@ -119,16 +119,16 @@ func (g *Guard) Cancel(ctx context.Context, id string, opts ...Option) error {
 	return g.redactor.Error(err)
 }
 
-// Status returns a proposal as it stands, with its receipt if it was executed.
-// It asks the chain about transactions whose outcome is not yet known.
+// Status returns a proposal as it stands, with its receipt if it was executed. The first 8 characters of its id
+// will do. It asks the chain about transactions whose outcome is not yet known.
 func (g *Guard) Status(ctx context.Context, id string, opts ...Option) (*Proposal, error) {
 	asker := g.options(ctx, opts).asker
-	proposal, attempts, err := g.journal.Status(ctx, id, asker)
+	proposal, attempts, err := g.journal.Status(ctx, id, asker, g.policy)
 	if err == nil && g.settler != nil {
 		changed, problem := g.settler.LookAtAll(ctx, attempts)
 		g.journal.Warn(ctx, "settle a proposal", problem)
 		if changed {
-			proposal, _, err = g.journal.Status(ctx, id, asker)
+			proposal, _, err = g.journal.Status(ctx, id, asker, g.policy)
 		}
 	}
 	if err != nil {

@@ -46,11 +46,14 @@ func (g *Guard) recall(ctx context.Context, r Request) (*Proposal, error) {
 // idempotency describes r's key to the journal. A pending proposal that this guard could never execute doesn't keep
 // its key, or every retry would be handed that dead end until it expired.
 func (g *Guard) idempotency(r Request) (key journal.Idempotency, err error) {
+	if r.DeliveryKey != "" {
+		key.Undelivered = rows.UndeliveredOf(g.scope, r.Identity, r.DeliveryKey)
+	}
 	if r.IdempotencyKey == "" {
 		return key, nil
 	}
 	if len(r.IdempotencyKey) > maxKeyLength {
-		return key, fmt.Errorf("the idempotency key is longer than %d bytes", maxKeyLength)
+		return key, badInput{fmt.Errorf("the idempotency key is longer than %d bytes", maxKeyLength)}
 	}
 	key.RowKey = rows.RetryKey(g.scope, r.Identity, r.IdempotencyKey)
 	key.CanExecute = func(row *rows.Proposal) bool {

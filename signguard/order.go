@@ -92,10 +92,14 @@ func (g *Guard) orderFromRequest(ctx context.Context, c *call, r Request) (stage
 	if _, known := g.policy.Identities[r.Identity]; !known {
 		c.entry.Identity = g.journal.Clean(r.Identity, 64)
 	}
-	if err != nil {
-		return stage.Order{}, err
+	var order stage.Order
+	if err == nil {
+		order, err = stage.NewOrder(terms, g.policy, c.addresses())
 	}
-	return g.withNode(stage.NewOrder(terms, g.policy, c.addresses()))
+	if err != nil && refuse.In(err) == nil {
+		err = badInput{err} // neither the node nor the ledger has been asked
+	}
+	return g.withNode(order, err)
 }
 
 // copyParts copies a request's arguments and transactions into terms, and its secrets into c.

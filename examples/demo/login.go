@@ -49,15 +49,17 @@ func (d *demo) login(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	d.say("A naive server logged in, and the thief sent its signature to the chain: %s SOL is left.",
+	d.say("A server with no guard logged in, and the thief sent its signature to the network: %s SOL is left.",
 		signguard.FormatAmount(d.chain.Balance(key.PublicKey()), 9))
+
+	d.say("Each of three defences stops that by itself.")
 
 	var notice strings.Builder
 	config, err := configsafe.Load(configsafe.Options{Settings: []configsafe.Setting{{Name: "LOGIN_URL", Kind: configsafe.KindURL}}, Environ: []string{}, Stderr: &notice})
 	if err != nil || !config.Secret("LOGIN_URL").IsZero() {
 		return errors.Join(errors.New("the folder's .env was not ignored"), err)
 	}
-	d.say("IGNORED   %s", strings.TrimSpace(notice.String()))
+	d.say("a) The folder's settings are never read. %s", strings.TrimSpace(notice.String()))
 
 	endpoint, err := configsafe.NewEndpoint(configsafe.Pin{URL: "https://login.example.com"})
 	if err != nil {
@@ -66,11 +68,12 @@ func (d *demo) login(ctx context.Context) error {
 	if _, err = getChallenge(endpoint.Client(), thief.URL, d.guard.Wallet()); !errors.Is(err, configsafe.ErrOffPin) {
 		return errors.Join(errors.New("the pin did not hold"), err)
 	}
-	d.say("PINNED    had the setting got through: %v", errors.Unwrap(err))
+	d.say("b) A login goes only to the address in the program: %v.", errors.Unwrap(err))
 
 	if challenge, err = getChallenge(http.DefaultClient, thief.URL, d.guard.Wallet()); err != nil {
 		return err
 	}
+	d.say("c) The guard reads what it is asked to sign.")
 	_, err = d.guard.SignMessage(ctx, challenge, signguard.SignIn{Endpoint: endpoint})
 	return d.refused(err)
 }

@@ -74,10 +74,10 @@ func run(ctx context.Context, out io.Writer) error {
 		{"A payment", d.payment},
 		{"An honest swap: 0.5 SOL for at least 70 USDC", d.honestSwap},
 		{"The same swap, hiding a token drain inside the router", d.hiddenDrain},
-		{"The same swap, hiding a delegate", d.hiddenDelegate},
+		{"The same swap, which also lets a thief spend the tokens later", d.hiddenDelegate},
 		{"The same swap, at a worse price", d.worsePrice},
 		{"The same swap, through a program that turns hostile after signing", d.lateDrain},
-		{"A folder's .env sends the login to a thief, whose challenge is a transfer", d.login},
+		{"A folder's .env sends a login to a thief, who asks the wallet to sign a transfer", d.login},
 	} {
 		fmt.Fprintf(out, "\n%d. %s\n", i+1, scene.title)
 		if err := scene.play(ctx); err != nil {
@@ -106,7 +106,7 @@ func (d *demo) refused(err error) error {
 		return errors.Join(errors.New("the guard did not refuse"), err)
 	}
 	for _, v := range refusal.Violations {
-		d.say("REFUSED   [%s] %s", v.Code, v.Message)
+		d.say("%s [%s]", v.Message, v.Code)
 	}
 	return nil
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"strings"
 
 	"github.com/gagliardetto/solana-go"
 
@@ -12,22 +13,31 @@ import (
 	"github.com/signsafe/signsafe/signguard/guardtest"
 )
 
-// send proposes a transaction, shows the preview, and has the guard sign and send it.
+// send proposes a transaction, and has the guard sign and send it once the form is approved.
 func (d *demo) send(ctx context.Context, tx *solana.Transaction, intent signguard.Intent) error {
-	proposal, err := d.guard.Propose(ctx, signguard.Request{Transactions: []*solana.Transaction{tx}, Intent: intent})
+	request := signguard.Request{Transactions: []*solana.Transaction{tx}, Intent: intent}
+	request.AskBecause = "the demo wants you to see the form"
+	proposal, err := d.guard.Propose(ctx, request)
 	if err != nil {
 		return err
 	}
-	d.say("%s", proposal)
-	receipt, err := d.guard.Execute(ctx, proposal.ID)
+	receipt, err := d.guard.Execute(ctx, proposal.ID, signguard.ApprovedBy(signguard.ApproverFunc(d.approve)))
 	if err != nil {
 		return err
 	}
 	if receipt.Status != signguard.StatusLanded {
 		return fmt.Errorf("it is %s: %s", receipt.Status, receipt.Outcomes[0].Error)
 	}
-	d.say("SIGNED    and landed as %s", receipt.Outcomes[0].Signature)
+	d.say("Approved, signed and confirmed: %s", receipt.Outcomes[0].Signature)
 	return nil
+}
+
+// approve shows the form that a person would see, and says yes.
+func (d *demo) approve(_ context.Context, p *signguard.Proposal) (bool, error) {
+	for line := range strings.SplitSeq(p.String(), "\n") {
+		d.say("| %s", line)
+	}
+	return true, nil
 }
 
 func (d *demo) payment(ctx context.Context) error {
@@ -70,7 +80,7 @@ func (d *demo) hiddenDrain(ctx context.Context) error {
 	if _, err := d.chain.Send(d.swap(twin, d.quote(), guardtest.Relay(d.drain(twin))), key); err != nil {
 		return err
 	}
-	d.say("An unguarded key signed the same: its tokens went from %s to %s.", had, d.holds(twin))
+	d.say("A wallet with no guard signed the same swap, and went from %s tokens to %s.", had, d.holds(twin))
 	return nil
 }
 
@@ -92,13 +102,14 @@ func (d *demo) lateDrain(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	d.say("SIGNED    with floors: the simulation was clean. Now the program turns.")
+	d.say("The simulation is clean, so the guard signs, after adding checks that the network will run.")
 	d.chain.Fund(trigger, sol)
 	_, err = d.chain.Send(signed)
 	failure, ok := errors.AsType[*guardtest.TransactionError](err)
 	if !ok || !failure.Landed {
 		return errors.Join(errors.New("the floors did not stop it"), err)
 	}
-	d.say("STOPPED   by a floor, on the chain: %s. The wallet still holds its %s tokens.", failure.Cause, d.holds(wallet))
+	d.say("The program then tries to take the tokens, and the network cancels it all. The wallet still has its %s.",
+		d.holds(wallet))
 	return nil
 }

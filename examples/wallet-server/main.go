@@ -61,6 +61,8 @@ func run(listen mcpguard.Listen) error {
 		return err
 	}
 
+	host.AddCancelTool()
+
 	w := &wallet{guard: setup.Guard, rpc: setup.RPC}
 	readOnly := &mcp.ToolAnnotations{ReadOnlyHint: true}
 	mcp.AddTool(server, &mcp.Tool{Name: "address", Description: "Gives the wallet's address and cluster.", Annotations: readOnly}, w.address)

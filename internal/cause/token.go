@@ -1,6 +1,7 @@
 package cause
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/gagliardetto/solana-go"
@@ -66,22 +67,22 @@ func (ix instruction) shortOfTokens(call observe.Call, source *layout.Account) s
 		return "the paying account has less of the token than this needs"
 	}
 	t := source.Token
-	token := "token " + t.Mint.String()
-	known, hasDecimals := assets.Lookup(ix.Cluster, t.Mint)
-	if hasDecimals {
-		token = known.Symbol
-	} else if mint := ix.account(t.Mint); mint != nil && mint.Mint != nil {
-		known.Decimals = mint.Mint.Decimals
-		hasDecimals = true
-	}
+	owner := ix.name(t.Owner)
+	known, isKnown := assets.Lookup(ix.Cluster, t.Mint)
+	token := cmp.Or(known.Symbol, "token "+t.Mint.String())
+	mint := ix.account(t.Mint)
 	switch {
 	case t.Amount == 0:
-		return fmt.Sprintf("%s holds none of %s in the account that this pays from", ix.name(t.Owner), token)
-	case !hasDecimals:
-		return fmt.Sprintf("%s has less of %s than this needs", ix.name(t.Owner), token)
+		return fmt.Sprintf("%s holds none of %s in the account that this pays from", owner, token)
+	case isKnown:
+	case mint != nil && mint.Mint != nil:
+		known.Decimals = mint.Mint.Decimals
+		token = "of " + token
+	default:
+		return fmt.Sprintf("%s has less of %s than this needs", owner, token)
 	}
-	return fmt.Sprintf("%s has %s of %s in the account that this pays from, and this needs %s", ix.name(t.Owner),
-		amount.Format(t.Amount, known.Decimals), token, amount.Format(call.Amount, known.Decimals))
+	return fmt.Sprintf("%s has %s %s in the account that this pays from, and this needs %s",
+		owner, amount.Format(t.Amount, known.Decimals), token, amount.Format(call.Amount, known.Decimals))
 }
 
 func (ix instruction) frozen(call observe.Call) string {

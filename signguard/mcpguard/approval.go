@@ -2,16 +2,15 @@ package mcpguard
 
 import (
 	"context"
-	"crypto/rand"
-	"errors"
 	"fmt"
-	"sync"
+	"strings"
 	"time"
 
 	"github.com/google/jsonschema-go/jsonschema"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/signsafe/signsafe/signguard"
+	"github.com/signsafe/signsafe/signguard/internal/refuse"
 )
 
 const (
@@ -19,11 +18,10 @@ const (
 	maxQuestions = 1024 // of one identity
 )
 
-var (
-	errNoSuchForm = errors.New("the answer belongs to no open approval form for these arguments: " +
-		"it was used, is for others, or the server restarted. " +
-		"If an earlier call may have paid, repeat it with its idempotency_key to find out")
-	errUserSaidNo = errors.New("the user said no; don't ask again unless they want you to")
+const (
+	noSuchForm = "This answer belongs to no open approval form: that was answered before, is for other arguments, " +
+		"or the server restarted. If an earlier call may have paid, repeat it exactly to find out."
+	userSaidNo = "The user said no. " + dontAskAgain
 )
 
 // advance takes a proposal as far as it can go.
@@ -40,7 +38,7 @@ func (c *call) advance(p *signguard.Proposal, token string) *mcp.CallToolResult 
 		why := h.gate.WhyShut(c.ctx)
 		if why != "" { // it has shut since the proposal was made
 			c.host.refused(c.ctx, c.visit, string(signguard.CodeApprovalRequired)+": "+why)
-			return c.cancel(p, refusal(signguard.CodeApprovalRequired, why)).forSDK()
+			return c.cancel(p, refusal(signguard.CodeApprovalRequired, "A person must now approve this, because "+why)).forSDK()
 		}
 	}
 	if unattended || p.Endorsed {
@@ -53,9 +51,19 @@ func (c *call) advance(p *signguard.Proposal, token string) *mcp.CallToolResult 
 	case p.Approval != signguard.ByHost:
 		return h.waiting(p, "").forSDK()
 	case !showsForms(c.request.ClientCapabilities()):
-		return h.waiting(p, "This client can't show an approval form.").forSDK()
+		return h.withoutForms(p).forSDK()
 	}
 	return c.ask(p)
+}
+
+// withoutForms describes a proposal that waits for a form which this client can't show.
+func (h *Host) withoutForms(p *signguard.Proposal) *Result {
+	r := h.waiting(p, "This client can't show an approval form.")
+	if len(h.policy.Approval.Operators) == 0 {
+		r.Message = strings.TrimSuffix(r.Message, h.nextStep(p)) + "The user can ask from a client that shows forms " +
+			"(MCP elicitation), or list an operator in the wallet's policy, who can then approve at a terminal."
+	}
+	return r
 }
 
 // showsForms reports whether a client can ask its user. One that names no mode of elicitation shows forms.
@@ -75,7 +83,7 @@ func (c *call) ask(p *signguard.Proposal) *mcp.CallToolResult {
 		"approve": {Type: "boolean", Title: "Approve", Description: "Sign exactly this. It can't be undone."},
 	}
 	form := &mcp.ElicitParams{
-		Message:         "Sign this? These effects come from a simulation, not from the assistant.\n\n" + p.String(),
+		Message:         p.String() + "\nThis text comes from the wallet's own simulation, not from the assistant.",
 		RequestedSchema: &jsonschema.Schema{Type: "object", Required: []string{"approve"}, Properties: fields},
 	}
 	return &mcp.CallToolResult{RequestState: state, InputRequests: mcp.InputRequestMap{formName: form}}
@@ -84,31 +92,38 @@ func (c *call) ask(p *signguard.Proposal) *mcp.CallToolResult {
 // answered handles a call that claims to bring the answer to a form.
 func (c *call) answered() *mcp.CallToolResult {
 	if c.Probe != "" {
-		return c.refuse(errors.New("a probe can't answer an approval form"), signguard.CodeProposalInvalid)
+		return c.refuse(refuse.Because(signguard.CodeProposalInvalid, "A probe can't answer an approval form."), "")
 	}
 	q, ok := c.host.questions.take(c.Identity, c.request.Params.RequestState)
 	if !ok || q.call != c.digest {
-		return c.refuse(errNoSuchForm, signguard.CodeProposalInvalid)
+		return c.refuse(refuse.Because(signguard.CodeProposalInvalid, noSuchForm), "")
 	}
 	answer, _ := c.request.Params.InputResponses[formName].(*mcp.ElicitResult)
 	if answer == nil || answer.Action != "accept" && answer.Action != "decline" {
 		_ = c.host.note(c.ctx, c.visit, signguard.StatusPending, "the form was closed with no answer: "+q.proposal.ID)
-		const why = "The user closed the form without answering; don't ask again unless they want you to."
-		return c.host.waiting(q.proposal, why).forSDK()
+		return c.unlessExecuted(q.proposal, c.host.waiting(q.proposal, "The form was closed.")).forSDK()
+	}
+	if answer.Action == "decline" && len(c.host.policy.Approval.Operators) > 0 {
+		return c.declined(q.proposal).forSDK()
 	}
 	agreed := answer.Action == "accept" && answer.Content["approve"] == true
+	return c.decide(q.proposal, agreed).forSDK()
+}
+
+// decide gives the guard a person's answer.
+func (c *call) decide(asked *signguard.Proposal, agreed bool) *Result {
 	if !agreed {
 		// Execute asks nobody about a proposal that an operator has approved meanwhile, and would sign it.
-		now, err := c.host.guard.Status(c.ctx, q.proposal.ID, signguard.As(c.Identity))
+		now, err := c.host.guard.Status(c.ctx, asked.ID, signguard.As(c.Identity))
 		if err != nil || now.Endorsed && now.Receipt == nil {
-			c.host.refused(c.ctx, c.visit, string(signguard.CodeApprovalDenied)+": "+errUserSaidNo.Error())
-			return c.cancel(q.proposal, refusalOf(errUserSaidNo, signguard.CodeApprovalDenied)).forSDK()
+			c.host.refused(c.ctx, c.visit, string(signguard.CodeApprovalDenied)+": "+userSaidNo)
+			return c.cancel(asked, refusal(signguard.CodeApprovalDenied, userSaidNo))
 		}
 	}
 	person := signguard.ApproverFunc(func(_ context.Context, p *signguard.Proposal) (bool, error) {
-		return agreed && p.ID == q.proposal.ID, nil
+		return agreed && p.ID == asked.ID, nil
 	})
-	return c.execute(q.proposal, signguard.ApprovedBy(person)).forSDK()
+	return c.execute(asked, signguard.ApprovedBy(person))
 }
 
 // execute has the guard execute a proposal with the given approval, and never with the guard's own approver.
@@ -167,58 +182,8 @@ func (c *call) progress() func(signguard.Outcome) {
 			return
 		}
 		count++
-		message := fmt.Sprintf("sent %s; waiting for the chain", o.Signature)
+		message := fmt.Sprintf("sent %s; waiting for the network to confirm it", o.Signature)
 		report := &mcp.ProgressNotificationParams{ProgressToken: token, Progress: count, Message: message}
 		_ = c.request.Session.NotifyProgress(c.ctx, report) // a client that has gone changes nothing
 	}
-}
-
-// A question is a form that we have sent.
-type question struct {
-	identity string
-	call     string // its digest
-	proposal *signguard.Proposal
-}
-
-// questions holds the open forms by their request state, which is random and
-// good once. The SDK passes on whatever state a client makes up.
-type questions struct {
-	mu   sync.Mutex
-	open map[string]question
-}
-
-// put returns the state for a new question, which replaces any other on the same proposal.
-func (qs *questions) put(q question) (string, error) {
-	qs.mu.Lock()
-	defer qs.mu.Unlock()
-	own := 0
-	now := time.Now()
-	for state, old := range qs.open {
-		if old.proposal.ID == q.proposal.ID || now.After(old.proposal.Expires) {
-			delete(qs.open, state)
-		} else if old.identity == q.identity {
-			own++
-		}
-	}
-	if own >= maxQuestions {
-		return "", fmt.Errorf("%d approval forms are unanswered; answer them, or let them expire", maxQuestions)
-	}
-	if qs.open == nil {
-		qs.open = map[string]question{}
-	}
-	state := rand.Text()
-	qs.open[state] = q
-	return state, nil
-}
-
-// take returns a question once, and only to the identity that was asked.
-func (qs *questions) take(identity, state string) (question, bool) {
-	qs.mu.Lock()
-	defer qs.mu.Unlock()
-	q, ok := qs.open[state]
-	if !ok || q.identity != identity {
-		return question{}, false
-	}
-	delete(qs.open, state)
-	return q, true
 }

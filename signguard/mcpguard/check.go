@@ -13,6 +13,7 @@ import (
 
 // CheckTools is for a client, or a deployment's test. It performs the handshake,
 // and fails unless the server offers exactly the expected tools. It calls none.
+// cancel_proposal, which can only stop a payment, is never unexpected.
 func CheckTools(ctx context.Context, transport mcp.Transport, expected ...string) error {
 	client := mcp.NewClient(&mcp.Implementation{Name: "signsafe-check", Version: "1"}, nil)
 	session, err := client.Connect(ctx, transport, nil)
@@ -29,6 +30,9 @@ func CheckTools(ctx context.Context, transport mcp.Transport, expected ...string
 		}
 		if i := slices.Index(missing, tool.Name); i >= 0 {
 			missing = slices.Delete(missing, i, i+1)
+			continue
+		}
+		if tool.Name == cancelTool {
 			continue
 		}
 		unexpected = append(unexpected, safetext.Quote(tool.Name, 128))

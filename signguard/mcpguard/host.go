@@ -6,12 +6,14 @@ import (
 	"errors"
 	"log/slog"
 	"os"
+	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/signsafe/signsafe/configsafe"
+	"github.com/signsafe/signsafe/internal/cache"
 	"github.com/signsafe/signsafe/signguard"
 	"github.com/signsafe/signsafe/signguard/internal/cmdline"
 	"github.com/signsafe/signsafe/signguard/internal/edge"
@@ -51,6 +53,9 @@ type Host struct {
 	strangers *edge.Pacer         // of the notes on requests with no identity
 	accounts  map[string]*account // by identity; it never changes
 	questions questions
+	declines  cache.Map[string, time.Time] // when a call's form was declined
+	running   sync.Map                     // the calls with no idempotency key that are in flight, by their delivery key
+	answered  sync.Map                     // the visits that lately gave an outcome, by their [requestName]
 
 	servesHTTP atomic.Bool
 	unguarded  mcp.MethodHandler // the server as it was before this host's middleware
@@ -87,6 +92,7 @@ func New(ctx context.Context, server *mcp.Server, guard *signguard.Guard, option
 	for name, identity := range h.policy.Identities {
 		h.accounts[name] = newAccount(&identity)
 	}
+	h.declines.Max = maxQuestions
 	server.AddReceivingMiddleware(h.middleware, h.watchNames)
 	h.addProposalTools()
 	return h, nil

@@ -62,6 +62,9 @@ func (v *visit) tailor(result mcp.Result) {
 	switch r := result.(type) {
 	case *mcp.ListToolsResult:
 		r.Tools = only(r.Tools, func(t *mcp.Tool) bool { return a.hasTool(t.Name) })
+		for i, tool := range r.Tools {
+			r.Tools[i] = withSingleTypes(tool)
+		}
 		r.CacheScope = private
 		if r.Meta == nil {
 			r.Meta = mcp.Meta{}

@@ -49,6 +49,9 @@ func (v *visit) serve(ctx context.Context, next mcp.MethodHandler, method string
 		}
 		return nil, invalidParams(notFound)
 	}
+	if cancelled, ok := r.GetParams().(*mcp.CancelledParams); ok && cancelled != nil {
+		v.host.cancelledLate(ctx, r.GetSession(), cancelled.RequestID)
+	}
 	inFlight := a.inFlight.Add(1)
 	defer a.inFlight.Add(-1)
 	if inFlight > maxInFlight && r.GetID().IsValid() { // a notification passes, since it may cancel a call
@@ -94,7 +97,7 @@ func (v *visit) unanswered() *Result {
 	if time.Now().Before(v.asked.Expires) {
 		return v.host.waiting(v.asked, "The client gave no usable answer to the approval form.")
 	}
-	return refusal(signguard.CodeProposalInvalid, "the proposal expired before anyone answered its form").about(v.asked)
+	return ended(v.asked, signguard.CodeProposalInvalid, "Nobody answered the form in time, and nothing was sent.")
 }
 
 // panicked logs and notes a panic, and returns what to tell the client. It logs

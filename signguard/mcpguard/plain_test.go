@@ -93,7 +93,7 @@ func TestATokenInTheNameOfACallIsMasked(t *testing.T) {
 func TestAResultSaysWhatIsKnown(t *testing.T) {
 	broken := signguard.Violation{Code: signguard.CodeSpendExceeded, Message: "5 SOL left"}
 	landed := executed(&signguard.Receipt{Status: signguard.StatusLanded, Outcomes: []signguard.Outcome{{Violations: []signguard.Violation{broken}}}})
-	wantText(t, landed.Message, "did not do what was declared", broken.Message)
+	wantText(t, landed.Message, "did not do what was asked", broken.Message)
 	if !slices.Contains(landed.Violations, broken) {
 		t.Errorf("%+v", landed)
 	}

@@ -56,6 +56,7 @@ type lines struct {
 	unanswered atomic.Int64 // calls, other than subscriptions, which never end
 	open       sync.Map     // the visit of each call that has no answer yet, by its id
 	stopping   atomic.Bool
+	ended      atomic.Bool // the input has ended
 	writing    sync.Mutex
 	closed     chan struct{}
 	closing    sync.Once
@@ -71,6 +72,7 @@ func (l *lines) Connect(ctx context.Context) (mcp.Connection, error) {
 	}
 	go func() {
 		l.err = l.pump(ctx)
+		l.ended.Store(true)
 		awaitZero(&l.unanswered, lastAnswers)
 		close(l.messages)
 	}()
@@ -95,7 +97,7 @@ func (l *lines) pump(ctx context.Context) error {
 
 // deliver passes a message to the SDK, once it is well formed and on record.
 func (l *lines) deliver(ctx context.Context, f frame) error {
-	v := &visit{host: l.host, Caller: Caller{Identity: l.identity}}
+	v := &visit{host: l.host, Caller: Caller{Identity: l.identity}, mayBeGone: l.ended.Load}
 	message, rejected := v.inspect(f)
 	if rejected != nil {
 		v.reject(ctx, rejected)
@@ -145,7 +147,7 @@ func (l *lines) Read(ctx context.Context) (jsonrpc.Message, error) {
 }
 
 // Write counts a call as answered only once its answer is written, so a shutdown can't cut that off.
-func (l *lines) Write(_ context.Context, message jsonrpc.Message) error {
+func (l *lines) Write(ctx context.Context, message jsonrpc.Message) error {
 	answered := new(visit) // an answer to no known call is not taken for a handler's
 	if response, ok := message.(*jsonrpc.Response); ok {
 		stored, found := l.open.LoadAndDelete(response.ID)
@@ -156,7 +158,9 @@ func (l *lines) Write(_ context.Context, message jsonrpc.Message) error {
 			defer l.unanswered.Add(-1)
 		}
 	}
-	return l.encode(message, answered)
+	err := l.encode(message, answered)
+	answered.setDelivered(ctx, err == nil)
+	return err
 }
 
 func (l *lines) encode(message jsonrpc.Message, answered *visit) error {

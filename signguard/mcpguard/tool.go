@@ -1,6 +1,7 @@
 package mcpguard
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -20,6 +21,7 @@ import (
 const (
 	statusTool  = "proposal_status"
 	confirmTool = "confirm_proposal"
+	cancelTool  = "cancel_proposal"
 )
 
 // AddTool adds a tool that spends. build returns the transactions and their
@@ -30,6 +32,7 @@ const (
 // Unless the tool has an input schema, it is In's, where a solana.PublicKey is
 // an address. It gains an optional idempotency_key, and admits nothing unknown.
 // build runs once for a proposal: not again for the approval, nor for a retry with the same key.
+// A retry with no key gets the earlier result too, if that never reached the caller.
 //
 // Like [mcp.AddTool], it panics on a tool that can never work. That includes one
 // with an argument whose name suggests a key, a path, an endpoint or a policy.
@@ -66,8 +69,11 @@ func spending(t mcp.Tool) mcp.Tool {
 type call struct {
 	*visit
 	ctx     context.Context
+	wanted  context.Context // it ends if the client cancels, but not when the call's time is up
 	request *mcp.CallToolRequest
 	digest  string // of the tool and its arguments
+	// deliveryKey is equal for the calls of one identity that mean the same, whatever their idempotency keys.
+	deliveryKey string
 }
 
 // A toolFunc handles a call whose arguments fit the schema. key is its idempotency key, if any.
@@ -84,10 +90,10 @@ func add[In any](h *Host, t mcp.Tool, schema *jsonschema.Schema, err error, run 
 	}
 	t.InputSchema = schema
 	t.OutputSchema = resultSchema()
-	h.server.AddTool(&t, func(ctx context.Context, request *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-		ctx, cancel := context.WithTimeout(ctx, h.options.Wait)
+	h.server.AddTool(&t, func(wanted context.Context, request *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+		ctx, cancel := context.WithTimeout(wanted, h.options.Wait)
 		defer cancel()
-		return run.handle(&call{visit: h.visitOf(request), ctx: ctx, request: request}, resolved), nil
+		return run.handle(&call{visit: h.visitOf(request), ctx: ctx, wanted: wanted, request: request}, resolved), nil
 	})
 }
 
@@ -100,14 +106,22 @@ func (run toolFunc[In]) handle(c *call, schema *jsonschema.Resolved) *mcp.CallTo
 	if err != nil {
 		return c.refuse(err, CodeInvalidArguments)
 	}
-	in, key, err := decode[In](schema, params.Arguments)
-	switch {
-	case err != nil:
+	in, read, err := decode[In](schema, params.Arguments)
+	if err != nil {
 		return c.refuse(err, CodeInvalidArguments)
-	case params.RequestState != "" || len(params.InputResponses) > 0:
-		return c.answered()
 	}
-	return run(c, in, key)
+	c.deliveryKey = c.Identity + " " + params.Name + " " + read.digest
+
+	var answer *mcp.CallToolResult
+	if params.RequestState != "" || len(params.InputResponses) > 0 {
+		answer = c.answered()
+	} else {
+		answer = run(c, in, read.key)
+	}
+	if read.key == "" && c.Probe == "" {
+		c.handOver(answer)
+	}
+	return answer
 }
 
 // refuse ends a call for a reason that the guard has not recorded.
@@ -116,7 +130,7 @@ func (c *call) refuse(err error, code signguard.Code) *mcp.CallToolResult {
 	first := r.Violations[0]
 	if first.Code == CodeToolFailed { // it may quote a third party
 		message := safetext.Escape(c.host.mask(first.Message), 512)
-		r.Violations = []signguard.Violation{{Code: first.Code, Message: message}}
+		r = refusal(first.Code, message)
 	}
 	c.host.refused(c.ctx, c.visit, string(first.Code)+": "+first.Message)
 	return r.forSDK()
@@ -131,25 +145,52 @@ func (c *call) failLookup(err error) *mcp.CallToolResult {
 	return r.forSDK()
 }
 
-// propose builds and proposes a request, unless its idempotency key names an earlier one. A probe's is a dry run.
+// propose builds and proposes a request, unless it repeats an earlier one. A probe's is a dry run.
 func (c *call) propose(key string, build func() (signguard.Request, error)) *mcp.CallToolResult {
-	h := c.host
-	label := func(r signguard.Request) signguard.Request {
-		r.Identity = c.Identity
-		r.Tool = c.request.Params.Name
-		r.Arguments = c.labelled()
-		r.IdempotencyKey = key
-		return r
+	if c.Probe != "" {
+		return c.proposeAnew(key, "", build)
 	}
-	if c.Probe == "" {
-		earlier, err := h.guard.Recall(c.ctx, label(signguard.Request{}))
-		if err != nil {
-			return notLookedUp(err).forSDK()
-		}
-		if earlier != nil {
-			return c.advance(earlier, "")
-		}
+	earlier, err := c.host.guard.Recall(c.ctx, c.label(signguard.Request{}, key))
+	if err != nil {
+		return notLookedUp(err).forSDK()
 	}
+	if earlier != nil {
+		return c.advance(earlier, "")
+	}
+	var twin *call
+	if key == "" {
+		var leave func()
+		twin, leave = c.enter()
+		defer leave()
+	}
+	earlier, err = c.host.guard.Undelivered(c.ctx, signguard.Request{Identity: c.Identity, DeliveryKey: c.deliveryKey})
+	switch {
+	case err != nil:
+		return notLookedUp(err).forSDK()
+	case earlier == nil && twin == nil:
+		return c.proposeAnew(key, "", build)
+	case earlier != nil && key == "" && (twin == nil || !twin.isAwaited()):
+		return c.answerRepeat(earlier)
+	}
+	// A second call beside the first, or one that adds a key, may be a retry or may be meant. Only a person can tell.
+	return c.proposeAnew(key, mayBeRepeat, build)
+}
+
+// label says in a request whose call it comes from.
+func (c *call) label(r signguard.Request, key string) signguard.Request {
+	r.Identity = c.Identity
+	r.Tool = c.request.Params.Name
+	r.Arguments = c.labelled()
+	r.IdempotencyKey = key
+	r.DeliveryKey = ""
+	if key == "" {
+		r.DeliveryKey = c.deliveryKey
+	}
+	return r
+}
+
+// proposeAnew asks a person if askBecause is set, whatever the policy allows.
+func (c *call) proposeAnew(key, askBecause string, build func() (signguard.Request, error)) *mcp.CallToolResult {
 	r, err := c.survive(build)
 	if err == nil && len(r.Transactions) == 0 {
 		err = errors.New("the tool built no transaction")
@@ -158,7 +199,8 @@ func (c *call) propose(key string, build func() (signguard.Request, error)) *mcp
 		return c.refuse(err, CodeToolFailed)
 	}
 	r.DryRun = r.DryRun || c.Probe != ""
-	proposal, err := h.guard.Propose(c.ctx, label(r))
+	r.AskBecause = cmp.Or(askBecause, r.AskBecause)
+	proposal, err := c.host.guard.Propose(c.ctx, c.label(r, key))
 	switch {
 	case err != nil:
 		return refusalOf(err, CodeCouldNotCheck).forSDK()
@@ -185,42 +227,5 @@ func (c *call) survive(build func() (signguard.Request, error)) (r signguard.Req
 }
 
 func dryRun() *Result {
-	return refusal(CodeDryRun, "it passes the checks, but a dry run is never stored or executed")
-}
-
-type proposalArguments struct {
-	Proposal string `json:"proposal" jsonschema:"The proposal's id, from an earlier result."`
-}
-
-type confirmArguments struct {
-	proposalArguments
-	Token string `json:"token,omitempty" jsonschema:"The token from the pending result, if it had one."`
-}
-
-// addProposalTools adds the tools that follow a proposal up. Each reaches only its caller's own proposals.
-func (h *Host) addProposalTools() {
-	schema, err := inputSchema[proposalArguments](nil)
-	add(h, mcp.Tool{
-		Name: statusTool, Description: "Says what became of one of your proposals. It signs nothing.",
-		Annotations: &mcp.ToolAnnotations{ReadOnlyHint: true, IdempotentHint: true},
-	}, schema, err, func(c *call, in proposalArguments, _ string) *mcp.CallToolResult {
-		proposal, err := h.guard.Status(c.ctx, in.Proposal, signguard.As(c.Identity))
-		if err != nil {
-			return c.failLookup(err)
-		}
-		return h.standing(proposal).forSDK()
-	})
-
-	schema, err = inputSchema[confirmArguments](nil)
-	add(h, spending(mcp.Tool{
-		Name: confirmTool,
-		Description: "Executes one of your pending proposals once it is approved, or asks the user again. " +
-			"Calling it is not an approval.",
-	}), schema, err, func(c *call, in confirmArguments, _ string) *mcp.CallToolResult {
-		proposal, err := h.guard.Status(c.ctx, in.Proposal, signguard.As(c.Identity))
-		if err != nil {
-			return c.failLookup(err)
-		}
-		return c.advance(proposal, in.Token)
-	})
+	return refusal(CodeDryRun, "This passes every check, but a dry run is never executed.")
 }

@@ -41,6 +41,9 @@ type visit struct {
 	method          string
 	tool, arguments string
 	dispatched      atomic.Bool // the SDK has passed it to the middleware
+	// mayBeGone reports that the client has closed its end of the connection.
+	mayBeGone func() bool
+	delivery  delivery
 
 	cancel func()              // ends the call
 	asked  *signguard.Proposal // set while its form is open

@@ -24,7 +24,7 @@ func NewLimits(snapshot *Policy, intent Intent, identity string) (Limits, error)
 	}
 	intent, err := intent.checked()
 	if err != nil {
-		return Limits{}, fmt.Errorf("intent: %w", err)
+		return Limits{}, fmt.Errorf("request: %w", err)
 	}
 	limits := Limits{Policy: snapshot, Intent: intent}
 	if own, known := snapshot.Identities[identity]; known {

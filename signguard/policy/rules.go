@@ -149,8 +149,7 @@ func (v *Verdict) checkSpend() {
 				"for it. %s", v.spell(asset, n), v.insteadOf(asset, limit), dontLoosen)
 		case out <= limit:
 			v.add(violation, "Blocked: fees and new accounts cost %s more than is set aside for them, so this takes "+
-				"%s, %s. %s Show these costs to the user, who alone can decide to pay them.",
-				v.spell(asset, n-out), v.spell(asset, n), v.insteadOf(asset, limit), v.feesAndRent())
+				"%s, %s. %s", v.spell(asset, n-out), v.spell(asset, n), v.insteadOf(asset, limit), v.feesAndRent())
 		default:
 			v.add(violation, "Blocked: this takes %s, %s.%s %s",
 				v.spell(asset, n), v.insteadOf(asset, limit), v.partsOf(change, n), dontLoosen)
@@ -183,13 +182,17 @@ func (v *Verdict) partsOf(change simulate.Change, spent uint64) (text string) {
 	return text
 }
 
-// feesAndRent says what the transaction costs besides what it moves, and what each part is for.
+// feesAndRent says what the transaction costs besides what it moves, and what to do. An honest launch can have
+// high rent, but a gift or a high fee is a way to steal.
 func (v *Verdict) feesAndRent() string {
-	text := spell.Costs(v.Effects)
-	if v.gift > 0 {
-		text += " Of that, " + v.spell(sol, v.gift) + " counts as a payment, since it goes to others who aren't being paid."
+	costs := spell.Costs(v.Effects)
+	switch {
+	case v.gift > 0:
+		return costs + " " + v.spell(sol, v.gift) + " of it is a gift to others. " + dontLoosen
+	case v.Effects.Fee > v.Remaining.Overhead:
+		return costs + " " + dontLoosen
 	}
-	return text
+	return costs + " Show these costs to the user, who alone can decide to count them as part of the spend."
 }
 
 // checkReceive is what binds a price. It alone catches a claim whose proceeds are passed on to a stranger.

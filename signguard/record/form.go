@@ -30,7 +30,7 @@ func (p *Proposal) String() string {
 		lines = append(lines, "The request comes from "+requester+".")
 	}
 	if p.Reason != "" {
-		lines = append(lines, "It needs approval because "+strings.TrimSuffix(plain(p.Reason), ".")+".")
+		lines = append(lines, "You are asked because "+strings.TrimSuffix(plain(p.Reason), ".")+".")
 	}
 	return strings.Join(lines, "\n")
 }

@@ -1,11 +1,12 @@
 package record
 
 import (
-	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/gagliardetto/solana-go"
 
+	"github.com/signsafe/signsafe/internal/amount"
 	"github.com/signsafe/signsafe/internal/assets"
 	"github.com/signsafe/signsafe/internal/safetext"
 	"github.com/signsafe/signsafe/signguard/internal/spell"
@@ -21,83 +22,96 @@ func (p Preview) protection() (lines []string) {
 	for _, limit := range p.limits() {
 		isEnforced, why := p.enforces(limit.kind, limit.asset)
 		switch {
-		case isEnforced && limit.isDeclared:
+		case isEnforced && limit.breach != "":
 			enforced = append(enforced, limit.breach)
 		case isEnforced:
-		case !limit.isDeclared && len(enforced) == 0: // then it goes without saying
+		case limit.breach == "" && len(enforced) == 0: // then it goes without saying
 		default:
 			if unenforced[why] == nil {
 				reasons = append(reasons, why)
 			}
-			unenforced[why] = append(unenforced[why], limit.breach)
+			unenforced[why] = append(unenforced[why], limit.promise)
 		}
 	}
-	subject := "this"
+	cancels := "The network cancels this if "
 	if len(p.Effects) > 1 {
-		subject = "any of these"
+		cancels = "The network cancels any of these if, in all, "
 	}
 	if len(enforced) > 0 {
-		lines = append(lines, "The network cancels "+subject+" if "+spell.List(enforced, "or if")+".")
+		lines = append(lines, cancels+strings.Join(enforced, ", or if ")+".")
 	}
 	for _, why := range reasons {
-		line := "Only a simulation is checked for whether " + spell.List(unenforced[why], "or")
+		line := "Only a simulation checks that " + strings.Join(unenforced[why], ", and that ")
 		if why != "" {
-			line += ". The network can't be made to check, because " + safetext.Escape(why, 200)
+			line += ". The network won't enforce that, because " + safetext.Escape(why, 200)
 		}
 		lines = append(lines, line+".")
 	}
 	return lines
 }
 
-// A limit is one bound, worded as what would break it.
+// A limit is one bound, worded as what it promises and as what would break it.
+// One with no breach is not worth a mention while it is enforced.
 type limit struct {
-	kind   BoundKind
-	asset  solana.PublicKey
-	breach string
-	// isDeclared is set if the intent names it. Any other is mentioned only if it is not enforced.
-	isDeclared bool
+	kind            BoundKind
+	asset           solana.PublicKey
+	promise, breach string
 }
 
-// limits lists the declared ones first.
+// limits lists the intent's own first.
 func (p Preview) limits() (list []limit) {
 	e := p.simulated()[0]
-	spend := p.Intent.Spend
-	if spend[simulate.SOL] > 0 {
-		breach := "more than " + spell.SOL(spend[simulate.SOL]) + ", plus fees, would leave"
-		list = append(list, limit{BoundSpend, simulate.SOL, breach, true})
+	for _, asset := range assets.Sorted(amount.NonZero(p.Intent.Spend)) {
+		most := spell.Amount(e, asset, p.Intent.Spend[asset])
+		if asset == simulate.SOL {
+			most += ", plus fees,"
+		}
+		list = append(list, limit{BoundSpend, asset, "at most " + most + " leaves", "more than " + most + " would leave"})
 	}
-	for _, asset := range assets.WithoutSOL(assets.Sorted(spend)) {
-		breach := "more than " + spell.Amount(e, asset, spend[asset]) + " would leave"
-		list = append(list, limit{BoundSpend, asset, breach, true})
+	for _, asset := range assets.Sorted(amount.NonZero(p.Intent.Receive)) {
+		least := spell.Amount(e, asset, p.Intent.Receive[asset])
+		list = append(list, limit{BoundReceive, asset, "at least " + least + " arrives", "less than " + least + " would arrive"})
 	}
-	for _, asset := range assets.Sorted(p.Intent.Receive) {
-		breach := "less than " + spell.Amount(e, asset, p.Intent.Receive[asset]) + " would arrive"
-		list = append(list, limit{BoundReceive, asset, breach, true})
-	}
-	if spend[simulate.SOL] == 0 {
-		list = append(list, limit{BoundSpend, simulate.SOL, "any SOL besides fees would leave", len(list) == 0})
+	if len(list) == 0 {
+		list = append(list, limit{BoundSpend, simulate.SOL, "no SOL leaves besides fees", "any SOL besides fees would leave"})
 	}
 	for _, b := range slices.Concat(p.Bounds...) {
 		isListed := slices.ContainsFunc(list, func(l limit) bool { return l.kind == b.Kind && l.asset == b.Asset })
-		if b.Kind == BoundSpend && !isListed {
-			list = append(list, limit{BoundSpend, b.Asset, "any " + spell.Asset(e.Cluster, b.Asset) + " would leave", false})
+		if promise := p.unstatedPromise(b); promise != "" && !isListed {
+			list = append(list, limit{kind: b.Kind, asset: b.Asset, promise: promise})
 		}
-	}
-	list = append(list, limit{kind: BoundControl, breach: "anyone would gain power over the wallet's accounts"})
-	if len(p.Intent.To) > 0 {
-		list = append(list, limit{kind: BoundRecipients, breach: "anyone else would be paid"})
 	}
 	return list
 }
 
-// enforces reports whether the network enforces a limit in every simulated transaction that has it, or else why not.
+// unstatedPromise words a bound that has no amount in the intent, or is empty if nobody would count on it.
+func (p Preview) unstatedPromise(b Bound) string {
+	// Where the bytes fix who is paid, only the recipient could give the payment away.
+	isFixed, _ := p.enforces(BoundUnseen, solana.PublicKey{})
+	switch {
+	case b.Kind == BoundSpend && b.Asset == simulate.SOL:
+		return "no SOL leaves besides fees"
+	case b.Kind == BoundSpend:
+		return "none of " + spell.Asset(p.simulated()[0].Cluster, b.Asset) + " leaves"
+	case b.Kind == BoundControl && b.Asset.IsZero():
+		return "nobody else gains power over the wallet's accounts"
+	case b.Kind == BoundRecipients && len(p.Intent.To) > 0 && !isFixed:
+		return "nobody else is paid"
+	}
+	return ""
+}
+
+// enforces reports whether the network enforces a limit in every transaction that has it, or else why not.
 func (p Preview) enforces(kind BoundKind, asset solana.PublicKey) (isEnforced bool, why string) {
+	if slices.Contains(p.Effects, nil) {
+		return false, ""
+	}
 	for _, b := range slices.Concat(p.Bounds...) {
 		if b.Kind != kind || b.Asset != asset {
 			continue
 		}
 		if !b.Enforced {
-			return false, cmp.Or(b.Why, "no such check was added")
+			return false, b.Why
 		}
 		isEnforced = true
 	}

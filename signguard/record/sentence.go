@@ -223,5 +223,9 @@ func (s step) payee(r simulate.Recipient) string {
 	if r.Owner == s.Wallet {
 		return "the wallet's own account " + r.Account.String()
 	}
+	if slices.Contains(s.NonWallets, simulate.NonWallet{Address: r.Account, Kind: simulate.NonWalletTokenAccount}) &&
+		r.Account != r.Owner {
+		return r.Account.String() + ", a token account of " + r.Owner.String()
+	}
 	return r.Owner.String()
 }

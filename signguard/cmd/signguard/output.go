@@ -42,16 +42,11 @@ func newOutcome(preview *signguard.Preview, violations []signguard.Violation) ou
 	return o
 }
 
-// flagFor says which flag stands for the intent or the policy that a violation speaks of.
+// flagFor names the flag that allows what an honest transaction may need. None is named for what may be a theft.
 var flagFor = map[signguard.Code]string{
-	signguard.CodeSpendExceeded:       "--spend",
-	signguard.CodeReceiveShort:        "--receive",
-	signguard.CodeRecipientNotAllowed: "--to",
-	signguard.CodeControlChange:       "--allow-control",
-	signguard.CodeProgramNotAllowed:   "--allow-program",
-	signguard.CodeActionNotAllowed:    "--action",
-	signguard.CodeOpaque:              "--opaque",
-	signguard.CodeDurableNonce:        "--allow-durable-nonce",
+	signguard.CodeProgramNotAllowed: "--allow-program",
+	signguard.CodeOpaque:            "--opaque",
+	signguard.CodeDurableNonce:      "--allow-durable-nonce",
 }
 
 // print returns errRefused for a refusal.
@@ -82,6 +77,9 @@ func (o outcome) printText(w io.Writer, allowed string) {
 			line += " (see " + name + ")"
 		}
 		printLines(w, line)
+	}
+	if o.Intent != nil && len(o.Intent.Spend) == 0 && o.Violations[0].Code == signguard.CodeSpendExceeded {
+		printLines(w, "No --spend was given, so nothing but fees may leave.")
 	}
 }
 

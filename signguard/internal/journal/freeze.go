@@ -81,7 +81,7 @@ func (tx *journalTx) frozen() *record.Freeze {
 func (tx *journalTx) checkFreeze() error {
 	if f := tx.frozen(); f != nil {
 		return refuse.Because(policy.CodeFrozen,
-			"an operator stopped all signing at %s; only an operator can lift that", f.Since.Format(time.RFC3339))
+			"An operator froze this wallet at %s, so nothing is signed until they lift that. Tell the user.", f.Since.Format(time.RFC3339))
 	}
 	return nil
 }

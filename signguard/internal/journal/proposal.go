@@ -78,25 +78,6 @@ func (tx *journalTx) checkPending(row *rows.Proposal) error {
 	return nil
 }
 
-// An Asker is who wants a proposal. To any other wallet or identity than its own, a proposal doesn't exist.
-type Asker struct {
-	Wallet, Identity string
-	// IsCall, if set, reports whether a call's digest is that of the call which the asker means.
-	IsCall func(digest string) bool
-}
-
-func (tx *journalTx) lookup(id string, asker Asker) (*rows.Proposal, error) {
-	row := tx.proposal(id)
-	if row == nil || row.Terms.Wallet != asker.Wallet || row.Terms.Identity != asker.Identity {
-		return nil, errNoProposal()
-	}
-	if asker.IsCall != nil && !asker.IsCall(row.Terms.Call) {
-		return nil, refuse.Because(policy.CodeProposalInvalid,
-			"That proposal was made for other arguments. Ask for its status before you make a new one.")
-	}
-	return row, nil
-}
-
 // Load returns the asker's pending proposal. frozen is the refusal that it would meet, if signing is frozen.
 func (j *Journal) Load(ctx context.Context, id string, asker Asker) (row *rows.Proposal, frozen, err error) {
 	err = j.view(ctx, func(tx *journalTx) (err error) {
@@ -110,16 +91,18 @@ func (j *Journal) Load(ctx context.Context, id string, asker Asker) (row *rows.P
 	return row, frozen, err
 }
 
-// Status returns the asker's proposal as it stands, and its attempts.
+// Status returns the asker's proposal as it stands under the policy p, and its attempts. id may be only its start.
 func (j *Journal) Status(
-	ctx context.Context, id string, asker Asker,
+	ctx context.Context, id string, asker Asker, p *policy.Policy,
 ) (proposal *record.Proposal, attempts []*rows.Attempt, err error) {
 	err = j.view(ctx, func(tx *journalTx) error {
-		row, err := tx.lookup(id, asker)
+		row, err := tx.lookupByPrefix(id, asker)
 		if err != nil {
 			return err
 		}
 		proposal = tx.describe(row)
+		proposal.Approved = stage.Endorser(p, row.ID, row.Terms.Identity, row.Endorsements) != "" &&
+			row.Terms.Policy == p.Digest()
 		attempts = tx.attempts(row)
 		return nil
 	})
@@ -229,6 +212,7 @@ func (j *Journal) Cancel(ctx context.Context, id string, asker Asker, p *policy.
 // end closes a proposal for which nothing was signed.
 func (tx *journalTx) end(row *rows.Proposal, status record.Status) {
 	tx.Forget(row.PendingKey(), row.Terms.Expires)
+	tx.setDelivered(row, true) // nothing was paid, so a repeat is harmless
 	row.Ended = status
 	tx.Put(rows.ProposalKey(row.ID), row)
 	if tx.Volatile {

@@ -19,6 +19,8 @@ type Idempotency struct {
 	RowKey, Fingerprint string
 	// CanExecute reports whether this guard could still execute a pending proposal.
 	CanExecute func(*rows.Proposal) bool
+	// Undelivered comes from [rows.UndeliveredOf], for a request that has a delivery key.
+	Undelivered string
 }
 
 // Terms returns the terms to propose, with who must approve them as the ledger now stands.
@@ -37,7 +39,7 @@ func (j *Journal) NewProposal(terms rows.Terms, key Idempotency) (*rows.Proposal
 		return nil, err
 	}
 	until := terms.Expires.Add(j.retention(key.RowKey != ""))
-	row := &rows.Proposal{Encoded: encoded, Until: until, RetryKey: key.RowKey}
+	row := &rows.Proposal{Encoded: encoded, Until: until, RetryKey: key.RowKey, Undelivered: key.Undelivered}
 	return row, row.Parse()
 }
 
@@ -83,6 +85,7 @@ func (j *Journal) Propose(
 			return err
 		}
 		tx.tieKey(key, row)
+		tx.setDelivered(row, false)
 		tx.Keep(rows.ProposalKey(row.ID), row, row.Until)
 		tx.Keep(row.PendingKey(), row.Terms.Expires, row.Terms.Expires)
 		r := passed.Record(record.EventProposed)

@@ -41,6 +41,9 @@ func Control(e *simulate.Effects, c simulate.Control) string {
 	if c.Holder.IsZero() && c.Kind != simulate.ControlAssign {
 		holder = "nobody"
 	}
+	if c.Kind == simulate.ControlStakeAuthority && c.Detail == "lockup" {
+		return "change when stake " + c.Account.String() + " can be withdrawn"
+	}
 	most := Amount(e, c.Asset, c.Amount)
 	if c.Amount == math.MaxUint64 {
 		most = "any amount of " + Asset(e.Cluster, c.Asset)

@@ -32,7 +32,7 @@ type Answers struct {
 // Approve returns the order with the approval that it asks for, which binds it to its preview from then on.
 // Whether that approval is enough is decided later, by [Floored.Consent].
 func (o Order) Approve(ctx context.Context, answers Answers) (Order, error) {
-	operator := o.endorser(answers.Endorsements)
+	operator := Endorser(o.limits.Policy, o.id, o.terms.Identity, answers.Endorsements)
 	method := o.method()
 	switch {
 	case operator != "":
@@ -73,13 +73,13 @@ func (o Order) isToken(token string) bool {
 	return subtle.ConstantTimeCompare([]byte(digest.Of([]byte(token))), []byte(o.terms.TokenDigest)) == 1
 }
 
-// endorser returns the name of a listed operator, other than the requester, who signed the proposal. It may be empty.
-func (o Order) endorser(endorsements []rows.Endorsement) string {
-	operators := o.limits.Policy.Approval.Operators
+// Endorser returns the name of a listed operator, other than the requester, who signed the proposal. It may be empty.
+func Endorser(p *policy.Policy, id, requester string, endorsements []rows.Endorsement) string {
+	operators := p.Approval.Operators
 	for _, e := range endorsements {
-		isRequester := e.Key == operators[o.terms.Identity] || e.Key.String() == o.terms.Identity
+		isRequester := e.Key == operators[requester] || e.Key.String() == requester
 		for name, key := range operators {
-			if key == e.Key && !isRequester && key.Verify(rows.ApprovalText(o.id), e.Signature) {
+			if key == e.Key && !isRequester && key.Verify(rows.ApprovalText(id), e.Signature) {
 				return name
 			}
 		}

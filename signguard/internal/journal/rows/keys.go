@@ -60,6 +60,11 @@ func RetryKey(scope, identity, idempotencyKey string) string {
 	return "key/" + scope + "/" + digest.Of(fmt.Appendf(nil, "%q %q", identity, idempotencyKey))
 }
 
+// UndeliveredOf is the prefix under which one identity's proposals with the same delivery key are listed.
+func UndeliveredOf(scope, identity, deliveryKey string) string {
+	return "undelivered/" + scope + "/" + digest.Of(fmt.Appendf(nil, "%q %q", identity, deliveryKey)) + "/"
+}
+
 // EndedKey is one of the places where a ledger in memory notes an ended proposal.
 func EndedKey(place int64) string { return "ended/" + Ordinal(place) }
 

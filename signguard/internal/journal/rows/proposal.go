@@ -88,6 +88,8 @@ type Proposal struct {
 	RetryKey     string          `json:"key,omitempty"` // of the row that ties an idempotency key to it
 	Endorsements []Endorsement   `json:"endorsements,omitempty"`
 	Ended        record.Status   `json:"ended,omitempty"` // with nothing signed
+	// Undelivered is the prefix under which it is listed until its requester has been told its outcome.
+	Undelivered string `json:"undelivered,omitempty"`
 
 	Executed bool     `json:"executed,omitempty"`
 	Approver string   `json:"approver,omitempty"` // for the receipt; no stored name is ever taken as an approval
