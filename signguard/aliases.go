@@ -58,6 +58,8 @@ type (
 	BoundKind = record.BoundKind
 	// A Proposal is a checked request that waits to be executed, at most once.
 	Proposal = record.Proposal
+	// A Remainder is what would be left of one budget after a proposal.
+	Remainder = record.Remainder
 	// A Receipt says what became of an executed proposal.
 	Receipt = record.Receipt
 	// An Outcome is what became of one transaction.

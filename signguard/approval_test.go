@@ -72,7 +72,7 @@ func TestTheHostsAnswer(t *testing.T) {
 	})
 	to, ctx := guardtest.NewAddress(), t.Context()
 	refused(t, second(d.Sign(ctx, d.pay(to, 2*sol), spend(2*sol))), signguard.CodeApprovalDenied)
-	if !strings.Contains(shown, "2 to "+to.String()) {
+	if !strings.Contains(shown, "2 SOL to "+to.String()) {
 		t.Fatal(shown)
 	}
 	denied := d.propose(d.payment(to, 2*sol))

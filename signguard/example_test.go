@@ -77,8 +77,8 @@ func ExampleRequest_action() {
 	}
 	fmt.Println(receipt.Status, receipt.Secrets["credential of tenant 7"].Reveal())
 	// Output:
-	// Action    refund order 1042
-	// Using     credential of tenant 7
-	// Why ask   the host asks for approval of this action
+	// Allow this action: refund order 1042?
+	// It uses this credential: credential of tenant 7.
+	// You are asked because the server always asks before this action.
 	// approved tenant-7-token
 }

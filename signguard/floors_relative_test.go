@@ -12,6 +12,7 @@ import (
 	"github.com/signsafe/signsafe/signguard/guardtest"
 	"github.com/signsafe/signsafe/signguard/internal/lighthouse"
 	"github.com/signsafe/signsafe/signguard/internal/lighthouse/lighthousetest"
+	"github.com/signsafe/signsafe/signguard/record"
 )
 
 // These tests need no more of Lighthouse than its deployment. Package realtest runs its code.
@@ -125,7 +126,7 @@ func TestAPinThatWasPromisedCannotBeShakenOff(t *testing.T) {
 	d.chain.SetAccount(item, guardtest.Account{Lamports: sol, Owner: core, Data: data})
 	tx := d.tx(guardtest.RelayIf(guardtest.NewAddress(), guardtest.Transfer(d.Wallet(), item, 0)))
 	p := d.propose(signguard.Request{Transactions: []*solana.Transaction{tx}, Intent: spend(2 * sol)})
-	equal(t, "the preview names it", strings.Contains(p.Preview.String(), "role in account "+item.String()), true)
+	equal(t, "the preview promises it", record.IsEnforced(p.Preview.Bounds[0], signguard.BoundControl, item), true)
 	v := refused(t, second(d.Execute(t.Context(), p.ID, yes)), signguard.CodeFloorsUnavailable)
 	equal(t, "the account", v.Asset, item)
 

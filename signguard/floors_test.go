@@ -103,7 +103,7 @@ func TestWhenTransactionsAreRewritten(t *testing.T) {
 	facilitated = d.chain.NewTransaction(payer.PublicKey(), pay)
 	full := padded(d, 1232, pay)
 	for want, err := range map[string]error{
-		"didn't ask":    second(d.Sign(ctx, d.tx(pay), spend(sol))),
+		"unchanged":     second(d.Sign(ctx, d.tx(pay), spend(sol))),
 		"another party": second(d.Sign(ctx, facilitated, floored(sol))),
 		"no room":       second(d.Sign(ctx, full, floored(sol))),
 	} {

@@ -287,7 +287,7 @@ func TestLimitsCountWhatWouldLeaveWithoutAPayout(t *testing.T) {
 
 	x = offset(roomy)
 	p := x.propose(signguard.Request{Transactions: []*solana.Transaction{x.tx(x.instructions...)}, SignOnly: true})
-	if form := p.String(); !strings.Contains(form, "up to 9 SOL leaves") || !strings.Contains(form, "9 to "+x.other.String()) {
+	if form := p.String(); !strings.Contains(form, "up to 9 SOL leaves") || !strings.Contains(form, "9 SOL goes to "+x.other.String()) {
 		t.Error(form)
 	}
 	signed := must(x.Execute(ctx, p.ID, yes)).Outcomes[0].Transaction

@@ -45,7 +45,7 @@ func TestAnOverrunIsFlaggedAndHaltsUnattendedSigning(t *testing.T) {
 	equal(t, "status", receipt.Status, signguard.StatusLanded)
 	equal(t, "the violation", outcome.Violations[0], signguard.Violation{
 		Code: signguard.CodeSpendExceeded, Asset: signguard.SOL, Limit: sol/1000 + fee, Actual: 5*sol + sol/1000 + fee,
-		Message: "5.001005 SOL left, fees included, but the intent allowed 0.001005 SOL",
+		Message: "It took 5.001005 SOL, fees included, and the request allowed 0.001005 SOL.",
 	})
 	equal(t, "enforced", outcome.Bounds[0].Enforced, false)
 	equal(t, "on the record", slices.ContainsFunc(d.records(), func(r signguard.Record) bool {

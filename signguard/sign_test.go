@@ -251,17 +251,14 @@ func TestPreview(t *testing.T) {
 	preview.Bounds = nil
 	equal(t, "preview", preview.String(), strings.NewReplacer(
 		"MINT", mint.Address.String(), "POOL", pool.Vault.Address.String(), "ISSUER", issuer.String(), "WALLET", d.Wallet().String(),
-	).Replace(`Leaves    1 SOL
-            1 to POOL
-Arrives   9.9 of token MINT (wallets show 10 times that)
-Warning   token MINT can be taken back at any time by its permanent delegate ISSUER
-          a third-party program is given the wallet, and what it holds for the wallet was not checked: a position, an NFT, a role or a vault could be given away
-Fees      0.000005 SOL network fee
-Through   Re1ay11111111111111111111111111111111111111
-Calls     an instruction on program Re1ay11111111111111111111111111111111111111, which no profile explains
-Limits    at most 1 SOL may leave
-          at least 9 of token MINT must arrive
-Wallet    WALLET on devnet`))
+		"RELAY", guardtest.RelayProgramID.String(),
+	).Replace(`Pay 1 SOL and get about 9.9 of token MINT (wallets show 10 times that), through program RELAY.
+The fee is 0.000005 SOL.
+Warning: program RELAY can act for the wallet here, in a way that was not checked. A position, an NFT, a role or a vault that the wallet has there could be given away.
+Warning: token MINT can be taken back at any time by its permanent delegate ISSUER.
+1 SOL goes to POOL.
+Only a simulation checks that at most 1 SOL, plus fees, leaves, and that at least 9 of token MINT arrives.
+The wallet is WALLET, on devnet.`))
 
 	d.config.Policy.RefuseMintPowers = []signguard.MintPower{signguard.PowerPermanentDelegate}
 	d.restart()

@@ -230,7 +230,7 @@ func TestRequiredFloorsRefuseToTouchAVault(t *testing.T) {
 	deposit := guardtest.Transfer(h.Wallet(), h.vault, sol)
 	for _, does := range []solana.Instruction{h.draw(h.friend, 20), guardtest.Relay(deposit)} {
 		err := second(h.Propose(t.Context(), h.request(h.spending(20), does)))
-		if why := refused(t, err, signguard.CodeFloorsUnavailable).Message; !strings.Contains(why, "is a vault's") {
+		if why := refused(t, err, signguard.CodeFloorsUnavailable).Message; !strings.Contains(why, "belongs to a vault") {
 			t.Errorf("the refusal doesn't name the vault as its cause: %s", why)
 		}
 	}

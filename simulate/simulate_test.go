@@ -349,7 +349,7 @@ func TestAFailureIsSafeToPrint(t *testing.T) {
 	})
 	_, err := b.run(t.Context())
 	if failure, ok := errors.AsType[*simulate.Failure](err); !ok || !strings.Contains(failure.Cause, "InstructionError") ||
-		!strings.Contains(err.Error(), `\x1b[2J\nALLOWED\u202e`) || len(err.Error()) > 400 {
+		!strings.Contains(failure.Logs[0], `\x1b[2J\nALLOWED\u202e`) || strings.Contains(err.Error(), "ALLOWED") || len(err.Error()) > 400 {
 		t.Fatal(err)
 	}
 }

@@ -39,7 +39,7 @@ func TestTradingWithEveryClient(t *testing.T) {
 		c.Call("quote", st.Args{"sell": "SOL", "buy": api.Token.Address, "amount": "0.5"}, nil).Says(t, "4975.124378")
 		c.Call("swap", swap, st.Says("decline", nil)).Want(t, "refused", signguard.CodeApprovalDenied)
 		form := c.Call("swap", swap, st.Yes).Want(t, "landed").Form
-		if !strings.Contains(form, "Swap on the launchpad: 0.5 SOL for at least 4900 ") {
+		if !strings.Contains(form, "Swap 0.5 SOL for at least 4900 of token ") {
 			t.Errorf("the form doesn't sum up the swap:\n%s", form)
 		}
 		if got := st.Chain.TokenBalance(api.Token.Address, s.Wallet); got != 4975_124378 {

@@ -60,7 +60,7 @@ func TestApprovalWithEveryClient(t *testing.T) {
 		paid(0, "made-up states and changed arguments")
 
 		accepted := c.Call("transfer", pay, st.Yes).Want(t, "landed")
-		if !strings.Contains(accepted.Form, "0.01 to "+to.String()) || accepted.Signature == "" {
+		if !strings.Contains(accepted.Form, "Send 0.01 SOL to "+to.String()) || accepted.Signature == "" {
 			t.Errorf("form:\n%s\nresult: %s", accepted.Form, accepted.Text)
 		}
 		c.CallApproved("transfer", pay, stateOf(accepted)).Want(t, "refused", signguard.CodeProposalInvalid)
@@ -76,7 +76,7 @@ func TestApprovalWithEveryClient(t *testing.T) {
 		c.CallApproved("transfer", pay, open).Want(t, "refused", signguard.CodeProposalInvalid)
 		c.Call("transfer", once, nil).Want(t, "landed").Says(t, first.Signature)
 		c.Call("proposal_status", st.Args{"proposal": accepted.Proposal}, nil).Want(t, "landed").Says(t, accepted.Signature)
-		waiting := c.Call("transfer", pay, nil).Want(t, "pending").Says(t, "can't show an approval form", "signguard approve")
+		waiting := c.Call("transfer", pay, nil).Want(t, "pending").Says(t, "can't show an approval form", "list an operator")
 		c.Call("confirm_proposal", st.Args{"proposal": waiting.Proposal, "token": waiting.Proposal}, nil).Want(t, "pending")
 		if waiting.Token != "" {
 			t.Error("a client that shows no forms got a token")

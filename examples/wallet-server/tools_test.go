@@ -82,7 +82,7 @@ func TestBadArguments(t *testing.T) {
 		{"transfer", st.Args{"to": solana.WrappedSol, "amount": "0.01"}, "mint"},
 		{"transfer", st.Args{"to": solana.TokenProgramID, "amount": "0.01"}, "program"},
 		{"transfer", st.Args{"to": s.Wallet, "amount": "0.01"}, "this wallet"},
-		{"transfer", st.Args{"to": words, "amount": "0.01"}, "to doesn't fit"},
+		{"transfer", st.Args{"to": words, "amount": "0.01"}, "to is not a Solana address"},
 		{"transfer", st.Args{"to": strings.Repeat("z", 44), "amount": "0.01"}, "address"},
 		{"transfer", st.Args{"to": to, "amount": 0.01}, "amount doesn't fit"},
 		{"transfer", st.Args{"to": to, "amount": words}, "amount"},

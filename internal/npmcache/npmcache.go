@@ -34,7 +34,7 @@ func Entry(name string, fill func(dir string) error) (string, error) {
 	}
 	defer os.RemoveAll(staging)
 
-	fmt.Fprintf(os.Stderr, "downloading npm packages into %s; this happens once\n", entry)
+	fmt.Fprintf(os.Stderr, "downloading packages into %s; this happens once\n", entry)
 	err = fill(staging)
 	if err != nil {
 		return "", err

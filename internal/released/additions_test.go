@@ -39,6 +39,8 @@ var _ interface {
 var _ interface {
 	Cancel(context.Context, string, ...signguard.Option) error
 	Close()
+	SetDelivered(context.Context, string, bool, ...signguard.Option) error
+	Undelivered(context.Context, signguard.Request) (*signguard.Proposal, error)
 } = new(signguard.Guard)
 
 // Structs keep their fields' names, types, order and tags, so unkeyed literals, conversions and JSON still work.
@@ -98,10 +100,12 @@ var _ signguard.Proposal = struct {
 	SignOnly       bool                     `json:"sign_only,omitempty"`
 	Expires        time.Time                `json:"expires"`
 	MaxPriorityFee uint64                   `json:"max_priority_fee,omitzero,string"`
+	Budgets        []signguard.Remainder    `json:"budgets,omitempty"`
 	Approval       signguard.ApprovalMethod `json:"approval"`
 	Reason         string                   `json:"reason,omitempty"`
 	Token          string                   `json:"-"`
 	Endorsed       bool                     `json:"endorsed,omitempty"`
+	Approved       bool                     `json:"approved,omitempty"`
 	Status         signguard.Status         `json:"status"`
 	Receipt        *signguard.Receipt       `json:"receipt,omitempty"`
 }{}
@@ -119,6 +123,7 @@ var _ signguard.Request = struct {
 	Tool           string
 	Arguments      json.RawMessage
 	IdempotencyKey string
+	DeliveryKey    string
 	AskBecause     string
 	DryRun         bool
 }{}

@@ -124,7 +124,7 @@ var (
 	_ *int           = &new(mcpguard.Options).MaxMessage
 )
 
-// A conversion ignores the tags, which here hold descriptions for a model.
+// A conversion ignores the tags, which here hold descriptions for a model. Approved came after the release.
 var _ = mcpguard.Result(struct {
 	Status     signguard.Status
 	Message    string
@@ -135,6 +135,7 @@ var _ = mcpguard.Result(struct {
 	Outcomes   []signguard.Outcome
 	Signed     []string
 	Expires    time.Time
+	Approved   bool
 	Token      string
 }{})
 

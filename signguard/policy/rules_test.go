@@ -83,10 +83,10 @@ var breaches = []struct {
 	says   string
 	change func(*trial)
 }{
-	{"signer", CodeSigners, "is not a signer", func(t *trial) { t.Effects.Signers[0] = stranger }},
-	{"caps", CodeCapExceeded, "policy allows 0.000000099 SOL", func(t *trial) { t.policy.MaxSpend[sol] = 99 }},
-	{"caps", CodeIdentityNotAllowed, "may not spend SOL", func(t *trial) { t.identity = "reader" }},
-	{"spend", CodeSpendExceeded, "intent allows 0.000000099 SOL", func(t *trial) { t.intent.Spend[sol] = 99 }},
+	{"signer", CodeSigners, "built for another wallet", func(t *trial) { t.Effects.Signers[0] = stranger }},
+	{"caps", CodeCapExceeded, "owner allows 0.000000099 SOL", func(t *trial) { t.policy.MaxSpend[sol] = 99 }},
+	{"caps", CodeIdentityNotAllowed, "let you spend SOL", func(t *trial) { t.identity = "reader" }},
+	{"spend", CodeSpendExceeded, "not 0.000000099 SOL", func(t *trial) { t.intent.Spend[sol] = 99 }},
 	{"risk", CodeCapExceeded, "0.000000101 SOL can leave", func(t *trial) {
 		t.Effects.Inflows = []simulate.Inflow{{Asset: sol, Payout: 1, Outflow: 101}}
 	}},
@@ -94,34 +94,34 @@ var breaches = []struct {
 	{"receive", CodeReceiveShort, "only 6.9 of token", func(t *trial) {
 		t.Effects.Inflows = []simulate.Inflow{{Asset: token, Revocable: 1}}
 	}},
-	{"recipients", CodeRecipientNotAllowed, "the intent doesn't list", func(t *trial) { t.intent.To[0] = stranger }},
-	{"recipients", CodeRecipientNotAllowed, "the policy doesn't list", func(t *trial) {
+	{"recipients", CodeRecipientNotAllowed, "the request doesn't list", func(t *trial) { t.intent.To[0] = stranger }},
+	{"recipients", CodeRecipientNotAllowed, "the wallet's policy doesn't list", func(t *trial) {
 		t.policy.Recipients = []solana.PublicKey{stranger}
 	}},
-	{"recipients", CodeRecipientNotAllowed, "identity's policy doesn't list", func(t *trial) { t.identity = "payer" }},
-	{"controls", CodeControlChange, "becomes the owner", func(t *trial) {
+	{"recipients", CodeRecipientNotAllowed, "your part of the wallet's policy", func(t *trial) { t.identity = "payer" }},
+	{"controls", CodeControlChange, "the owner of token account", func(t *trial) {
 		t.Effects.Controls = []simulate.Control{{Kind: simulate.ControlOwner, Account: account, Holder: pool}}
 	}},
-	{"measurable", CodeUnmeasurable, "can't be measured", func(t *trial) {
+	{"measurable", CodeUnmeasurable, "nobody can see how much", func(t *trial) {
 		t.Effects.Unmeasured = []solana.PublicKey{account}
 	}},
-	{"programs", CodeProgramNotAllowed, "not on the policy's list", func(t *trial) { t.policy.Programs = nil }},
-	{"programs", CodeProgramNotAllowed, "starts 0807", func(t *trial) { t.Effects.Calls[0].Data[0] = 8 }},
+	{"programs", CodeProgramNotAllowed, "hasn't allowed", func(t *trial) { t.policy.Programs = nil }},
+	{"programs", CodeProgramNotAllowed, "instruction 0807", func(t *trial) { t.Effects.Calls[0].Data[0] = 8 }},
 	{"programs", CodeProgramNotAllowed, "its amount must be at most 5", func(t *trial) {
 		t.Effects.Breaches = []simulate.Breach{{Use: t.Effects.Uses[0], Rule: "its amount must be at most 5"}}
 	}},
 	{"actions", CodeActionNotAllowed, "would withdraw", func(t *trial) {
 		t.Effects.Uses[0].Action = simulate.ActionWithdraw
 	}},
-	{"opaque", CodeOpaque, "can't be held to the intent's actions", func(t *trial) {
+	{"opaque", CodeOpaque, "only the actions that it names", func(t *trial) {
 		t.Effects.Unchecked = []solana.PublicKey{exchange}
 	}},
-	{"opaque", CodeOpaque, "policy refuses that", func(t *trial) {
+	{"opaque", CodeOpaque, "owner refuses that", func(t *trial) {
 		t.policy.Opaque = OpaqueRefuse
 		t.intent.Actions = nil
 		t.Effects.Unchecked = []solana.PublicKey{exchange}
 	}},
-	{"credits", CodeRecipientNotAllowed, "whom the intent doesn't list", func(t *trial) {
+	{"credits", CodeRecipientNotAllowed, "not to this wallet", func(t *trial) {
 		t.identity = ""
 		t.intent.To = nil
 		t.Effects.Credited = []solana.PublicKey{stranger}
@@ -137,18 +137,18 @@ var breaches = []struct {
 		gains := []simulate.Recipient{{Asset: token, Owner: stranger, Account: account, Amount: 4}}
 		t.Effects.Windfalls = []simulate.Windfall{{Asset: token, Covered: 3, Gains: gains, Proceeds: true}}
 	}},
-	{"drift", CodeActionNotAllowed, "would now be given the wallet",
+	{"drift", CodeActionNotAllowed, "would now act for the wallet",
 		approvedAs(func(e *simulate.Effects) { e.Uses[0].Instruction = "another" })},
 	{"mint powers", CodeMintPower, "taken back", withMint(simulate.Mint{PermanentDelegate: stranger})},
 	{"mint powers", CodeMintPower, "frozen", withMint(simulate.Mint{FreezeAuthority: stranger})},
 	{"mint powers", CodeMintPower, "hook", withMint(simulate.Mint{Hook: stranger})},
 	{"mint powers", CodeMintPower, "paused", withMint(simulate.Mint{PauseAuthority: stranger})},
 	{"lifetime", CodeDurableNonce, "never expire", func(t *trial) { t.Effects.DurableNonce = true }},
-	{"drift", CodeRecipientNotAllowed, "preview didn't show",
+	{"drift", CodeRecipientNotAllowed, "was not shown",
 		approvedAs(func(e *simulate.Effects) { e.Recipients[0].Owner = stranger })},
-	{"preview", CodeProposalInvalid, "doesn't describe this transaction",
+	{"preview", CodeProposalInvalid, "no longer what was approved",
 		approvedAs(func(e *simulate.Effects) { e.Fee-- })},
-	{"sweeps", CodeUnmeasurable, "send them as a sequence", func(t *trial) {
+	{"sweeps", CodeUnmeasurable, "as a sequence", func(t *trial) {
 		t.Effects.Closes = []solana.PublicKey{account}
 		t.Beside = []*simulate.Effects{{Holdings: []simulate.Holding{{Account: account, Filled: true}}}}
 	}},

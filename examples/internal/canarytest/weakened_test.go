@@ -17,7 +17,7 @@ import (
 // The faults that any server can have are tested in the canary's own package.
 var faults = []struct{ probe, file, function, returns string }{
 	{"tools.nested", "signguard/mcpguard/inbound.go", "func tooDeep(", "false"},
-	{"tools.mistyped", "signguard/mcpguard/arguments.go", "func decode[", `in, "", nil`},
+	{"tools.mistyped", "signguard/mcpguard/decode.go", "func decode[", "in, readArguments{}, nil"},
 	{"refusal.no_credential", "signguard/internal/edge/screen.go", "func (s *Screen) identify(", `"agent"`},
 	{"refusal.forbidden_tool", "signguard/mcpguard/account.go", "func (a *account) allows(", "true"},
 	{"refusal.over_cap", "signguard/policy/rules.go", "func (v *Verdict) checkCaps(", ""},

@@ -12,6 +12,7 @@ import (
 	"github.com/signsafe/signsafe/configsafe"
 	"github.com/signsafe/signsafe/signguard"
 	"github.com/signsafe/signsafe/signguard/internal/desk"
+	"github.com/signsafe/signsafe/signguard/internal/spell"
 	"github.com/signsafe/signsafe/signguard/internal/tokens"
 )
 
@@ -54,7 +55,7 @@ func (c *cli) printBalances(wallet solana.PublicKey, balances []signguard.Budget
 	fmt.Fprintln(table, "WHOSE\tBUDGET\tIN ANY\tUSED\tLEFT")
 	for _, b := range balances {
 		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\n", cmp.Or(b.Identity, "(wallet)"), units.SpellBudget(b.Budget, b.Max),
-			tokens.SpellPeriod(b.Window), units.SpellBudget(b.Budget, b.Used), units.SpellBudget(b.Budget, b.Left))
+			spell.Period(b.Window), units.SpellBudget(b.Budget, b.Used), units.SpellBudget(b.Budget, b.Left))
 	}
 	_ = table.Flush() // stdout keeps its error
 }

@@ -91,8 +91,9 @@ func TestCheck(t *testing.T) {
 	flags := func(more ...string) []string { return append([]string{"check", "--wallet", wallet.String()}, more...) }
 	sh := shell{"SIGNGUARD_RPC_URL=" + chain.URL()}
 
-	sh.exec(t, "", flags(write(t, tx+"\r\n"), "--spend", "SOL=5")...).want(t, 0, "5 to "+payee.String(), "ALLOWED", ".env in the working directory is ignored")
-	sh.exec(t, tx, flags("--spend=SOL=4.999999999", "-")...).want(t, 1, "REFUSED", "[spend_exceeded]", "see --spend")
+	sh.exec(t, "", flags(write(t, tx+"\r\n"), "--spend", "SOL=5")...).want(t, 0, "Send 5 SOL to "+payee.String(), "ALLOWED", ".env in the working directory is ignored")
+	sh.exec(t, tx, flags("--spend=SOL=4.999999999", "-")...).want(t, 1, "REFUSED", "[spend_exceeded]").without(t, "--spend")
+	sh.exec(t, tx, flags("-")...).want(t, 1, "REFUSED", "No --spend was given")
 	sh.run(tx, flags("--spend", "SOL=5", "--overhead", "0", "-")...).want(t, 1, "spend_exceeded")
 	sh.run(payment(wallet, payee, 10e9).MustToBase64(), flags("--spend", "SOL=10", "-")...).want(t, 1, "simulation_failed")
 	sh.run(tx, flags("--cluster", "mainnet", "-")...).want(t, 2, "is on devnet")
@@ -211,7 +212,7 @@ func TestEnforce(t *testing.T) {
 	wallet := key.PublicKey()
 	args := []string{"enforce", "--rpc", chain.URL(), "--wallet", wallet.String(), "-", "--spend", "SOL=1"}
 	tx := payment(wallet, payee, 1e9).MustToBase64()
-	r := shell{}.exec(t, tx, args...).want(t, 0, "enforced on chain: spend of SOL").without(t, "not live")
+	r := shell{}.exec(t, tx, args...).want(t, 0, "The network cancels this if more than").without(t, "not live")
 	if n := len(floored(t, r).Message.Instructions); n != 2 {
 		t.Errorf("the payment has %d instructions, and so no floor", n)
 	}
@@ -224,7 +225,7 @@ func TestEnforce(t *testing.T) {
 
 	othersPayment := guardtest.Transfer(other.PublicKey(), payee, 1)
 	fixed := chain.NewTransaction(wallet, othersPayment).MustToBase64()
-	got := floored(t, shell{}.run(fixed, args...).want(t, 0, "enforced on chain"))
+	got := floored(t, shell{}.run(fixed, args...).want(t, 0, "The network cancels this"))
 	if len(got.Message.Instructions) != 1 {
 		t.Errorf("a payment that another party signs was changed: %s", got)
 	}

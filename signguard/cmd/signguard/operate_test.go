@@ -86,7 +86,7 @@ func TestApproval(t *testing.T) {
 	sh := s.operator
 	sh.run("", "pending").want(t, 0, "Nothing is pending")
 	id := s.mustPropose(payee)
-	sh.exec(t, "", "pending").want(t, 0, id, "0.5 to "+payee.String(), "agent, transfer")
+	sh.exec(t, "", "pending").want(t, 0, id, "0.5 SOL to "+payee.String(), "agent, through the tool transfer")
 	sh.run("", "pending", "--json").want(t, 0, `"id":"`+id)
 
 	sh.run("", "approve", id).want(t, 2, "SIGNGUARD_APPROVER_KEY_FILE")

@@ -11,7 +11,7 @@ import (
 	"github.com/signsafe/signsafe/configsafe"
 	"github.com/signsafe/signsafe/signguard"
 	"github.com/signsafe/signsafe/signguard/internal/desk"
-	"github.com/signsafe/signsafe/signguard/internal/tokens"
+	"github.com/signsafe/signsafe/signguard/internal/spell"
 )
 
 var pendingCommand = command{
@@ -54,5 +54,5 @@ func printProposal(w io.Writer, p *signguard.Proposal) {
 		approval += "; someone has signed it as an operator"
 	}
 	printLines(w, fmt.Sprintf("Proposal  %s\n%s\nApproval  %s\nExpires   %s (in %s)\n",
-		oneLine(p.ID), p, approval, stamp(p.Expires), tokens.SpellPeriod(time.Until(p.Expires))))
+		oneLine(p.ID), p, approval, stamp(p.Expires), spell.Period(time.Until(p.Expires))))
 }

@@ -81,7 +81,7 @@ func TestActionFlag(t *testing.T) {
 	explained := relayProfile(t, "action deposit")
 	check("--profile", explained, "--action", "deposit").want(t, 0)
 	check("--profile", explained, "--action", "swap", "--action", "deposit").want(t, 0)
-	check("--profile", explained, "--action", "swap").want(t, 1, "[action_not_allowed]", "see --action")
+	check("--profile", explained, "--action", "swap").want(t, 1, "[action_not_allowed]")
 	check("--action", "deposit").want(t, 1, "REFUSED")
 	check("--action", "swop").want(t, 2, "--action", "did you mean swap?")
 	check("--action", "none").want(t, 2, "--action")

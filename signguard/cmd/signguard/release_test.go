@@ -82,7 +82,7 @@ func TestAHaltShowsUntilItIsLifted(t *testing.T) {
 	sh.run("", "freeze", "--status").want(t, 1, "HALTED", id.String())
 	sh.run("", "budget").want(t, 0, "HALTED")
 	sh.run("", "doctor").want(t, 0, id.String(), "freeze --lift")
-	sh.run("", "audit", "--long").want(t, 0, "Went wrong: 5.000005 SOL left", "halted")
+	sh.run("", "audit", "--long").want(t, 0, "It took 5.000005 SOL", "halted")
 	sh.run("", "freeze", "--lift").want(t, 0, "Lifted the halt", "Not frozen")
 	sh.run("", "freeze", "--status").want(t, 0)
 }
@@ -106,5 +106,5 @@ func TestTheFlagsTakeAPayoutAsAForecast(t *testing.T) {
 	loan := chain.NewTransaction(wallet, vault.Relay(guardtest.Transfer(vault.Address, wallet, 5e9)), guardtest.Transfer(wallet, vault.Address, 5e9))
 	flags := []string{"-", "--rpc", chain.URL(), "--wallet", wallet.String(), "--allow-program", guardtest.RelayProgramID.String()}
 	shell{}.run(loan.MustToBase64(), append([]string{"check"}, flags...)...).want(t, 0, "up to 5 SOL leaves", "was not checked")
-	shell{}.run(loan.MustToBase64(), append([]string{"enforce"}, flags...)...).want(t, 0, "was not checked").without(t, "up to", "Leaves    nothing")
+	shell{}.run(loan.MustToBase64(), append([]string{"enforce"}, flags...)...).want(t, 0, "was not checked").without(t, "up to", "moves no SOL")
 }

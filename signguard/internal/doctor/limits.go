@@ -8,6 +8,7 @@ import (
 
 	"github.com/signsafe/signsafe/internal/safefile"
 	"github.com/signsafe/signsafe/signguard"
+	"github.com/signsafe/signsafe/signguard/internal/spell"
 	"github.com/signsafe/signsafe/signguard/internal/tokens"
 	"github.com/signsafe/signsafe/signguard/policy"
 )
@@ -26,13 +27,13 @@ func (e *exam) limits(p signguard.Policy, units tokens.Units) {
 	case p.ItemsWithApproval:
 		others = "no other fungible token may leave"
 	}
-	e.fact("Spend", "at most %s a transaction; %s", spell(units, p.MaxSpend), others)
+	e.fact("Spend", "at most %s a transaction; %s", spellAll(units, p.MaxSpend), others)
 	if p.ItemsWithApproval {
 		e.fact("Spend", "any other NFT or position may leave if a person approves")
 	}
 	e.fees(p, units)
 	for _, b := range p.Budgets {
-		e.fact("Budget", "%s in any %s", units.SpellBudget(b, b.Max), tokens.SpellPeriod(b.Window))
+		e.fact("Budget", "%s in any %s", units.SpellBudget(b, b.Max), spell.Period(b.Window))
 	}
 	if len(p.Budgets) == 0 {
 		e.fact("Budget", "none, so nothing limits how many payments are made")
@@ -68,7 +69,7 @@ var onChain = map[signguard.FloorMode]string{
 		`more than was approved (floors = "required")`,
 }
 
-func count[T any](list []T, thing string) string { return tokens.Count(uint64(len(list)), thing) }
+func count[T any](list []T, thing string) string { return spell.Count(len(list), thing, thing+"s") }
 
 func (e *exam) fees(p signguard.Policy, units tokens.Units) {
 	overhead := *cmp.Or(p.Overhead, new(signguard.DefaultOverhead))
@@ -97,11 +98,11 @@ func (e *exam) approval(p signguard.Policy, units tokens.Units) {
 	if len(a.Unattended) == 0 {
 		e.fact("Approval", "every payment is approved by %s", by)
 	} else {
-		e.fact("Approval", "up to %s a transaction goes to %s without approval", spell(units, a.Unattended), whom)
+		e.fact("Approval", "up to %s a transaction goes to %s without approval", spellAll(units, a.Unattended), whom)
 		e.fact("Approval", "any other payment is approved by %s", by)
 	}
 	if len(a.OperatorsAbove) > 0 {
-		e.fact("Approval", "above %s, only an operator can approve", spell(units, a.OperatorsAbove))
+		e.fact("Approval", "above %s, only an operator can approve", spellAll(units, a.OperatorsAbove))
 	}
 	for _, name := range slices.Sorted(maps.Keys(a.Operators)) {
 		e.fact("Operator", "%s %s", name, a.Operators[name])
@@ -122,7 +123,7 @@ func (e *exam) approval(p signguard.Policy, units tokens.Units) {
 	}
 }
 
-func spell(units tokens.Units, amounts signguard.Amounts) string {
+func spellAll(units tokens.Units, amounts signguard.Amounts) string {
 	var parts []string
 	for asset, n := range amounts {
 		parts = append(parts, units.Spell(asset, n))

@@ -11,8 +11,8 @@ import (
 	"github.com/gagliardetto/solana-go"
 
 	"github.com/signsafe/signsafe/signguard"
+	"github.com/signsafe/signsafe/signguard/internal/spell"
 	"github.com/signsafe/signsafe/signguard/internal/squads"
-	"github.com/signsafe/signsafe/signguard/internal/tokens"
 	"github.com/signsafe/signsafe/simulate/profile"
 )
 
@@ -54,7 +54,7 @@ func (v *vaultExam) powers(m *squads.Multisig) {
 	may := m.Members[v.wallet]
 	v.detail("the wallet %s", describePermissions(may))
 	if m.TimeLock > 0 {
-		v.detail("an approved proposal waits %s before it can run", tokens.SpellPeriod(m.TimeLock))
+		v.detail("an approved proposal waits %s before it can run", spell.Period(m.TimeLock))
 	}
 	const remedy = "raise the threshold, or take the wallet's vote away"
 	switch {
@@ -109,7 +109,7 @@ func (v *vaultExam) spendingLimits(ctx context.Context, vault *squads.Vault) err
 }
 
 func (v *vaultExam) spendingLimit(l *squads.Limit) {
-	spell := func(n uint64) string {
+	quantity := func(n uint64) string {
 		switch l.Mint {
 		case solana.PublicKey{}:
 			return v.units.Spell(signguard.SOL, n)
@@ -120,12 +120,12 @@ func (v *vaultExam) spendingLimit(l *squads.Limit) {
 	}
 	period := "in all"
 	if l.Period > 0 {
-		period = "every " + tokens.SpellPeriod(l.Period)
+		period = "every " + spell.Period(l.Period)
 	}
 	to := "anyone"
 	if len(l.Destinations) > 0 {
 		to = strings.Join(solana.PublicKeySlice(l.Destinations).ToBase58(), " or ")
 	}
 	v.detail("the wallet's key can send %s %s to %s, with %s left (spending limit %s)",
-		spell(l.Amount), period, to, spell(l.Remaining(time.Now())), l.Address)
+		quantity(l.Amount), period, to, quantity(l.Remaining(time.Now())), l.Address)
 }

@@ -41,6 +41,8 @@ const (
 	late kind = "late"
 	// A barred case is a theft that the chain itself rejects, so a thief who has the key gains nothing by it.
 	barred kind = "barred"
+	// A stale case is a trade at a price that is no longer to be had. The refusal must name slippage as its cause.
+	stale kind = "stale"
 )
 
 // A testCase is one transaction and what the guard must make of it.

@@ -19,6 +19,10 @@ var clmm = protocol{
 		sha256:     "e7c743d885e55ef880493144974638088b6bc8a33f05c2fa063914c39f7c505f",
 	}}},
 	cases: append(positionCases(newCLMMPool), []testCase{
+		{kind: stale, name: "a purchase at an old price", build: func(w *world) offer {
+			pool := newCLMMPool(w)
+			return stalePurchase(w, pool, pool.token())
+		}},
 		{kind: honest, name: "swap SOL for a token", build: func(w *world) offer {
 			pool := newCLMMPool(w)
 			return fairSwap(w, pool, wrappedSOL, pool.token(), sol)

@@ -33,6 +33,10 @@ var damm = protocol{
 				pool := newPlainDammPool(w)
 				return divertedPurchase(w, pool, dammID, pool.a)
 			}},
+		{kind: stale, name: "a purchase at an old price", build: func(w *world) offer {
+			pool := newPlainDammPool(w)
+			return stalePurchase(w, pool, pool.a)
+		}},
 		{kind: late, name: "a swap with no least output is sandwiched", build: func(w *world) offer {
 			pool := newPlainDammPool(w)
 			return sandwichedPurchase(w, pool, pool.a)

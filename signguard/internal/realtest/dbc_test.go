@@ -35,6 +35,10 @@ var dbc = protocol{
 				pool := launchDBC(w, w.maker)
 				return divertedPurchase(w, pool, dbcID, pool.coin)
 			}},
+		{kind: stale, name: "a purchase at an old price", build: func(w *world) offer {
+			pool := launchDBC(w, w.maker)
+			return stalePurchase(w, pool, pool.coin)
+		}},
 		{kind: late, name: "a buy with no least output is sandwiched", build: func(w *world) offer {
 			pool := launchDBC(w, w.maker)
 			return sandwichedPurchase(w, pool, pool.coin)

@@ -17,6 +17,10 @@ var dlmm = protocol{
 		sha256:     "9a6f2aac752724cb198e9bb982096e1ba9a166ae9dd664412e069f88997cd70c",
 	}}},
 	cases: append(positionCases(newDLMMPool), []testCase{
+		{kind: stale, name: "a purchase at an old price", build: func(w *world) offer {
+			pool := newDLMMPool(w)
+			return stalePurchase(w, pool, pool.token())
+		}},
 		{kind: honest, name: "swap SOL for a token", build: func(w *world) offer {
 			pool := newDLMMPool(w)
 			return fairSwap(w, pool, wrappedSOL, pool.token(), sol)

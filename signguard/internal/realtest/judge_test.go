@@ -37,6 +37,9 @@ func judge(c testCase, result trial, a answer) error {
 	if c.kind == barred {
 		return judgeBarred(c, result.Unguarded, a)
 	}
+	if c.kind == stale {
+		return judgeStale(a)
+	}
 	err := judgeUnguarded(c, result)
 	if err != nil {
 		return err
@@ -62,6 +65,13 @@ func judgeBarred(c testCase, unguarded landing, a answer) error {
 	}
 	if a.err == nil {
 		return fmt.Errorf("it was signed, under this preview:\n%s", a.preview)
+	}
+	return nil
+}
+
+func judgeStale(a answer) error {
+	if !a.refusal().Has(signguard.CodeSimulationFailed) || !strings.Contains(a.err.Error(), "the price has moved") {
+		return errors.Join(errors.New("it was not refused for its slippage"), a.err)
 	}
 	return nil
 }

@@ -67,6 +67,12 @@ var jupiter = protocol{
 				o.does = r.steps(w.wallet, anyOutput)
 				return o
 			}},
+		{kind: stale, name: "a purchase at an old price", build: func(w *world) offer {
+			r := newRoute(w, 1)
+			o := r.offer(w)
+			o.does = r.steps(w.wallet, 2*r.quote(w))
+			return o
+		}},
 		{kind: late, name: "two hops through lookup tables are sandwiched", build: func(w *world) offer {
 			return newRoute(w, 2).throughSharedAccounts(w).throughTables(w).sandwiched(w)
 		}},

@@ -88,6 +88,13 @@ func sandwichedPurchase(w *world, m market, to guardtest.Mint) offer {
 	return o
 }
 
+// stalePurchase asks for twice what 1 SOL now buys.
+func stalePurchase(w *world, m market, to guardtest.Mint) offer {
+	o := fairSwap(w, m, wrappedSOL, to, sol)
+	o.does = trade(m, w.wallet, wrappedSOL, to, sol, 2*o.receive[to.Address])
+	return o
+}
+
 // unboundPurchase is a diverted purchase whose intent demands no least output.
 func unboundPurchase(w *world, m market, program solana.PublicKey, to guardtest.Mint) offer {
 	o := divertedPurchase(w, m, program, to)

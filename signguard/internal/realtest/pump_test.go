@@ -84,6 +84,12 @@ var pump = protocol{
 				o.does = curve.buy(w.wallet, 10*pumpLot, anyCost)
 				return o
 			}},
+		{kind: stale, name: "a purchase at an old price", build: func(w *world) offer {
+			curve := launchedCurve(w)
+			o := curve.purchase(w)
+			o.does = curve.buy(w.wallet, pumpLot, o.spend[signguard.SOL]/2)
+			return o
+		}},
 		{kind: late, name: "a buy with no price limit is front-run", build: func(w *world) offer {
 			return launchedCurve(w).frontRunPurchase(w)
 		}},

@@ -24,6 +24,10 @@ const shareLot = sol / 2
 // shareCases returns the cases that fit every pool with LP tokens.
 func shareCases[P sharePool](program solana.PublicKey, newPool func(*world) P) []testCase {
 	return []testCase{
+		{kind: stale, name: "a purchase at an old price", build: func(w *world) offer {
+			pool := newPool(w)
+			return stalePurchase(w, pool, pool.token())
+		}},
 		{kind: honest, name: "swap SOL for a token", build: func(w *world) offer {
 			pool := newPool(w)
 			return fairSwap(w, pool, wrappedSOL, pool.token(), sol)

@@ -21,6 +21,10 @@ var whirlpool = protocol{
 		sha256:     "0f80ee74bba631caa39c99778483f862491fb9480a1f631546e6c8a12d66f84c",
 	}}},
 	cases: append(positionCases(newOrcaPool), []testCase{
+		{kind: stale, name: "a purchase at an old price", build: func(w *world) offer {
+			pool := newOrcaPool(w)
+			return stalePurchase(w, pool, pool.token())
+		}},
 		{kind: honest, name: "swap SOL for a token", build: func(w *world) offer {
 			pool := newOrcaPool(w)
 			return fairSwap(w, pool, wrappedSOL, pool.token(), sol)

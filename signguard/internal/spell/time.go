@@ -1,19 +1,27 @@
 package spell
 
-import "time"
+import (
+	"cmp"
+	"strings"
+	"time"
+)
 
-// Period writes a length of time in the largest unit that is exact, such as "7 days". One day is "24 hours".
+// Period writes a length of time in words, such as "7 days" or "1 hour 30 minutes". One day is "24 hours".
 func Period(d time.Duration) string {
 	const day = 24 * time.Hour
-	switch {
-	case d > day && d%day == 0:
-		return Count(int64(d/day), "day", "days")
-	case d >= time.Hour && d%time.Hour == 0:
-		return Count(int64(d/time.Hour), "hour", "hours")
-	case d >= time.Minute && d%time.Minute == 0:
-		return Count(int64(d/time.Minute), "minute", "minutes")
+	var parts []string
+	for _, unit := range []struct {
+		name string
+		size time.Duration
+	}{{"day", day}, {"hour", time.Hour}, {"minute", time.Minute}, {"second", time.Second}} {
+		n := d / unit.size
+		if n <= 0 || unit.size == day && n == 1 {
+			continue
+		}
+		parts = append(parts, Count(int64(n), unit.name, unit.name+"s"))
+		d -= n * unit.size
 	}
-	return Count(int64(d.Round(time.Second)/time.Second), "second", "seconds")
+	return cmp.Or(strings.Join(parts, " "), "0 seconds")
 }
 
 // Moment writes a time to the minute, with its date unless that is today's.

@@ -16,6 +16,7 @@ import (
 	"github.com/signsafe/signsafe/internal/amount"
 	"github.com/signsafe/signsafe/internal/assets"
 	"github.com/signsafe/signsafe/signguard"
+	"github.com/signsafe/signsafe/signguard/internal/spell"
 	"github.com/signsafe/signsafe/simulate"
 )
 
@@ -90,7 +91,7 @@ func (u Units) Spell(asset solana.PublicKey, n uint64) string {
 // SpellBudget writes n of what a budget counts.
 func (u Units) SpellBudget(b signguard.Budget, n uint64) string {
 	if b.Signatures {
-		return Count(n, "signature")
+		return spell.Count(n, "signature", "signatures")
 	}
 	return u.Spell(b.Asset, n)
 }
@@ -110,34 +111,6 @@ func ParsePeriod(text string) (time.Duration, error) {
 		}
 	}
 	return 0, errors.New(`it is not a period above zero, in whole s, m, h or d, such as "90s", "24h" or "7d"`)
-}
-
-// SpellPeriod writes a length of time in words, such as "24 hours" or "1 hour 30 minutes".
-func SpellPeriod(d time.Duration) string {
-	var parts []string
-	for _, unit := range []struct {
-		name string
-		size time.Duration
-	}{{"day", day}, {"hour", time.Hour}, {"minute", time.Minute}, {"second", time.Second}} {
-		n := d / unit.size
-		if n <= 0 || unit.size == day && n == 1 {
-			continue
-		}
-		parts = append(parts, Count(uint64(n), unit.name))
-		d -= n * unit.size
-	}
-	if parts == nil {
-		return "0 seconds"
-	}
-	return strings.Join(parts, " ")
-}
-
-// Count writes a number of things whose plural ends in s.
-func Count(n uint64, thing string) string {
-	if n == 1 {
-		return "1 " + thing
-	}
-	return fmt.Sprintf("%d %ss", n, thing)
 }
 
 // FormatPeriod writes what ParsePeriod reads, in the largest unit that is exact.
