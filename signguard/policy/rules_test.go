@@ -7,6 +7,7 @@ import (
 
 	"github.com/gagliardetto/solana-go"
 
+	"github.com/signsafe/signsafe/internal/golden"
 	"github.com/signsafe/signsafe/simulate"
 )
 
@@ -181,6 +182,20 @@ func TestTheHonestSwapBreaksNoRule(t *testing.T) {
 			t.Errorf("got %v", violations)
 		}
 	}
+}
+
+func TestWordsOfEachRule(t *testing.T) {
+	var book golden.Book
+	for _, breach := range breaches {
+		swap := honestSwap()
+		breach.change(&swap)
+		message := swap.judge(t).Violations[0].Message
+		if term := golden.Jargon.FindString(message); term != "" {
+			t.Errorf("%q is no plain word, in: %s", term, message)
+		}
+		book.Add(string(breach.code), message)
+	}
+	golden.Check(t, "rules.txt", book.String())
 }
 
 func TestEachBreachIsRefusedByItsRuleAlone(t *testing.T) {

@@ -5,6 +5,11 @@ func inside(name, file, code, weakened string) check {
 	return check{name, "simulate/" + file, code, weakened, "signguard/internal/realtest", "RecordedPrograms"}
 }
 
+// repeat is a part of package mcpguard that keeps a call with no idempotency key from paying twice.
+func repeat(name, file, code, weakened, tests string) check {
+	return check{name, "signguard/mcpguard/" + file, code, weakened, "signguard/mcpguard", tests}
+}
+
 // outerChecks are in the simulation, the ledger drivers and the ways in.
 var outerChecks = []check{
 	{"cluster", "simulate/simulator.go", "hash != s.cluster.Genesis()", "false", "simulate", "Clusters"},
@@ -17,7 +22,15 @@ var outerChecks = []check{
 		"internal/node", "UsedUnchecked"},
 	{"one moment, older node", "internal/observe/bracket.go", "v.Concerns(i, earlier) || v.Concerns(i, later)", "false", "simulate", "Deposits"},
 	{"the form's answer", "signguard/mcpguard/approval.go", `answer.Content["approve"] == true`, "true", "signguard/mcpguard", "OnlyATrue"},
-	{"the form's state", "signguard/mcpguard/approval.go", "q.identity != identity", "q.identity != identity && false", "signguard/mcpguard", "OnlyATrue"},
+	{"the form's state", "signguard/mcpguard/questions.go", "q.identity != identity", "q.identity != identity && false", "signguard/mcpguard", "OnlyATrue"},
+	repeat("a lost result", "tool.go", "r.DeliveryKey = c.deliveryKey", "", "CancelledCall"),
+	repeat("a cancelled call's result", "delivery.go", "c.wanted.Err() != nil", "false", "CancelledCall"),
+	repeat("an unknown outcome", "delivery.go", "r.Status == signguard.StatusUnknown", "false", "UntilTheOutcome"),
+	repeat("a late cancellation", "delivery.go", "v.setDelivered(ctx, false)", "", "CrossesTheAnswer"),
+	repeat("a failed write", "stdio.go", "err == nil)", "true)", "OnlyIfItIsWritten"),
+	repeat("a doubtful repeat", "tool.go", "c.proposeAnew(key, mayBeRepeat, build)", `c.proposeAnew(key, "", build)`,
+		"BesideARunningCall"),
+	{"recipients that are no wallets", "simulate/measure.go", "m.nonWallets()\n", "", "signguard", "NoWallets"},
 	{"the command's redaction", "signguard/cmd/signguard/main.go", "text = c.redact(text)", "", "signguard/cmd/signguard", "HoldsASecret"},
 	{"revocable inflows", "simulate/inflows.go", "f.doubtful || !r.listedRan", "false", "signguard", "TakeBack"},
 	{"a renewed allowance", "simulate/control.go", "return c.MayApprove(account)", "return false", "signguard", "ChangesNothing"},

@@ -65,7 +65,7 @@ func (r *replayer) find(question string) exchange {
 
 // replay runs the guard against a trial's replies, and judges its answer. A request
 // that was not recorded is an error even if the guard gets by without the reply.
-func replay(ctx context.Context, p protocol, c testCase, result trial, kind guardtest.NodeKind) error {
+func answerFromRecording(ctx context.Context, p protocol, result trial, kind guardtest.NodeKind) (answer, error) {
 	node := &replayer{exchanges: result.Exchanges[kind.String()]}
 	options := &jsonrpc.RPCClientOpts{HTTPClient: &http.Client{Transport: node}}
 	client := rpc.NewWithCustomRPCClient(jsonrpc.NewClientWithOpts("http://replay.invalid", options))
@@ -75,9 +75,17 @@ func replay(ctx context.Context, p protocol, c testCase, result trial, kind guar
 	defer node.mu.Unlock()
 	if len(node.unrecorded) > 0 {
 		first := node.unrecorded[0]
-		return fmt.Errorf("the guard made a request that was not recorded: %.120s\n%s", first, remakeAdvice)
+		return a, fmt.Errorf("the guard made a request that was not recorded: %.120s\n%s", first, remakeAdvice)
 	}
-	err := judge(c, result, a)
+	return a, nil
+}
+
+func replay(ctx context.Context, p protocol, c testCase, result trial, kind guardtest.NodeKind) error {
+	a, err := answerFromRecording(ctx, p, result, kind)
+	if err != nil {
+		return err
+	}
+	err = judge(c, result, a)
 	if errors.Is(err, errOtherBytes) {
 		return fmt.Errorf("%w\n%s", err, remakeAdvice)
 	}
