@@ -252,7 +252,7 @@ func TestPreview(t *testing.T) {
 	equal(t, "preview", preview.String(), strings.NewReplacer(
 		"MINT", mint.Address.String(), "POOL", pool.Vault.Address.String(), "ISSUER", issuer.String(), "WALLET", d.Wallet().String(),
 		"RELAY", guardtest.RelayProgramID.String(),
-	).Replace(`Pay 1 SOL and get about 9.9 of token MINT (wallets show 10 times that), through program RELAY.
+	).Replace(`Pay 1 SOL, and get about 9.9 of token MINT (wallets show 10 times that), through program RELAY.
 The fee is 0.000005 SOL.
 Warning: program RELAY can act for the wallet here, in a way that was not checked. A position, an NFT, a role or a vault that the wallet has there could be given away.
 Warning: token MINT can be taken back at any time by its permanent delegate ISSUER.

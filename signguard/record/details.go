@@ -32,7 +32,20 @@ func (s step) details() (lines []string) {
 			lines = append(lines, "What the wallet pays for goes to "+owner.String()+".")
 		}
 	}
+	if calls := s.calls(); len(calls) > 0 && !s.isSwap() && !s.isPayment() {
+		lines = append(lines, "It calls "+spell.List(calls, "and")+".")
+	}
 	return lines
+}
+
+// calls names the explained instructions, which tell one launch or change of settings from another.
+func (s step) calls() (list []string) {
+	for _, u := range s.Uses {
+		if u.Action != "" && u.Action != simulate.ActionNone && !slices.Contains(list, spell.Use(u)) {
+			list = append(list, spell.Use(u))
+		}
+	}
+	return list
 }
 
 func (s step) whereItGoes(c simulate.Change) (lines []string) {

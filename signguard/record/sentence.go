@@ -41,6 +41,8 @@ func (s step) sentence() string {
 		sentence += ", through " + s.uncheckedPrograms()
 	case isExplained && sentence == "":
 		sentence = strings.Join(s.deeds(), ", then ")
+	case isExplained && s.isPayment():
+		sentence += ", through " + spell.List(s.titles(), "and")
 	case isExplained && !s.isSwap():
 		sentence = strings.Join(s.deeds(), ", then ") + ": " + sentence
 	case sentence == "" && len(s.unsureWarnings()) > 0:
@@ -70,10 +72,12 @@ func (s step) movement() string {
 	switch {
 	case s.isSwap():
 		return "swap " + given + " for " + got + " on " + spell.List(s.titles(), "and")
+	case s.isPayment() && got != "":
+		return s.payments() + ", and get " + got
 	case s.isPayment():
 		return s.payments()
 	case given != "" && got != "":
-		return "pay " + given + " and get " + got
+		return "pay " + given + ", and get " + got
 	case given != "":
 		return "pay " + given
 	case got != "":
@@ -106,12 +110,16 @@ func (s step) gains() bool {
 	return slices.ContainsFunc(s.Changes, func(c simulate.Change) bool { return c.In > 0 || c.Withdrawn > 0 })
 }
 
-// isPayment reports that something leaves and nothing comes back, so who gets it is the point.
+// isPayment reports that something leaves and is not exchanged, so who gets it is the point.
+// Sending or burning an item can return the rent of its accounts.
 func (s step) isPayment() bool {
 	isOther := func(u simulate.Use) bool {
-		return !slices.Contains([]simulate.Action{"", simulate.ActionNone, simulate.ActionTransfer}, u.Action)
+		plain := []simulate.Action{"", simulate.ActionNone, simulate.ActionTransfer, simulate.ActionBurn}
+		return !slices.Contains(plain, u.Action)
 	}
-	return s.pays() && !s.gains() && !slices.ContainsFunc(s.Uses, isOther)
+	isItemLeaving := func(c simulate.Change) bool { return c.Out > 0 && slices.Contains(s.Items, c.Asset) }
+	mayGain := len(s.deeds()) > 0 && slices.ContainsFunc(s.Changes, isItemLeaving)
+	return s.pays() && (!s.gains() || mayGain) && !slices.ContainsFunc(s.Uses, isOther)
 }
 
 // isSwap reports an exchange in which programs do nothing but swap.

@@ -126,6 +126,9 @@ func TestTestdataHoldsOnlyRecordings(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, file := range files {
+		if filepath.Base(file) == "words" { // the golden file, which holds only our own sentences
+			continue
+		}
 		if !slices.ContainsFunc(recordedProtocols, func(p protocol) bool { return recordingPath(p) == file }) {
 			t.Errorf("%s is no protocol's recording", file)
 		}

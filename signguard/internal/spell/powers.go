@@ -28,7 +28,7 @@ var controls = map[simulate.ControlKind]string{
 	simulate.ControlFreeze:             "have token account {account} {detail}",
 	simulate.ControlSettings:           "change a setting of {account} ({detail})",
 	simulate.ControlProgramCode:        "write or remove the program code in {account}",
-	simulate.ControlRole:               "make {holder} the {detail} of {account}",
+	simulate.ControlRole:               "give {holder} a power over {account} ({detail})",
 	simulate.ControlLock:               "lock {account}",
 }
 
@@ -43,6 +43,9 @@ func Control(e *simulate.Effects, c simulate.Control) string {
 	}
 	if c.Kind == simulate.ControlStakeAuthority && c.Detail == "lockup" {
 		return "change when stake " + c.Account.String() + " can be withdrawn"
+	}
+	if c.Kind == simulate.ControlRole && c.Holder.IsZero() {
+		return "end a power over " + c.Account.String() + " (" + safetext.Escape(c.Detail, 64) + ")"
 	}
 	most := Amount(e, c.Asset, c.Amount)
 	if c.Amount == math.MaxUint64 {
