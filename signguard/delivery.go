@@ -6,11 +6,22 @@ import (
 
 	"github.com/signsafe/signsafe/internal/caller"
 	"github.com/signsafe/signsafe/signguard/internal/journal/rows"
+	"github.com/signsafe/signsafe/signguard/record"
+)
+
+// A Delivery says whether a requester has been told its proposal's outcome.
+type Delivery = record.Delivery
+
+// The states of a [Delivery].
+const (
+	NotDelivered   = record.NotDelivered
+	MaybeDelivered = record.MaybeDelivered
+	Delivered      = record.Delivered
 )
 
 // Undelivered returns a proposal of the last day under r's [Request.DeliveryKey], if it was executed or needs nobody's
-// approval, and its requester has not been told its outcome. Otherwise it returns nil. A host that gets one answers
-// with that, since r may be a retry that would pay again. r needs only its identity and that key.
+// approval, and is [NotDelivered]. Otherwise it returns nil. A host that gets one answers with that, since r may be a
+// retry that would pay again. r needs only its identity and that key.
 func (g *Guard) Undelivered(ctx context.Context, r Request) (*Proposal, error) {
 	identity := cmp.Or(r.Identity, caller.Of(ctx).Identity)
 	id, err := g.journal.Undelivered(ctx, rows.UndeliveredOf(g.scope, identity, r.DeliveryKey), g.digest)
@@ -20,8 +31,7 @@ func (g *Guard) Undelivered(ctx context.Context, r Request) (*Proposal, error) {
 	return g.Status(ctx, id, As(identity))
 }
 
-// SetDelivered notes that a proposal's requester has been told its outcome, or takes that back.
-// It is tried even if ctx has ended.
-func (g *Guard) SetDelivered(ctx context.Context, id string, delivered bool, opts ...Option) error {
-	return g.redactor.Error(g.journal.SetDelivered(ctx, id, g.options(ctx, opts).asker, delivered))
+// SetDelivery notes whether a proposal's requester has been told its outcome. It is tried even if ctx has ended.
+func (g *Guard) SetDelivery(ctx context.Context, id string, state Delivery, opts ...Option) error {
+	return g.redactor.Error(g.journal.SetDelivery(ctx, id, g.options(ctx, opts).asker, state))
 }

@@ -25,6 +25,7 @@ import (
 type call struct {
 	keys    []*door.Key // the wallet's, then the co-signers'
 	secrets map[string]configsafe.Secret
+	warning string // for whoever approves its proposal
 	// entry and trail are for the audit record of a failure.
 	entry *Record
 	trail stage.Trail

@@ -3,8 +3,10 @@ package signguard
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 
 	"github.com/signsafe/signsafe/internal/digest"
+	"github.com/signsafe/signsafe/signguard/internal/journal"
 	"github.com/signsafe/signsafe/signguard/internal/journal/rows"
 	"github.com/signsafe/signsafe/signguard/internal/refuse"
 	"github.com/signsafe/signsafe/signguard/internal/stage"
@@ -15,7 +17,13 @@ import (
 // returns that one: look at its Status.
 func (g *Guard) Propose(ctx context.Context, r Request) (*Proposal, error) {
 	c := new(call)
-	proposal, err := g.propose(ctx, c, fromCaller(ctx, r))
+	r = fromCaller(ctx, r)
+	proposal, err := g.propose(ctx, c, r)
+	if repeat, ok := errors.AsType[*journal.Repeat](err); ok {
+		c = &call{warning: repeat.Warning}
+		r.AskBecause = "it may repeat an earlier request"
+		proposal, err = g.propose(ctx, c, r)
+	}
 	if err != nil {
 		return nil, g.recordFailure(ctx, c.failure(), err)
 	}
@@ -65,6 +73,7 @@ func (g *Guard) store(
 		token = rand.Text()
 		terms.TokenDigest = digest.Of([]byte(token))
 	}
+	terms.Warning = c.warning
 	terms.Nonce = rand.Text()
 	terms.Expires = g.journal.Now().UTC().Add(g.policy.Approval.Lifetime)
 	row, err := g.journal.NewProposal(terms, key)

@@ -117,7 +117,7 @@ func TestEveryExitIsRedacted(t *testing.T) {
 	fails(second(d.Sign(ctx, d.pay(to, sol), spend(sol))))
 	ledger.broken = true
 	fails(second(d.Budgets(ctx, "")), second(d.Status(ctx, p.ID)), d.Note(ctx, signguard.Note{}), second(d.Execute(ctx, p.ID)))
-	fails(d.Cancel(ctx, p.ID), d.SetDelivered(ctx, p.ID, true), second(d.Undelivered(ctx, signguard.Request{})))
+	fails(d.Cancel(ctx, p.ID), d.SetDelivery(ctx, p.ID, signguard.Delivered), second(d.Undelivered(ctx, signguard.Request{})))
 	ledger.broken = false
 
 	// An admin knows no secrets, and masks those that it can tell by their place in a URL.

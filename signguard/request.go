@@ -41,8 +41,8 @@ type Request struct {
 	// IdempotencyKey makes a retry return the first request's proposal. Requests
 	// are the same if their Tool and Arguments are, or with no Tool their transactions and intent.
 	IdempotencyKey string
-	// DeliveryKey is for a request that has no idempotency key. It keeps the proposal listed under that name, such as
-	// a digest of the call, until the requester has been told its outcome. See [Guard.Undelivered].
+	// DeliveryKey guards against a retry that has no idempotency key. It keeps the proposal listed under that name,
+	// such as a digest of the call, until the requester has been told its outcome. See [Delivery].
 	DeliveryKey string
 	// AskBecause, if set, is the host's reason to ask a person where policy would not.
 	AskBecause string

@@ -14,6 +14,7 @@ import (
 	"github.com/signsafe/signsafe/internal/golden"
 	"github.com/signsafe/signsafe/signguard"
 	"github.com/signsafe/signsafe/signguard/guardtest"
+	"github.com/signsafe/signsafe/simulate"
 )
 
 // checkWords holds a book to its golden file, and to plain words. Its headings are for the reviewer alone.
@@ -174,6 +175,8 @@ func TestWordsOfForms(t *testing.T) {
 	r.Transactions = append(r.Transactions, s.tx(s.usdc.Transfer(s.Wallet(), s.friend, 2*usdCent)))
 	r.Sequential = true
 	form("a sequence", r)
+	r.Intent.Controls = []signguard.Exception{{Kind: simulate.ControlDelegate, AnyAccount: true, Holder: s.friend, Max: 1000 * usdCent}}
+	form("a sequence whose later step may hand over a power", r)
 	form("an action of the host's", signguard.Request{Action: "publish the price list"})
 	checkWords(t, "forms.txt", &s.book)
 }

@@ -39,7 +39,7 @@ var _ interface {
 var _ interface {
 	Cancel(context.Context, string, ...signguard.Option) error
 	Close()
-	SetDelivered(context.Context, string, bool, ...signguard.Option) error
+	SetDelivery(context.Context, string, signguard.Delivery, ...signguard.Option) error
 	Undelivered(context.Context, signguard.Request) (*signguard.Proposal, error)
 } = new(signguard.Guard)
 
@@ -103,6 +103,7 @@ var _ signguard.Proposal = struct {
 	Budgets        []signguard.Remainder    `json:"budgets,omitempty"`
 	Approval       signguard.ApprovalMethod `json:"approval"`
 	Reason         string                   `json:"reason,omitempty"`
+	Warning        string                   `json:"warning,omitempty"`
 	Token          string                   `json:"-"`
 	Endorsed       bool                     `json:"endorsed,omitempty"`
 	Approved       bool                     `json:"approved,omitempty"`

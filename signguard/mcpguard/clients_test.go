@@ -121,7 +121,7 @@ func TestAnOperatorCanApproveWhatAClientDeclinesUnseen(t *testing.T) {
 		}
 		c.want(signguard.CodeApprovalDenied, "pay", object{"cents": 2})
 
-		second := c.want("pending", "pay", object{"cents": 1})
+		second := c.want("pending", "pay", object{"cents": 1, keyArgument: "added on the retry"})
 		wantText(t, second.Message, "signguard approve "+second.Proposal)
 		r.wantPaid(0)
 		must(t, r.admin.Approve(t.Context(), second.Proposal, operator))

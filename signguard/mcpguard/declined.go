@@ -1,6 +1,7 @@
 package mcpguard
 
 import (
+	"fmt"
 	"time"
 
 	"github.com/signsafe/signsafe/signguard"
@@ -13,7 +14,7 @@ const declineMemory = 15 * time.Minute
 // and nothing tells that from a person's no. So the proposal ends, but if the call is repeated and declined again,
 // the new proposal stays pending. Only an operator's signature, or a form that is accepted, can then execute it.
 func (c *call) declined(p *signguard.Proposal) *Result {
-	key := c.Identity + " " + p.Tool + " " + p.Arguments
+	key := fmt.Sprintln(c.Identity, p.Tool, p.Preview.Intent.Spend, p.Preview.Intent.To)
 	earlier, _ := c.host.declines.Get(key)
 	now, err := c.host.guard.Status(c.ctx, p.ID, signguard.As(c.Identity))
 	if time.Since(earlier) < declineMemory && err == nil && !now.Endorsed {

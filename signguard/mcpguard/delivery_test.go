@@ -10,11 +10,14 @@ import (
 	"net/http/httptest"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
+	"github.com/gagliardetto/solana-go"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/signsafe/signsafe/internal/digest"
 	"github.com/signsafe/signsafe/signguard"
 	"github.com/signsafe/signsafe/signguard/guardtest"
 )
@@ -111,7 +114,7 @@ func TestOnlyTheSameCallerAndArgumentsMakeARepeat(t *testing.T) {
 	r.wantPaid(4)
 
 	withKey := c.want("pending", "pay", object{"cents": 1, keyArgument: "added on the retry"})
-	wantText(t, withKey.Message, "may repeat an earlier call")
+	wantText(t, withKey.Message, "may repeat an earlier request")
 	r.wantPaid(4)
 }
 
@@ -137,10 +140,78 @@ func TestARepeatBesideARunningCallNeedsAPerson(t *testing.T) {
 	var first sync.WaitGroup
 	first.Go(func() { c.want("landed", "pay", object{"cents": 1}) })
 	<-sent
-	wantText(t, c.want("pending", "pay", object{"cents": 1}).Message, "may repeat an earlier call")
+	wantText(t, c.want("pending", "pay", object{"cents": 1}).Message, "may repeat an earlier request")
 	release()
 	first.Wait()
+	c.want("pending", "pay", object{"cents": 1}) // the client may have given up on the first without saying so
 	r.wantPaid(1)
+}
+
+func TestARepeatThatIsSpelledAnotherWayNeedsAPerson(t *testing.T) {
+	r := newRig(t, unattended)
+	c := r.connect(r.pipes(""), older, nil)
+	r.giveUpOn(c, object{"cents": 1})
+	c.want("pending", "pay", object{"cents": 1, "sign_only": false})
+	r.wantPaid(1)
+}
+
+func TestARepeatThatDropsItsKeyGetsTheResult(t *testing.T) {
+	r := newRig(t, unattended)
+	c := r.connect(r.pipes(""), older, nil)
+	r.giveUpOn(c, object{"cents": 1, keyArgument: "first"})
+	c.want("landed", "pay", object{"cents": 1, keyArgument: "second"})
+	wantText(t, c.want("landed", "pay", object{"cents": 1}).Message, "made no new payment")
+	r.wantPaid(2)
+}
+
+func TestTheFormWarnsOfARepeatWhateverElseIsAsked(t *testing.T) {
+	r := newRig(t)
+	var form string
+	c := r.connect(r.pipes(""), older, person("accept", func(shown string) { form = shown }))
+	r.giveUpOn(c, object{"cents": 1})
+	if strings.Contains(form, "Warning") {
+		t.Errorf("the first form has a warning:\n%s", form)
+	}
+	c.want("landed", "pay", object{"cents": 1, keyArgument: "added on the retry"})
+	wantText(t, form, "Warning: an earlier request like this one", "pays again")
+}
+
+func TestReplicasPayOnceForCallsThatArriveTogether(t *testing.T) {
+	r := newRig(t, unattended)
+	request := func() signguard.Request {
+		tx := r.chain.NewTransaction(r.guard.Wallet(), guardtest.Transfer(r.guard.Wallet(), r.payee, cent))
+		intent := signguard.Intent{Spend: signguard.Amounts{signguard.SOL: cent}}
+		return signguard.Request{Transactions: []*solana.Transaction{tx}, Intent: intent, DeliveryKey: "the same call"}
+	}
+	var unasked atomic.Int32
+	var all sync.WaitGroup
+	for range 8 { // straight at the guard, so that only the ledger can tell
+		all.Go(func() {
+			p, err := r.guard.Propose(t.Context(), request())
+			if err != nil {
+				t.Error(err)
+			} else if p.Approval == signguard.ByNobody {
+				unasked.Add(1)
+			}
+		})
+	}
+	all.Wait()
+	if unasked.Load() != 1 {
+		t.Errorf("%d of the proposals need nobody's approval", unasked.Load())
+	}
+}
+
+func TestASlowAnswerIsOnlyPerhapsDelivered(t *testing.T) {
+	r := newRig(t, unattended)
+	r.server.AddReceivingMiddleware(func(next mcp.MethodHandler) mcp.MethodHandler {
+		return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
+			r.visitOf(request).arrived = time.Now().Add(-patience)
+			return next(ctx, method, request)
+		}
+	})
+	c := r.connect(r.pipes(""), older, nil)
+	c.want("landed", "pay", object{"cents": 1})
+	c.want("pending", "pay", object{"cents": 1})
 }
 
 // rawClient speaks lines to the host, so that it can do what a library wouldn't.
@@ -192,17 +263,31 @@ func TestACancellationThatCrossesTheAnswerCounts(t *testing.T) {
 	first := c.hear()
 	c.say(`"method":"notifications/cancelled","params":{"requestId":7}`)
 	c.pay(8)
-	if repeat := c.hear(); repeat.Status != signguard.StatusLanded || repeat.Signature != first.Signature {
-		t.Errorf("the repeat got %+v, want the first result", repeat)
-	}
+	wantText(t, c.hear().Message, "has been paid", first.Proposal)
 	r.wantPaid(1)
+}
+
+func TestACallThatIsCancelledAsItEndsIsNotDelivered(t *testing.T) {
+	r := newRig(t, unattended)
+	c := r.connect(r.pipes(""), older, nil)
+	r.giveUpOn(c, object{"cents": 1})
+	request := signguard.Request{DeliveryKey: " pay " + digest.Of([]byte(`{"cents":1}`))}
+	earlier, err := r.guard.Undelivered(t.Context(), request)
+	must(t, err)
+
+	wanted, cancel := context.WithCancel(t.Context())
+	cancel()
+	v := &visit{host: r.Host, arrived: time.Now(), mayBeGone: func() bool { return false }}
+	ending := &call{visit: v, ctx: wanted, wanted: wanted, request: &mcp.CallToolRequest{}}
+	ending.handOver(r.standing(earlier).forSDK())
+	wantText(t, c.want("landed", "pay", object{"cents": 1}).Message, "made no new payment")
 }
 
 func TestAnAnswerIsDeliveredOnlyIfItIsWritten(t *testing.T) {
 	for name, test := range map[string]struct{ closesOutput, stillReads bool }{
-		"the client has died":            {closesOutput: true},
-		"the client has stopped reading": {},
-		"a script reads the last answer": {closesOutput: true, stillReads: true},
+		"the client has died":                 {closesOutput: true},
+		"the client has stopped reading":      {},
+		"the last answer is read, or drained": {closesOutput: true, stillReads: true},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t, unattended)
@@ -218,10 +303,13 @@ func TestAnAnswerIsDeliveredOnlyIfItIsWritten(t *testing.T) {
 				c.hear()
 			}
 			<-c.stopped
-			again := r.connect(r.pipes(""), older, nil).want("landed", "pay", object{"cents": 1})
-			if isRepeat := strings.Contains(again.Message, "made no new payment"); isRepeat == test.stillReads {
-				t.Errorf("the next call got: %s", again.Message)
+			next := r.connect(r.pipes(""), older, nil)
+			if test.stillReads {
+				next.want("pending", "pay", object{"cents": 1})
+			} else {
+				wantText(t, next.want("landed", "pay", object{"cents": 1}).Message, "made no new payment")
 			}
+			r.wantPaid(1)
 		})
 	}
 }

@@ -70,7 +70,8 @@ type web struct {
 // ServeHTTP starts a visit. The handlers behind the screen get it with the scrubWriter, so nothing that they write
 // leaves unscrubbed.
 func (s *web) ServeHTTP(plain http.ResponseWriter, r *http.Request) {
-	v := &visit{host: s.host, anonymous: true, mayBeGone: func() bool { return r.Context().Err() != nil }}
+	v := &visit{host: s.host, anonymous: true, arrived: time.Now()}
+	v.mayBeGone = func() bool { return r.Context().Err() != nil }
 	if ids := r.Header.Values(evidence.ProbeHeader); ids != nil {
 		v.Probe = cmp.Or(ids[0], unnamedProbe)
 	}

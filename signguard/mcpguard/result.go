@@ -162,6 +162,9 @@ func (h *Host) waiting(p *signguard.Proposal, happened string) *Result {
 	case p.Reason != "":
 		state = "Nothing was sent: this needs approval, because " + strings.TrimSuffix(p.Reason, ".") + "."
 	}
+	if p.Warning != "" && !p.Approved {
+		state += " Warning: " + p.Warning + " Ask " + statusTool + " about that one first."
+	}
 	r.Message = strings.TrimSpace(happened + " " + state + " " + h.nextStep(p))
 	return r.about(p)
 }

@@ -97,7 +97,7 @@ func (l *lines) pump(ctx context.Context) error {
 
 // deliver passes a message to the SDK, once it is well formed and on record.
 func (l *lines) deliver(ctx context.Context, f frame) error {
-	v := &visit{host: l.host, Caller: Caller{Identity: l.identity}, mayBeGone: l.ended.Load}
+	v := &visit{host: l.host, Caller: Caller{Identity: l.identity}, arrived: time.Now(), mayBeGone: l.ended.Load}
 	message, rejected := v.inspect(f)
 	if rejected != nil {
 		v.reject(ctx, rejected)
@@ -159,7 +159,7 @@ func (l *lines) Write(ctx context.Context, message jsonrpc.Message) error {
 		}
 	}
 	err := l.encode(message, answered)
-	answered.setDelivered(ctx, err == nil)
+	answered.noteDelivery(ctx, err == nil)
 	return err
 }
 

@@ -1,7 +1,6 @@
 package mcpguard
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -118,7 +117,7 @@ func (run toolFunc[In]) handle(c *call, schema *jsonschema.Resolved) *mcp.CallTo
 	} else {
 		answer = run(c, in, read.key)
 	}
-	if read.key == "" && c.Probe == "" {
+	if c.Probe == "" {
 		c.handOver(answer)
 	}
 	return answer
@@ -148,7 +147,7 @@ func (c *call) failLookup(err error) *mcp.CallToolResult {
 // propose builds and proposes a request, unless it repeats an earlier one. A probe's is a dry run.
 func (c *call) propose(key string, build func() (signguard.Request, error)) *mcp.CallToolResult {
 	if c.Probe != "" {
-		return c.proposeAnew(key, "", build)
+		return c.proposeAnew(key, build)
 	}
 	earlier, err := c.host.guard.Recall(c.ctx, c.label(signguard.Request{}, key))
 	if err != nil {
@@ -157,23 +156,19 @@ func (c *call) propose(key string, build func() (signguard.Request, error)) *mcp
 	if earlier != nil {
 		return c.advance(earlier, "")
 	}
-	var twin *call
-	if key == "" {
-		var leave func()
-		twin, leave = c.enter()
-		defer leave()
+	if key != "" {
+		return c.proposeAnew(key, build)
 	}
-	earlier, err = c.host.guard.Undelivered(c.ctx, signguard.Request{Identity: c.Identity, DeliveryKey: c.deliveryKey})
+	isBeside, leave := c.enter()
+	defer leave()
+	earlier, err = c.host.guard.Undelivered(c.ctx, c.label(signguard.Request{}, key))
 	switch {
 	case err != nil:
 		return notLookedUp(err).forSDK()
-	case earlier == nil && twin == nil:
-		return c.proposeAnew(key, "", build)
-	case earlier != nil && key == "" && (twin == nil || !twin.isAwaited()):
+	case earlier != nil && !isBeside:
 		return c.answerRepeat(earlier)
 	}
-	// A second call beside the first, or one that adds a key, may be a retry or may be meant. Only a person can tell.
-	return c.proposeAnew(key, mayBeRepeat, build)
+	return c.proposeAnew(key, build)
 }
 
 // label says in a request whose call it comes from.
@@ -182,15 +177,12 @@ func (c *call) label(r signguard.Request, key string) signguard.Request {
 	r.Tool = c.request.Params.Name
 	r.Arguments = c.labelled()
 	r.IdempotencyKey = key
-	r.DeliveryKey = ""
-	if key == "" {
-		r.DeliveryKey = c.deliveryKey
-	}
+	r.DeliveryKey = c.deliveryKey
 	return r
 }
 
-// proposeAnew asks a person if askBecause is set, whatever the policy allows.
-func (c *call) proposeAnew(key, askBecause string, build func() (signguard.Request, error)) *mcp.CallToolResult {
+// proposeAnew leaves it to the guard to ask a person, if the request may still be a repeat.
+func (c *call) proposeAnew(key string, build func() (signguard.Request, error)) *mcp.CallToolResult {
 	r, err := c.survive(build)
 	if err == nil && len(r.Transactions) == 0 {
 		err = errors.New("the tool built no transaction")
@@ -199,7 +191,6 @@ func (c *call) proposeAnew(key, askBecause string, build func() (signguard.Reque
 		return c.refuse(err, CodeToolFailed)
 	}
 	r.DryRun = r.DryRun || c.Probe != ""
-	r.AskBecause = cmp.Or(askBecause, r.AskBecause)
 	proposal, err := c.host.guard.Propose(c.ctx, c.label(r, key))
 	switch {
 	case err != nil:

@@ -41,6 +41,7 @@ type visit struct {
 	method          string
 	tool, arguments string
 	dispatched      atomic.Bool // the SDK has passed it to the middleware
+	arrived         time.Time
 	// mayBeGone reports that the client has closed its end of the connection.
 	mayBeGone func() bool
 	delivery  delivery

@@ -7,7 +7,9 @@ import (
 	"github.com/gagliardetto/solana-go"
 
 	"github.com/signsafe/signsafe/internal/amount"
+	"github.com/signsafe/signsafe/internal/assets"
 	"github.com/signsafe/signsafe/signguard/internal/spell"
+	"github.com/signsafe/signsafe/signguard/policy"
 	"github.com/signsafe/signsafe/simulate"
 )
 
@@ -18,6 +20,15 @@ const maxShownRecipients = 10
 func (s step) details() (lines []string) {
 	for _, c := range s.Changes {
 		lines = slices.Concat(lines, s.whereItGoes(c), s.whereItComesFrom(c))
+	}
+	if len(s.Changes)+len(s.Controls)+len(s.Windfalls) == 0 { // as when a new token is minted to others
+		gained := policy.Amounts{}
+		for _, r := range s.Recipients {
+			gained[r.Asset] = 0
+		}
+		for _, asset := range assets.Sorted(gained) {
+			lines = append(lines, s.shares(asset, s.Recipients)...)
+		}
 	}
 	for i, c := range s.Controls {
 		if len(s.Controls) > maxInSentence {

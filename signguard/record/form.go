@@ -1,7 +1,6 @@
 package record
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/signsafe/signsafe/internal/safetext"
@@ -17,8 +16,11 @@ func (p *Proposal) String() string {
 	case p.Action != "":
 		lines = []string{"Allow this action: " + strings.TrimSuffix(plain(p.Action), ".") + "?"}
 	case len(simulated) > 0:
-		lines = slices.Concat(
-			[]string{p.Preview.opening() + "?", p.costs(simulated)}, p.remainders(simulated[0]), p.Preview.body())
+		lines = append([]string{p.Preview.opening() + "?", p.costs(simulated)}, p.remainders(simulated[0])...)
+		if p.Warning != "" {
+			lines = append(lines, warning("%s", plain(p.Warning)))
+		}
+		lines = append(lines, p.Preview.body()...)
 	}
 	for _, label := range p.SecretLabels {
 		lines = append(lines, "It uses this credential: "+plain(label)+".")

@@ -54,7 +54,34 @@ func (p Preview) opening() string {
 	if most := amounts(p.simulated()[0], p.Intent.Spend); len(most) > 0 {
 		opening += ", which together may spend " + spell.List(most, "and")
 	}
+	if len(p.laterPowers()) > 0 {
+		opening += ", and may hand over powers"
+	}
 	return opening
+}
+
+// laterPowers warns of the powers that the intent allows, if a step that may use them can't be simulated yet.
+func (p Preview) laterPowers() (lines []string) {
+	if !slices.Contains(p.Effects, nil) {
+		return nil
+	}
+	for _, x := range p.Intent.Controls {
+		power := strings.ReplaceAll(safetext.Escape(string(x.Kind), 32), "_", " ")
+		line := "a later one may use or hand over a power (" + power + ") over "
+		if x.AnyAccount {
+			line += "any account"
+		} else {
+			line += x.Account.String()
+		}
+		if !x.Holder.IsZero() {
+			line += ", for " + x.Holder.String()
+		}
+		if x.Max > 0 {
+			line += fmt.Sprintf(", up to %d of the token's smallest units", x.Max)
+		}
+		lines = append(lines, warning("%s.", line))
+	}
+	return lines
 }
 
 // body is all that follows the fee.
@@ -73,7 +100,7 @@ func (p Preview) body() (lines []string) {
 			}
 		}
 	}
-	return slices.Concat(lines, p.protection(), []string{walletLine(p.simulated()[0])})
+	return slices.Concat(lines, p.laterPowers(), p.protection(), []string{walletLine(p.simulated()[0])})
 }
 
 func walletLine(e *simulate.Effects) string {

@@ -32,6 +32,8 @@ type Proposal struct {
 	// Approval is who must agree, and Reason is why.
 	Approval policy.ApprovalMethod `json:"approval"`
 	Reason   string                `json:"reason,omitempty"`
+	// Warning is set if it may repeat an earlier request. See [Delivery].
+	Warning string `json:"warning,omitempty"`
 	// Token confirms a proposal whose Approval is [policy.ByToken]. Only the call that proposed it gets it.
 	Token string `json:"-"`
 	// Endorsed reports that someone has signed it as an operator. Approved adds that the signature counts under

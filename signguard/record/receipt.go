@@ -25,6 +25,18 @@ const (
 	StatusNotSent  Status = "not_sent" // a step of a sequence that was never signed
 )
 
+// A Delivery says whether a requester has been told its proposal's outcome.
+type Delivery int
+
+// The states. Until it is Delivered, a request that pays the same needs a person, unless both have idempotency keys.
+const (
+	NotDelivered Delivery = iota
+	// MaybeDelivered is for an answer that was written to a client that may have stopped waiting.
+	// After ten minutes it counts as Delivered.
+	MaybeDelivered
+	Delivered
+)
+
 // A Receipt says what became of an executed proposal.
 type Receipt struct {
 	Proposal string `json:"proposal"`

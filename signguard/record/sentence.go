@@ -48,7 +48,7 @@ func (s step) sentence() string {
 	case sentence == "" && len(s.unsureWarnings()) > 0:
 		sentence = "sign a transaction that moves nothing in its simulation, but could when it lands"
 	case sentence == "":
-		sentence = "sign a transaction that moves no SOL or tokens"
+		sentence = "sign a transaction that takes no SOL or tokens from the wallet"
 	}
 	if len(s.Credited) > 0 {
 		sentence += ", for " + someOf(s.Credited, "other addresses") + " and not for this wallet"
@@ -210,8 +210,8 @@ func someOf(addresses []solana.PublicKey, many string) string {
 // display spells an amount, with what wallets show for a mint that scales its amounts.
 func (s step) display(asset solana.PublicKey, n uint64) string {
 	text := spell.Amount(s.Effects, asset, n)
-	if multiplier := s.Mints[asset].Multiplier; multiplier != 0 {
-		text += fmt.Sprintf(" (wallets show %.6g times that)", multiplier)
+	if multiplier := fmt.Sprintf("%.6g", s.Mints[asset].Multiplier); multiplier != "0" && multiplier != "1" {
+		text += " (wallets show " + multiplier + " times that)"
 	}
 	return text
 }

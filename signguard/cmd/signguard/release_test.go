@@ -106,5 +106,5 @@ func TestTheFlagsTakeAPayoutAsAForecast(t *testing.T) {
 	loan := chain.NewTransaction(wallet, vault.Relay(guardtest.Transfer(vault.Address, wallet, 5e9)), guardtest.Transfer(wallet, vault.Address, 5e9))
 	flags := []string{"-", "--rpc", chain.URL(), "--wallet", wallet.String(), "--allow-program", guardtest.RelayProgramID.String()}
 	shell{}.run(loan.MustToBase64(), append([]string{"check"}, flags...)...).want(t, 0, "up to 5 SOL leaves", "was not checked")
-	shell{}.run(loan.MustToBase64(), append([]string{"enforce"}, flags...)...).want(t, 0, "was not checked").without(t, "up to", "moves no SOL")
+	shell{}.run(loan.MustToBase64(), append([]string{"enforce"}, flags...)...).want(t, 0, "was not checked").without(t, "up to", "takes no SOL")
 }

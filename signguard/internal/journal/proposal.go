@@ -212,7 +212,7 @@ func (j *Journal) Cancel(ctx context.Context, id string, asker Asker, p *policy.
 // end closes a proposal for which nothing was signed.
 func (tx *journalTx) end(row *rows.Proposal, status record.Status) {
 	tx.Forget(row.PendingKey(), row.Terms.Expires)
-	tx.setDelivered(row, true) // nothing was paid, so a repeat is harmless
+	tx.setDelivery(row, record.Delivered) // nothing was paid, so a repeat is harmless
 	row.Ended = status
 	tx.Put(rows.ProposalKey(row.ID), row)
 	if tx.Volatile {

@@ -39,7 +39,8 @@ func (j *Journal) NewProposal(terms rows.Terms, key Idempotency) (*rows.Proposal
 		return nil, err
 	}
 	until := terms.Expires.Add(j.retention(key.RowKey != ""))
-	row := &rows.Proposal{Encoded: encoded, Until: until, RetryKey: key.RowKey, Undelivered: key.Undelivered}
+	row := &rows.Proposal{Encoded: encoded, Until: until, RetryKey: key.RowKey}
+	row.Undelivered = undeliveredLists(terms, key.Undelivered)
 	return row, row.Parse()
 }
 
@@ -78,6 +79,9 @@ func (j *Journal) Propose(
 		if earlier != nil && tx.status(earlier) == record.StatusPending {
 			tx.end(earlier, record.StatusRefused)
 		}
+		if err := tx.checkRepeat(row); err != nil {
+			return err
+		}
 		if err := tx.checkRoom(passed); err != nil {
 			return err
 		}
@@ -85,7 +89,7 @@ func (j *Journal) Propose(
 			return err
 		}
 		tx.tieKey(key, row)
-		tx.setDelivered(row, false)
+		tx.setDelivery(row, record.NotDelivered)
 		tx.Keep(rows.ProposalKey(row.ID), row, row.Until)
 		tx.Keep(row.PendingKey(), row.Terms.Expires, row.Terms.Expires)
 		r := passed.Record(record.EventProposed)

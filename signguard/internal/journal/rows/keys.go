@@ -65,6 +65,12 @@ func UndeliveredOf(scope, identity, deliveryKey string) string {
 	return "undelivered/" + scope + "/" + digest.Of(fmt.Appendf(nil, "%q %q", identity, deliveryKey)) + "/"
 }
 
+// What follows [UndeliveredOf], by whether the proposal has an idempotency key.
+const (
+	WithoutKey = "plain/"
+	withKey    = "keyed/"
+)
+
 // EndedKey is one of the places where a ledger in memory notes an ended proposal.
 func EndedKey(place int64) string { return "ended/" + Ordinal(place) }
 

@@ -44,7 +44,8 @@ type Terms struct {
 	Expires          time.Time             `json:"expires"`
 	// MaxPriorityFee is the most that the guard may add to each transaction's fee.
 	MaxPriorityFee uint64 `json:"max_priority_fee,omitzero,string"`
-	// Budgets are for the approver to read. Nothing is decided by them.
+	// Warning and Budgets are for the approver to read.
+	Warning string             `json:"warning,omitempty"`
 	Budgets []record.Remainder `json:"budgets,omitempty"`
 }
 
@@ -69,7 +70,8 @@ func (t *Terms) Proposal(id string) *record.Proposal {
 	return &record.Proposal{
 		ID: id, Identity: t.Identity, Tool: t.Tool, Arguments: t.Arguments, Action: t.Action, SecretLabels: t.Labels,
 		Preview: t.Preview, SignOnly: t.SignOnly, Expires: t.Expires, MaxPriorityFee: t.MaxPriorityFee,
-		Approval: t.Approval, Reason: t.Reason, Status: record.StatusPending, Budgets: slices.Clone(t.Budgets),
+		Approval: t.Approval, Reason: t.Reason, Status: record.StatusPending,
+		Warning: t.Warning, Budgets: slices.Clone(t.Budgets),
 	}
 }
 
@@ -88,8 +90,8 @@ type Proposal struct {
 	RetryKey     string          `json:"key,omitempty"` // of the row that ties an idempotency key to it
 	Endorsements []Endorsement   `json:"endorsements,omitempty"`
 	Ended        record.Status   `json:"ended,omitempty"` // with nothing signed
-	// Undelivered is the prefix under which it is listed until its requester has been told its outcome.
-	Undelivered string `json:"undelivered,omitempty"`
+	// Undelivered are the prefixes under which it is listed until its requester has been told its outcome.
+	Undelivered []string `json:"undelivered,omitempty"`
 
 	Executed bool     `json:"executed,omitempty"`
 	Approver string   `json:"approver,omitempty"` // for the receipt; no stored name is ever taken as an approval
@@ -127,6 +129,24 @@ func (p *Proposal) Parse() error {
 
 // PendingKey lists the proposal among its identity's pending ones.
 func (p *Proposal) PendingKey() string { return PendingOf(p.Terms.Wallet, p.Terms.Identity) + p.ID }
+
+// UndeliveredKeys returns the keys of the proposal's [Undelivered] rows.
+func (p *Proposal) UndeliveredKeys() (keys []string) {
+	kind := WithoutKey
+	if p.RetryKey != "" {
+		kind = withKey
+	}
+	for _, prefix := range p.Undelivered {
+		keys = append(keys, prefix+kind+p.ID)
+	}
+	return keys
+}
+
+// An Undelivered lists a proposal whose requester has not been told its outcome. If it perhaps has, the row counts
+// only until DoubtUntil.
+type Undelivered struct {
+	DoubtUntil time.Time `json:"doubt_until,omitzero"`
+}
 
 // An Endorsement is an operator's signature on a proposal's [ApprovalText].
 type Endorsement struct {
