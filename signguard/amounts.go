@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
+	"time"
 
 	"github.com/gagliardetto/solana-go"
 
@@ -21,17 +21,24 @@ import (
 // asset is the address of its mint.
 var SOL = simulate.SOL
 
-// ParseAsset reads "SOL" or a mint's address.
-func ParseAsset(text string) (solana.PublicKey, error) {
-	text = strings.TrimSpace(text)
-	if strings.EqualFold(text, "SOL") {
-		return SOL, nil
+// ParseAsset reads "SOL" or a mint's address. [Guard.ParseAsset] knows the cluster, and so reads symbols too.
+func ParseAsset(text string) (solana.PublicKey, error) { return assets.ParseMint(text) }
+
+// ParseAsset reads "SOL", a mint's address, or the symbol of a well-known mint of the guard's cluster, such as "USDC",
+// in any case. Its error matches [ErrBadInput], and never repeats the text.
+func (g *Guard) ParseAsset(text string) (solana.PublicKey, error) {
+	asset, err := assets.Parse(string(g.cluster), text)
+	if err != nil {
+		return asset, badInput{err}
 	}
-	mint, err := solana.PublicKeyFromBase58(text)
-	if err != nil || mint.IsZero() {
-		return solana.PublicKey{}, errors.New("the asset is neither SOL nor a mint's address")
-	}
-	return assets.Canonical(mint), nil
+	return asset, nil
+}
+
+// Symbol returns the symbol of SOL or of a well-known mint of the guard's cluster, and "" for any other asset.
+// The name that a token gives itself is never used, since anyone can call theirs USDC.
+func (g *Guard) Symbol(asset solana.PublicKey) string {
+	known, _ := assets.Lookup(string(g.cluster), asset)
+	return known.Symbol
 }
 
 // ParseAmount converts whole tokens, such as "1.5", to base units. It never rounds.
@@ -39,6 +46,9 @@ func ParseAmount(text string, decimals uint8) (uint64, error) { return amount.Pa
 
 // FormatAmount converts base units to whole tokens.
 func FormatAmount(n uint64, decimals uint8) string { return amount.Format(n, decimals) }
+
+// FormatPeriod writes a length of time, such as a budget's window, in words: "7 days".
+func FormatPeriod(d time.Duration) string { return spell.Period(d) }
 
 // ErrBadInput matches, with [errors.Is], an error that a call's own input caused, such as an amount that can't be read
 // or a request past a limit of size. Any other is the node's or the host's, and the same input may work later.
@@ -49,7 +59,7 @@ type badInput struct{ error }
 
 func (b badInput) Unwrap() []error { return []error{b.error, ErrBadInput} }
 
-// ParseAmounts reads a tool's arguments such as {"SOL": "0.5"}. It asks the
+// ParseAmounts reads a tool's arguments such as {"SOL": "0.5", "USDC": "20"}. It asks the
 // node for each mint's decimals. An NFT or a position is named by its address, with the amount "1". See [ErrBadInput].
 func (g *Guard) ParseAmounts(ctx context.Context, texts map[string]string) (Amounts, error) {
 	if len(texts) > policy.MaxListed {
@@ -57,12 +67,12 @@ func (g *Guard) ParseAmounts(ctx context.Context, texts map[string]string) (Amou
 	}
 	byAsset := map[solana.PublicKey]string{}
 	for name, text := range texts {
-		asset, err := ParseAsset(name)
+		asset, err := g.ParseAsset(name)
 		if err != nil {
-			return nil, badInput{err}
+			return nil, err
 		}
 		if _, twice := byAsset[asset]; twice {
-			return nil, badInput{fmt.Errorf("asset %s is named twice", asset)}
+			return nil, badInput{fmt.Errorf("%s is named twice; name it once", spell.Asset(g.cluster, asset))}
 		}
 		byAsset[asset] = text
 	}

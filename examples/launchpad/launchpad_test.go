@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/gagliardetto/solana-go"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/signsafe/signsafe/examples/internal/playground"
@@ -61,6 +62,22 @@ func TestTradingWithEveryClient(t *testing.T) {
 			t.Error("the swap was signed, though the price moved while the form was open")
 		}
 	})
+}
+
+func TestAssetsGoByTheirSymbols(t *testing.T) {
+	usdc := solana.MustPublicKeyFromBase58("4zMMC9srt5Ri5X14GAgXhaHii3GnPAEERYPJgZJDncDU")
+	st.Chain.NewMint(guardtest.MintOptions{Address: usdc, Decimals: 6})
+	s, _, _ := start(t)
+	c := s.Connect(stdio, "", true)
+	for _, test := range []struct{ sell, buy, says string }{
+		{"usdc", usdc.String(), "buy: it must differ from sell"},
+		{usdc.String(), "USDC", "buy: it must differ from sell"},
+		{"USDT", "sol", "sell: USDT is another network's token"},
+		{"Usdc", "sol", "6 decimal places"},
+	} {
+		c.Call("swap", st.Args{"sell": test.sell, "buy": test.buy, "amount": "0.0000001", "at_least": "1"}, nil).
+			Want(t, "refused", mcpguard.CodeInvalidArguments).Says(t, test.says)
+	}
 }
 
 func TestHostileAPI(t *testing.T) {

@@ -87,6 +87,7 @@ func run(listen mcpguard.Listen) error {
 	if err != nil {
 		return err
 	}
+	host.AddCancelTool()
 	l := &launchpad{guard: setup.Guard, endpoint: endpoint, client: endpoint.Client()}
 	mcp.AddTool(server, &mcp.Tool{
 		Name: "login", Description: "Logs the wallet in to the launchpad. It signs a sign-in text, and spends nothing.",

@@ -12,8 +12,8 @@ import (
 )
 
 type quoteArguments struct {
-	Sell   string `json:"sell" jsonschema:"SOL or a mint address."`
-	Buy    string `json:"buy" jsonschema:"SOL or a mint address."`
+	Sell   string `json:"sell" jsonschema:"SOL, a well-known symbol such as USDC, or a mint's address."`
+	Buy    string `json:"buy" jsonschema:"SOL, a well-known symbol such as USDC, or a mint's address."`
 	Amount string `json:"amount" jsonschema:"How much to sell: a decimal string in whole tokens."`
 }
 
@@ -32,10 +32,12 @@ type order struct {
 }
 
 func (l *launchpad) order(ctx context.Context, in quoteArguments) (o order, err error) {
-	if o.Sell, err = signguard.ParseAsset(in.Sell); err != nil {
+	o.Sell, err = l.guard.ParseAsset(in.Sell)
+	if err != nil {
 		return o, mcpguard.BadArgument("sell", err)
 	}
-	if o.Buy, err = signguard.ParseAsset(in.Buy); err != nil {
+	o.Buy, err = l.guard.ParseAsset(in.Buy)
+	if err != nil {
 		return o, mcpguard.BadArgument("buy", err)
 	}
 	if o.Buy == o.Sell {

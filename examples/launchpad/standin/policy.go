@@ -15,7 +15,7 @@ budgets = [{ asset = "SOL", max = "5", window = "24h" }]
 programs = [{ id = "%[2]s" }]
 
 [identities.agent]
-tools = ["login", "quote", "swap", "claim_fees", "proposal_status", "confirm_proposal"]
+tools = ["login", "quote", "swap", "claim_fees", "proposal_status", "confirm_proposal", "cancel_proposal"]
 assets = ["SOL", "%[1]s"]
 any_recipient = true
 `, a.Token.Address, guardtest.RelayProgramID)

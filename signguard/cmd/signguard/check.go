@@ -48,7 +48,8 @@ func defineCheck(c *cli, flags *flag.FlagSet) *checkFlags {
 	flags.StringVar(&f.rpc, "rpc", "", "the node's `URL`: https, or http on loopback (default: SIGNGUARD_RPC_URL)")
 	flags.StringVar(&f.cluster, "cluster", "", "`NAME` (mainnet, devnet, testnet) or genesis hash (default: SIGNGUARD_CLUSTER, or devnet)")
 	flags.StringVar(&f.Wallet, "wallet", "", "`PUBKEY` of the wallet that would sign")
-	listVar(flags, &f.Spend, "spend", "the most that may leave: `ASSET=AMOUNT`, with SOL, a mint or an item, in whole tokens")
+	listVar(flags, &f.Spend, "spend",
+		"the most that may leave: `ASSET=AMOUNT`, with SOL, a symbol like USDC, a mint or an item, in whole tokens")
 	listVar(flags, &f.Receive, "receive", "the least that must arrive: `ASSET=AMOUNT`")
 	listVar(flags, &f.To, "to", "only this `ADDRESS` may be paid")
 	listVar(flags, &f.Programs, "allow-program", "`ID` or profile name of a program that may be called, beside the default ones")

@@ -22,21 +22,7 @@ import (
 
 // ParseAsset reads SOL, a mint's address, or the symbol of a well-known mint of the cluster.
 func ParseAsset(cluster simulate.Cluster, text string) (solana.PublicKey, error) {
-	symbols := []string{"SOL"}
-	for _, known := range assets.Known {
-		if known.Cluster != string(cluster) {
-			continue
-		}
-		if strings.EqualFold(known.Symbol, strings.TrimSpace(text)) {
-			return known.Mint, nil
-		}
-		symbols = append(symbols, known.Symbol)
-	}
-	asset, err := signguard.ParseAsset(text)
-	if err != nil {
-		err = fmt.Errorf("the asset is neither a mint's address nor a symbol known on %s (%s)", cluster, strings.Join(symbols, ", "))
-	}
-	return asset, err
+	return assets.Parse(string(cluster), text)
 }
 
 // ParseAddress reads a base58 address.
