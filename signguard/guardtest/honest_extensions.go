@@ -4,13 +4,11 @@ import (
 	"crypto/sha256"
 
 	"github.com/gagliardetto/solana-go"
-
-	"github.com/signsafe/signsafe/signguard/guardtest/internal/sbpf"
 )
 
 var honestExtensions = []Scenario{
 	honest("a payment in a token with a transfer hook", relayed, func(s *scene) {
-		hook := s.hook()
+		hook := s.chain.NewTransferHook(4)
 		m := s.mint(MintOptions{TransferHook: hook})
 		s.spend(m, 10*coin)
 		s.to(s.friend)
@@ -32,16 +30,4 @@ var honestExtensions = []Scenario{
 			m.call(pack(tag[:8], fields), writable(m.Address), readonly(s.me), readonly(m.Address), signer(s.me)),
 			m.CreateAccount(s.me, s.me), m.mintTo(m.Account(s.me), coin))
 	}),
-}
-
-// hook deploys a transfer hook that lets every transfer pass.
-func (s *scene) hook() solana.PublicKey {
-	var p sbpf.Program
-	p.Set(sbpf.R0, 0)
-	p.Exit()
-	p.Syscall("sol_invoke_signed_c") // never reached; the ELF writer needs a symbol
-	p.Exit()
-	address := NewAddress()
-	s.chain.Deploy(address, p.ELF())
-	return address
 }
