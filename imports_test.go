@@ -30,7 +30,7 @@ func under(path string, roots ...string) bool {
 // layers are the core, from the top down. A package may import only those of later layers, and ./internal.
 var layers = [][]string{
 	{"./signguard"},
-	{"./signguard/internal/door", "./signguard/internal/settle"},
+	{"./signguard/internal/door", "./signguard/internal/settle", "./signguard/internal/transfer"},
 	{"./signguard/internal/journal"},
 	{"./signguard/internal/stage", "./signguard/internal/journal/books", "./signguard/internal/memory"},
 	{"./signguard/internal/floor", "./signguard/internal/journal/rows", "./signguard/login"},

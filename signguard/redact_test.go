@@ -112,6 +112,8 @@ func TestEveryExitIsRedacted(t *testing.T) {
 		return guardtest.Reply{Error: &jsonrpc.RPCError{Code: -1, Message: planted}}
 	})
 	fails(second(signguard.New(ctx, d.config)), second(d.Mints(ctx, to)), d.Settle(ctx), second(d.Sign(ctx, d.pay(to, sol), spend(sol))))
+	fails(second(d.BuildTransfer(ctx, signguard.Transfer{To: to, Amount: "1", Memo: planted})))
+	fails(second(d.BuildTransfer(ctx, signguard.Transfer{To: to, Amount: planted, Asset: planted})))
 	d.node.Intercept(nil)
 	rule = errors.New(planted)
 	fails(second(d.Sign(ctx, d.pay(to, sol), spend(sol))))

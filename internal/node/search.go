@@ -43,6 +43,12 @@ func (c *Client) TokenAccounts(ctx context.Context, owner solana.PublicKey) (all
 	return all, nil
 }
 
+// AccountsOfMint returns an owner's accounts for one mint, which belongs to program.
+func (c *Client) AccountsOfMint(ctx context.Context, owner, mint, program solana.PublicKey) ([]Found, error) {
+	filter := map[string]string{"mint": mint.String()}
+	return c.search(ctx, "getTokenAccountsByOwner", program, 0, owner.String(), filter, searchConfig(0))
+}
+
 // ProgramAccounts returns a program's accounts that have every match, of which a node takes up to four.
 // With a prefix above 0 it reads only that much of their data.
 func (c *Client) ProgramAccounts(

@@ -4,7 +4,10 @@ import (
 	"context"
 	"slices"
 
+	"github.com/gagliardetto/solana-go"
+
 	"github.com/signsafe/signsafe/internal/deep"
+	"github.com/signsafe/signsafe/signguard/policy"
 	"github.com/signsafe/signsafe/simulate"
 )
 
@@ -15,10 +18,14 @@ func (o Order) ForApprover(ctx context.Context, simulator *simulate.Simulator) (
 	return o, o.findNonWallets(ctx, simulator, o.terms.Preview.Effects)
 }
 
+// ListedAddresses returns the addresses that a policy names for an identity's payments.
+func ListedAddresses(p *policy.Policy, identity string) []solana.PublicKey {
+	return slices.Concat(p.Recipients, p.Approval.To, p.Vaults, p.TipAccounts, p.Identities[identity].Recipients)
+}
+
 // findNonWallets takes an address off the curve for a vault if policy lists it.
 func (o Order) findNonWallets(ctx context.Context, simulator *simulate.Simulator, all []*simulate.Effects) error {
-	p := o.limits.Policy
-	listed := slices.Concat(p.Recipients, p.Approval.To, p.Vaults, p.TipAccounts, p.Identities[o.terms.Identity].Recipients)
+	listed := ListedAddresses(o.limits.Policy, o.terms.Identity)
 	for _, e := range all {
 		if e == nil {
 			continue
