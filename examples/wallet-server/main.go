@@ -12,11 +12,20 @@ import (
 	"os/signal"
 	"syscall"
 
+	"github.com/gagliardetto/solana-go/rpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/signsafe/signsafe/signguard"
 	"github.com/signsafe/signsafe/signguard/mcpguard"
 	"github.com/signsafe/signsafe/signguard/operator"
 )
+
+const instructions = "This is a Solana wallet. Its owner sets limits, and may have to approve each payment. " +
+	"Write amounts as decimal strings in whole tokens. " +
+	"An asset is SOL, a well-known symbol such as USDC, or a mint's address. " +
+	"Give each payment an idempotency_key of its own, and the same one when you retry it. " +
+	"If a payment's status is unknown, don't send it again: ask proposal_status. " +
+	"If one is blocked, don't look for a way round: tell the user."
 
 func main() {
 	var listen mcpguard.Listen
@@ -30,7 +39,8 @@ func main() {
 
 func run(listen mcpguard.Listen) error {
 	if flag.NArg() > 0 {
-		return errors.New("it takes only flags; settings go in the environment, or in the file that SIGNGUARD_ENV_FILE names")
+		return errors.New("it takes only flags; settings go in the environment, or in the file that " +
+			"SIGNGUARD_ENV_FILE names")
 	}
 	if err := mcpguard.Harden(); err != nil {
 		return err
@@ -48,10 +58,8 @@ func run(listen mcpguard.Listen) error {
 		return err
 	}
 
-	server := mcp.NewServer(&mcp.Implementation{Name: "wallet-server", Version: "1.0.0"}, &mcp.ServerOptions{
-		Instructions: "A guarded Solana wallet. Amounts are decimal strings in whole tokens, and an asset is SOL or a mint's address. " +
-			"Give each payment an idempotency_key. Never repeat a payment whose status is unknown: ask proposal_status.",
-	})
+	server := mcp.NewServer(&mcp.Implementation{Name: "wallet-server", Version: "1.0.0"},
+		&mcp.ServerOptions{Instructions: instructions})
 	host, err := mcpguard.New(ctx, server, setup.Guard, mcpguard.Options{
 		IdentitiesFile: setup.Config.IdentitiesFile,
 		CanaryReport:   setup.Config.CanaryReport,
@@ -60,18 +68,31 @@ func run(listen mcpguard.Listen) error {
 	if err != nil {
 		return err
 	}
-
-	host.AddCancelTool()
-
 	w := &wallet{guard: setup.Guard, rpc: setup.RPC}
-	readOnly := &mcp.ToolAnnotations{ReadOnlyHint: true}
-	mcp.AddTool(server, &mcp.Tool{Name: "address", Description: "Gives the wallet's address and cluster.", Annotations: readOnly}, w.address)
-	mcp.AddTool(server, &mcp.Tool{Name: "balances", Description: "Lists the wallet's SOL and tokens.", Annotations: readOnly}, w.balances)
-	mcp.AddTool(server, &mcp.Tool{Name: "budget", Description: "Says how much you may still spend.", Annotations: readOnly}, w.budget)
-	mcpguard.AddTool(host, &mcp.Tool{Name: "transfer", Description: "Sends SOL or a token to a wallet."}, w.transfer)
-	mcpguard.AddTool(host, &mcp.Tool{
-		Name:        "send_transaction",
-		Description: "Signs and sends a transaction that something else built, if its simulated effects stay within what you declare.",
-	}, w.sendTransaction)
+	w.addTools(server, host)
 	return host.Serve(ctx, listen)
+}
+
+type wallet struct {
+	guard *signguard.Guard
+	rpc   *rpc.Client
+}
+
+func (w *wallet) addTools(server *mcp.Server, host *mcpguard.Host) {
+	reading := func(name, description string) *mcp.Tool {
+		return &mcp.Tool{Name: name, Description: description, Annotations: &mcp.ToolAnnotations{ReadOnlyHint: true}}
+	}
+	mcp.AddTool(server, reading("address", "Gives the wallet's address, and the network that it is on."), w.address)
+	mcp.AddTool(server, reading("balances", "Lists the SOL and the tokens that the wallet holds."), w.balances)
+	mcp.AddTool(server, reading("budget", "Says how much one payment may spend, and how much is left."), w.budget)
+	mcpguard.AddTool(host, &mcp.Tool{
+		Name:        "transfer",
+		Description: "Sends SOL or a token to someone's wallet, with a memo if you give one. It can't be undone.",
+	}, w.guard.BuildTransfer)
+	mcpguard.AddTool(host, &mcp.Tool{
+		Name: "send_transaction",
+		Description: "Signs and sends a transaction that something else built, such as a swap. It is tried out " +
+			"first, and blocked if it would take more than spend or bring less than receive.",
+	}, w.sendTransaction)
+	host.AddCancelTool()
 }

@@ -103,6 +103,7 @@ func TestStopsBeforeServing(t *testing.T) {
 }
 
 func TestLocal(t *testing.T) {
-	st.Must(t, mcpguard.CheckTools(t.Context(), &mcp.CommandTransport{Command: exec.Command("go", "run", "./local")},
-		"address", "balances", "budget", "transfer", "send_transaction", "proposal_status", "confirm_proposal"))
+	st.Must(t, mcpguard.CheckTools(t.Context(), &mcp.CommandTransport{Command: exec.Command("go", "run", "./local", "-identity", "agent")},
+		"address", "balances", "budget", "transfer", "send_transaction", "proposal_status", "confirm_proposal",
+		"cancel_proposal"))
 }

@@ -23,10 +23,10 @@ func TestToolsOutliveATroubledNode(t *testing.T) {
 	c := s.Connect(stdio, "", true)
 	payment := st.Args{"to": guardtest.NewAddress(), "amount": "0.1"}
 
-	node.RateLimitNext("getAccountInfo", 1, 0)
+	node.RateLimitNext("getMultipleAccounts", 1, 0)
 	c.Call("transfer", payment, st.Yes).Want(t, "landed")
-	node.RateLimitNext("getAccountInfo", 1, time.Hour)
-	c.Call("transfer", payment, nil).Says(t, "RPC node: getAccountInfo: HTTP 429 Too Many Requests")
+	node.RateLimitNext("getMultipleAccounts", 1, time.Hour)
+	c.Call("transfer", payment, nil).Says(t, "RPC node: getMultipleAccounts: HTTP 429 Too Many Requests")
 
 	for _, bad := range []struct {
 		method string

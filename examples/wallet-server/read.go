@@ -29,9 +29,10 @@ func (w *wallet) address(context.Context, *mcp.CallToolRequest, struct{}) (*mcp.
 const maxTokens = 100
 
 type balancesResult struct {
-	Balances map[string]string `json:"balances" jsonschema:"Whole tokens by asset. Tokens have no names here, since anyone can call theirs USDC."`
-	Wrapped  string            `json:"wrapped_sol,omitempty"`
-	Omitted  int               `json:"omitted,omitempty" jsonschema:"How many more tokens the wallet holds. Those that policy names are listed first."`
+	Balances map[string]string `json:"balances" jsonschema:"Whole tokens, by SOL or a mint's address."`
+	Symbols  map[string]string `json:"symbols,omitempty" jsonschema:"The symbols of the well-known mints among them. No other token is named, since anyone can call theirs USDC."`
+	Wrapped  string            `json:"wrapped_sol,omitempty" jsonschema:"SOL in token accounts, which transfer does not spend."`
+	Omitted  int               `json:"omitted,omitempty" jsonschema:"How many more tokens the wallet holds. Those that it may send, and well-known ones, are listed first."`
 }
 
 func (w *wallet) balances(ctx context.Context, _ *mcp.CallToolRequest, _ struct{}) (_ *mcp.CallToolResult, out balancesResult, err error) {
@@ -49,13 +50,15 @@ func (w *wallet) balances(ctx context.Context, _ *mcp.CallToolRequest, _ struct{
 	delete(held, signguard.SOL)
 	caps := w.guard.Policy().MaxSpend
 	ranked := slices.SortedFunc(maps.Keys(held), func(a, b solana.PublicKey) int {
-		return cmp.Or(cmp.Compare(caps[b], caps[a]), slices.Compare(a[:], b[:]))
+		wellKnownFirst := cmp.Compare(w.guard.Symbol(b), w.guard.Symbol(a))
+		return cmp.Or(cmp.Compare(caps[b], caps[a]), wellKnownFirst, slices.Compare(a[:], b[:]))
 	})
 	shown := signguard.Amounts{signguard.SOL: lamports.Value}
 	for _, mint := range ranked[:min(len(ranked), maxTokens)] {
 		shown[mint] = held[mint]
 	}
 	out.Omitted = max(0, len(ranked)-maxTokens)
+	out.Symbols = w.symbols(shown)
 	out.Balances, err = w.spell(ctx, shown)
 	return nil, out, err
 }
@@ -86,13 +89,16 @@ func (w *wallet) tokens(ctx context.Context) (signguard.Amounts, error) {
 }
 
 type budgetResult struct {
-	PerTransaction map[string]string `json:"per_transaction" jsonschema:"The most that one payment may spend, by asset. No other asset may be spent."`
-	Budgets        []budgetLine      `json:"budgets" jsonschema:"Rolling limits, fees included. Each of them must have room."`
+	PerTransaction map[string]string `json:"per_transaction" jsonschema:"The most that one payment may spend, by SOL or a mint's address. No other asset may be spent."`
+	Symbols        map[string]string `json:"symbols,omitempty" jsonschema:"The symbols of the well-known mints among them."`
+	Budgets        []budgetLine      `json:"budgets" jsonschema:"Limits on what may leave in any period, fees included. A payment needs room in each."`
 }
 
 type budgetLine struct {
 	Asset  string `json:"asset" jsonschema:"SOL, a mint address, or signatures."`
-	Window string `json:"window"`
+	Symbol string `json:"symbol,omitempty" jsonschema:"The asset's symbol, if it is well known."`
+	Period string `json:"period" jsonschema:"How long a payment counts, such as 7 days."`
+	Window string `json:"window" jsonschema:"The period, for programs."`
 	Max    string `json:"max"`
 	Left   string `json:"left"`
 	Shared bool   `json:"shared" jsonschema:"Whether it is the whole wallet's, and not only yours."`
@@ -106,7 +112,9 @@ func (w *wallet) budget(ctx context.Context, _ *mcp.CallToolRequest, _ struct{})
 	maps.DeleteFunc(policy.MaxSpend, func(asset solana.PublicKey, _ uint64) bool {
 		return identity != "" && !slices.Contains(policy.Identities[identity].Assets, asset)
 	})
-	if out.PerTransaction, err = w.spell(ctx, policy.MaxSpend); err != nil {
+	out.Symbols = w.symbols(policy.MaxSpend)
+	out.PerTransaction, err = w.spell(ctx, policy.MaxSpend)
+	if err != nil {
 		return nil, out, err
 	}
 	balances, err := w.guard.Budgets(ctx, identity)
@@ -115,22 +123,47 @@ func (w *wallet) budget(ctx context.Context, _ *mcp.CallToolRequest, _ struct{})
 	}
 	out.Budgets = []budgetLine{}
 	for _, b := range balances {
-		asset, decimals := "signatures", uint8(0)
-		if !b.Signatures {
-			if hidden(b.Asset) {
-				continue
-			}
-			mints, err := w.guard.Mints(ctx, b.Asset)
-			if err != nil {
-				return nil, out, err
-			}
-			asset, decimals = name(b.Asset), mints[b.Asset].Decimals
+		if !b.Signatures && hidden(b.Asset) {
+			continue
 		}
-		out.Budgets = append(out.Budgets, budgetLine{
-			asset, b.Window.String(), signguard.FormatAmount(b.Max, decimals), signguard.FormatAmount(b.Left, decimals), b.Identity == "",
-		})
+		line, err := w.budgetLine(ctx, b)
+		if err != nil {
+			return nil, out, err
+		}
+		out.Budgets = append(out.Budgets, line)
 	}
 	return nil, out, nil
+}
+
+func (w *wallet) budgetLine(ctx context.Context, b signguard.BudgetUse) (budgetLine, error) {
+	line := budgetLine{
+		Asset: "signatures", Period: signguard.FormatPeriod(b.Window), Window: b.Window.String(), Shared: b.Identity == "",
+	}
+	var decimals uint8
+	if !b.Signatures {
+		mints, err := w.guard.Mints(ctx, b.Asset)
+		if err != nil {
+			return line, err
+		}
+		decimals = mints[b.Asset].Decimals
+		line.Asset = name(b.Asset)
+		line.Symbol = w.guard.Symbol(b.Asset)
+	}
+	line.Max = signguard.FormatAmount(b.Max, decimals)
+	line.Left = signguard.FormatAmount(b.Left, decimals)
+	return line, nil
+}
+
+// symbols gives the symbol of each well-known mint among the amounts, by its address.
+func (w *wallet) symbols(amounts signguard.Amounts) map[string]string {
+	symbols := map[string]string{}
+	for asset := range amounts {
+		symbol := w.guard.Symbol(asset)
+		if symbol != "" && asset != signguard.SOL {
+			symbols[asset.String()] = symbol
+		}
+	}
+	return symbols
 }
 
 // spell writes amounts as the tools take them.

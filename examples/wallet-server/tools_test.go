@@ -84,7 +84,7 @@ func TestBadArguments(t *testing.T) {
 		{"transfer", st.Args{"to": s.Wallet, "amount": "0.01"}, "this wallet"},
 		{"transfer", st.Args{"to": words, "amount": "0.01"}, "to is not a Solana address"},
 		{"transfer", st.Args{"to": strings.Repeat("z", 44), "amount": "0.01"}, "address"},
-		{"transfer", st.Args{"to": to, "amount": 0.01}, "amount doesn't fit"},
+		{"transfer", st.Args{"to": to, "amount": true}, "amount"},
 		{"transfer", st.Args{"to": to, "amount": words}, "amount"},
 		{"transfer", st.Args{"to": to, "amount": "0"}, "more than zero"},
 		{"transfer", st.Args{"to": to, "amount": "-1"}, "amount"},

@@ -55,6 +55,8 @@ var Yes = Says("accept", true)
 // A Client is one connection, for one call at a time.
 type Client struct {
 	Close func()
+	// Kill ends the server's process with no warning. Only the Go client on stdio has it.
+	Kill func() error
 
 	server *Server
 	call   func(*mcp.CallToolParams) (*mcp.CallToolResult, error)
@@ -107,7 +109,9 @@ func (c *Client) connectGo(kind Kind, forms bool, url, credential string) {
 	}
 	transport, version := HTTP(url, credential), "2025-11-25"
 	if !kind.HTTP {
-		transport = &mcp.CommandTransport{Command: s.Command()}
+		cmd := s.Command()
+		transport = &mcp.CommandTransport{Command: cmd}
+		c.Kill = func() error { return cmd.Process.Kill() }
 	}
 	if kind.Newest {
 		version = "2026-07-28"

@@ -11,7 +11,8 @@ import (
 
 // usualNames are those of wallet-server's tools, and of the main fields that every server sends.
 var usualNames = strings.Fields(`address balances budget transfer send_transaction proposal_status confirm_proposal
-	amount asset spend receive idempotency_key message signature token preview name description type tools`)
+	cancel_proposal amount asset spend receive idempotency_key message signature token preview name description type
+	tools`)
 
 var ordinaryWord = regexp.MustCompile(`^[a-z]{4,16}$`)
 
