@@ -29,7 +29,8 @@ func ExampleGuard_BuildTransfer() {
 	}
 
 	to := guardtest.NewAddress()
-	request, err := guard.BuildTransfer(ctx, signguard.Transfer{To: to, Asset: "USDC", Amount: "12.5", Memo: "invoice 7"})
+	transfer := signguard.Transfer{To: to, Asset: "USDC", Amount: "12.5", Memo: "invoice 7"}
+	request, err := guard.BuildTransfer(ctx, transfer)
 	if err != nil {
 		log.Fatal(err)
 	}

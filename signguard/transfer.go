@@ -23,7 +23,7 @@ type Transfer struct {
 	// Amount is in whole tokens, such as "0.05".
 	Amount string `json:"amount" jsonschema:"A decimal string in whole tokens, such as 0.05."`
 	// Asset is what [Guard.ParseAsset] reads. Empty is SOL.
-	Asset string `json:"asset,omitempty" jsonschema:"SOL (the default), a well-known symbol like USDC, or a mint address."`
+	Asset string `json:"asset,omitempty" jsonschema:"SOL (the default), a symbol such as USDC, or a mint's address."`
 	// Memo is public text of up to 256 bytes, in UTF-8. No preview shows it.
 	Memo string `json:"memo,omitempty" jsonschema:"A note for the recipient, of up to 256 bytes. Anyone can read it."`
 }

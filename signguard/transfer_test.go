@@ -3,6 +3,7 @@ package signguard_test
 import (
 	"errors"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 
@@ -29,7 +30,7 @@ func TestAnOrdinaryTransferIsBuiltWithOneRequest(t *testing.T) {
 		r := must(d.BuildTransfer(t.Context(), transfer))
 		equal(t, "requests", d.node.Calls("")-before, 1)
 		equal(t, "the reason to ask", r.AskBecause, "")
-		equal(t, "the only recipient", solana.PublicKeySlice(r.Intent.To).Same(solana.PublicKeySlice{transfer.To}), true)
+		equal(t, "the only recipient", slices.Equal(r.Intent.To, []solana.PublicKey{transfer.To}), true)
 	}
 }
 

@@ -65,14 +65,16 @@ func TestTooManyRecipientsAreInvalidArguments(t *testing.T) {
 	s, to := st.New(t, ""), manyRecipients()
 	tx := st.Chain.NewTransaction(s.Wallet, guardtest.Transfer(s.Wallet, to[0], 5e7)).MustToBase64()
 	arguments := st.Args{"transaction": tx, "spend": st.Args{"SOL": "0.05"}, "to": to}
-	s.Connect(stdio, "", true).Call("send_transaction", arguments, nil).Want(t, "refused", mcpguard.CodeInvalidArguments)
+	c := s.Connect(stdio, "", true)
+	c.Call("send_transaction", arguments, nil).Want(t, "refused", mcpguard.CodeInvalidArguments)
 }
 
 func TestACancelledProposalNeverPays(t *testing.T) {
 	s, to := st.New(t, ""), guardtest.NewAddress()
 	c := s.Connect(stdio, "", true)
 	id := c.Call("transfer", st.Args{"to": to, "amount": "0.01"}, st.Says("cancel", nil)).Want(t, "pending").Proposal
-	if r := c.Call("cancel_proposal", st.Args{"proposal": id[:8]}, nil).Says(t, "is cancelled"); r.IsError {
+	r := c.Call("cancel_proposal", st.Args{"proposal": id[:8]}, nil).Says(t, "is cancelled")
+	if r.IsError {
 		t.Errorf("the result is an error: %s", r.Text)
 	}
 	c.Call("confirm_proposal", st.Args{"proposal": id}, nil).Want(t, "refused", signguard.CodeProposalInvalid)
@@ -105,14 +107,16 @@ func TestARepeatAfterACrashGetsTheFirstResult(t *testing.T) {
 		return reply
 	})
 	payment := st.Args{"to": to, "amount": "0.25", "memo": "rent"}
-	if r := first.Call("transfer", payment, nil); r.Status != "" {
-		t.Fatalf("the killed server answered: %s", r.Text)
+	lost := first.Call("transfer", payment, nil)
+	if lost.Status != "" {
+		t.Fatalf("the killed server answered: %s", lost.Text)
 	}
 
 	second := s.Connect(stdio, "", false)
 	r := second.Call("transfer", payment, nil).Want(t, "landed").Says(t, "no new payment")
-	if signature := <-sent; r.Signature != signature || st.Chain.Balance(to) != 25e7 {
-		t.Errorf("%v was sent, the result has %s, and the recipient has %d", signature, r.Signature, st.Chain.Balance(to))
+	signature, paid := <-sent, st.Chain.Balance(to)
+	if r.Signature != signature || paid != 25e7 {
+		t.Errorf("%v was sent, the result has %s, and the recipient has %d", signature, r.Signature, paid)
 	}
 	second.Call("transfer", payment, nil).Want(t, "landed") // the caller has the result now, so this one is meant
 	if got := st.Chain.Balance(to); got != 50e7 {

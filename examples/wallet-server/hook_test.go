@@ -88,8 +88,10 @@ func (h hooked) setList(entries ...listEntry) {
 func TestAHookGetsTheAccountsThatItLists(t *testing.T) {
 	state, named := guardtest.NewAddress(), guardtest.NewAddress()
 	for name, entries := range map[string][]listEntry{
-		"none":       {},
-		"fixed keys": {entry(fixed, state[:]...).writable(), entry(fixed, named[:]...), entry(fixed, named[:]...).writable()},
+		"none": {},
+		"fixed keys": {
+			entry(fixed, state[:]...).writable(), entry(fixed, named[:]...), entry(fixed, named[:]...).writable(),
+		},
 		"literals and keys": {
 			entry(derived, literal, 2, 'h', 'i', accountKey, atOwner, accountKey, atSource).writable(),
 			entry(derived, accountKey, atExtra, accountKey, atList, accountKey, atMint, accountKey, atDestination),
@@ -166,7 +168,8 @@ func TestAHostileListIsRefused(t *testing.T) {
 	for _, bad := range []listEntry{
 		entry(3), entry(derivedUnder + atExtra), entry(derived, 9), entry(derived, literal, 31),
 		entry(derived, accountKey, atExtra), entry(derived, callData, 9, 8), entry(derived, accountData, atOwner, 0, 1),
-		entry(derived, accountData, atSource, 0, 33), entry(stored), entry(stored, 1, 0), entry(stored, inAccount, atMint, 255),
+		entry(derived, accountData, atSource, 0, 33), entry(stored), entry(stored, 1, 0),
+		entry(stored, inAccount, atMint, 255),
 	} {
 		h.setList(bad)
 		h.pay(1, "").Want(t, "refused", signguard.CodeSimulationFailed).Says(t, "can't be read or followed")

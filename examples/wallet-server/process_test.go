@@ -103,7 +103,8 @@ func TestStopsBeforeServing(t *testing.T) {
 }
 
 func TestLocal(t *testing.T) {
-	st.Must(t, mcpguard.CheckTools(t.Context(), &mcp.CommandTransport{Command: exec.Command("go", "run", "./local", "-identity", "agent")},
+	local := exec.Command("go", "run", "./local", "-identity", "agent")
+	st.Must(t, mcpguard.CheckTools(t.Context(), &mcp.CommandTransport{Command: local},
 		"address", "balances", "budget", "transfer", "send_transaction", "proposal_status", "confirm_proposal",
 		"cancel_proposal"))
 }

@@ -137,7 +137,8 @@ func (w *wallet) budget(ctx context.Context, _ *mcp.CallToolRequest, _ struct{})
 
 func (w *wallet) budgetLine(ctx context.Context, b signguard.BudgetUse) (budgetLine, error) {
 	line := budgetLine{
-		Asset: "signatures", Period: signguard.FormatPeriod(b.Window), Window: b.Window.String(), Shared: b.Identity == "",
+		Asset: "signatures", Period: signguard.FormatPeriod(b.Window), Window: b.Window.String(),
+		Shared: b.Identity == "",
 	}
 	var decimals uint8
 	if !b.Signatures {

@@ -63,7 +63,8 @@ func (p *payer) hold(amounts ...uint64) (accounts []solana.PublicKey) {
 
 // setUp runs an instruction of the token's program on an account.
 func (p *payer) setUp(data []byte, account solana.PublicKey, others ...*solana.AccountMeta) {
-	st.Chain.Setup(solana.NewInstruction(p.mint.Program, append(solana.AccountMetaSlice{solana.Meta(account).WRITE()}, others...), data))
+	accounts := append(solana.AccountMetaSlice{solana.Meta(account).WRITE()}, others...)
+	st.Chain.Setup(solana.NewInstruction(p.mint.Program, accounts, data))
 }
 
 func (p *payer) freeze(account solana.PublicKey) {
@@ -246,8 +247,9 @@ assets = ['SOL', '%[1]s']
 			st.Chain.MintTo(mint, s.Wallet, 10)
 			c := s.Connect(st.Kind{Library: "go", Newest: true, HTTP: true}, "agent", true)
 			for _, asset := range []any{"SOL", mint.Address} {
-				r := c.Call("transfer", st.Args{"to": notYetOpen, "amount": "1", "asset": asset}, st.Yes).Want(t, "landed")
-				warns := strings.Contains(r.Form, "Warning: ") && strings.Contains(r.Form, "because the recipient's address")
+				arguments := st.Args{"to": notYetOpen, "amount": "1", "asset": asset}
+				r := c.Call("transfer", arguments, st.Yes).Want(t, "landed")
+				warns := strings.Contains(r.Form, "Warning: ") && strings.Contains(r.Form, "because the recipient")
 				if warns != test.asks || !test.asks && r.Form != "" {
 					t.Errorf("the form for %v is %q", asset, r.Form)
 				}

@@ -90,7 +90,10 @@ func (h *hook) accountsFor(ctx context.Context, s share) (solana.AccountMetaSlic
 	if err != nil {
 		return nil, err
 	}
-	return append(extra, solana.Meta(h.list), solana.Meta(h.program)), h.checkWritable(ctx, extra)
+	if err := h.checkWritable(ctx, extra); err != nil {
+		return nil, err
+	}
+	return append(extra, solana.Meta(h.list), solana.Meta(h.program)), nil
 }
 
 // move books a share in the data that was read, since a hook sees the balances after its transfer.

@@ -102,7 +102,8 @@ func (c call) resolve(entries []entry) (solana.AccountMetaSlice, error) {
 		isReadOnly := func(m *solana.AccountMeta) bool { return m.PublicKey == address && !m.IsWritable }
 		isWritable := func(m *solana.AccountMeta) bool { return m.PublicKey == address && m.IsWritable }
 		staysReadOnly := slices.ContainsFunc(c.accounts, isReadOnly) && !slices.ContainsFunc(c.accounts, isWritable)
-		c.accounts = append(c.accounts, &solana.AccountMeta{PublicKey: address, IsWritable: e.Writable && !staysReadOnly})
+		meta := &solana.AccountMeta{PublicKey: address, IsWritable: e.Writable && !staysReadOnly}
+		c.accounts = append(c.accounts, meta)
 	}
 	return c.accounts[given:], nil
 }

@@ -55,11 +55,10 @@ func (b *builder) open(destination solana.PublicKey) solana.Instruction {
 }
 
 // transferChecked names the decimals, so it fails if the mint is closed and opened again with others.
-func (b *builder) transferChecked(s share, destination solana.PublicKey, extra solana.AccountMetaSlice) solana.Instruction {
+func (b *builder) transferChecked(s share, to solana.PublicKey, extra solana.AccountMetaSlice) solana.Instruction {
 	const tag = 12
 	accounts := solana.AccountMetaSlice{
-		solana.Meta(s.account).WRITE(), solana.Meta(b.Asset), solana.Meta(destination).WRITE(),
-		solana.Meta(b.From).SIGNER(),
+		solana.Meta(s.account).WRITE(), solana.Meta(b.Asset), solana.Meta(to).WRITE(), solana.Meta(b.From).SIGNER(),
 	}
 	data := append(binary.LittleEndian.AppendUint64([]byte{tag}, s.units), b.mint.Mint.Decimals)
 	return solana.NewInstruction(b.mint.Program, append(accounts, extra...), data)
