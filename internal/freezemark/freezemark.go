@@ -15,8 +15,11 @@ import (
 )
 
 const (
-	// Key is the row that holds the mark's time while there is a mark. Deleting the row removes the mark.
+	// Key is the row that holds the mark's time while there is a mark. Deleting the row removes the mark at once,
+	// even if the transaction then fails.
 	Key = "_frozen"
+	// RecordedKey is an ordinary row. It holds the time of a mark that is in the audit and is not yet removed.
+	RecordedKey = "_frozen_recorded"
 
 	// Suffix follows the ledger's path. It has no dash, so that removing ledger.db-* leaves the mark.
 	Suffix = ".frozen"
@@ -94,5 +97,6 @@ func Remove(path string) error {
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
+	safefile.FlushDir(filepath.Dir(path))
 	return err
 }

@@ -13,6 +13,8 @@ import (
 	"github.com/signsafe/signsafe/internal/safefile"
 	"github.com/signsafe/signsafe/signguard"
 	"github.com/signsafe/signsafe/signguard/internal/desk"
+	"github.com/signsafe/signsafe/signguard/internal/settings"
+	"github.com/signsafe/signsafe/signguard/internal/witness"
 )
 
 var freezeCommand = command{
@@ -29,7 +31,7 @@ var freezeCommand = command{
 			if *lift && *status || !freeze && *reason != "" {
 				return errors.New("give only one of --reason, --lift and --status")
 			}
-			err := c.atDesk(ctx, freeze, func(d *desk.Desk, _ *configsafe.Config) (err error) {
+			err := c.atDesk(ctx, freeze, func(d *desk.Desk, config *configsafe.Config) (err error) {
 				if freeze {
 					err = d.Freeze(ctx, *by, *reason)
 				} else if *lift {
@@ -38,7 +40,7 @@ var freezeCommand = command{
 				if err != nil {
 					return err
 				}
-				return c.printStatus(ctx, d, *status)
+				return c.printStatus(ctx, d, config, *status)
 			})
 			unwritable, diskIsFull := errors.AsType[*freezemark.WriteError](err)
 			if !diskIsFull || *lift {
@@ -56,18 +58,35 @@ var freezeCommand = command{
 }
 
 // printStatus returns errRefused if signing is stopped and that was the question.
-func (c *cli) printStatus(ctx context.Context, d *desk.Desk, asked bool) error {
+func (c *cli) printStatus(ctx context.Context, d *desk.Desk, config *configsafe.Config, asked bool) error {
 	printLines(c.stdout, "Ledger: "+d.Where)
 	stopped, err := c.printStops(ctx, c.stdout, d)
-	switch {
-	case err != nil:
+	if err != nil {
 		return err
-	case !stopped:
+	}
+	if !stopped {
 		printLines(c.stdout, "Not frozen.")
-	case asked:
+		return nil
+	}
+	path, _, _ := settings.LedgerFile(config) // the desk was opened with it
+	if path != "" {
+		c.printMarkAdvice(witness.Resolve(path))
+	}
+	if asked {
 		return errRefused
 	}
 	return nil
+}
+
+// printMarkAdvice names the mark of the ledger at path, if it has one.
+func (c *cli) printMarkAdvice(path string) {
+	since, _ := freezemark.Since(path) // the freeze itself has been printed
+	if since.IsZero() {
+		return
+	}
+	printLines(c.stdout, "The disk was full, so the freeze is kept as the empty file "+
+		safefile.Name(path+freezemark.Suffix)+"\nDon't delete that file. If you move the ledger, move it too.")
+	printLines(c.stdout, "To store the freeze in the ledger, free some space and run: "+c.commands.Command("freeze"))
 }
 
 // printMark prints the freeze of a ledger that has no room even to be opened. Without a mark it can't tell.
@@ -79,6 +98,7 @@ func (c *cli) printMark(unwritable *freezemark.WriteError) error {
 	}
 	printLines(c.stdout, "Ledger: "+where)
 	c.printFreeze(c.stdout, &signguard.Freeze{Since: since, By: freezemark.By, Reason: freezemark.Reason})
+	c.printMarkAdvice(unwritable.Path)
 	return nil
 }
 

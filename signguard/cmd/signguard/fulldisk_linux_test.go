@@ -74,7 +74,7 @@ func TestARunningServerHonoursAFreezeOnAFullDisk(t *testing.T) {
 				t.Fatal("the ledger never ran out of room")
 			}
 		}
-		d.run(h.env(), "signguard freeze --reason leak").want(t, 0, "FROZEN", "too full")
+		d.run(h.env(), "signguard freeze --reason leak").want(t, 0, "FROZEN", "too full", "ledger.db.frozen")
 		d.run(h.env(), "signguard freeze --status").want(t, 1, "FROZEN")
 		d.run(h.env(), "signguard freeze --lift").want(t, 2, "free space")
 
@@ -96,7 +96,7 @@ func TestAFreezeOnAFullDiskWaitsForTheNextServer(t *testing.T) {
 		d.run(h.env(), "signguard doctor").want(t, 1, "disk is full").without(t, "SOUND")
 		d.run(h.env(), "signguard freeze --status").want(t, 2, "free space").without(t, "frozen")
 		for range 2 {
-			d.run(h.env(), "signguard freeze").want(t, 0, "FROZEN", "too full")
+			d.run(h.env(), "signguard freeze").want(t, 0, "FROZEN", "too full", "ledger.db.frozen", "move it too")
 		}
 		d.run(h.env(), "signguard freeze --status").want(t, 1, "FROZEN")
 
@@ -109,6 +109,19 @@ func TestAFreezeOnAFullDiskWaitsForTheNextServer(t *testing.T) {
 		h.env().run("", "freeze", "--lift").want(t, 0, "Not frozen")
 		client.pay("landed", guardtest.NewAddress())
 	})
+}
+
+func TestAFreezeOnAFullDiskMovesIntoTheLedger(t *testing.T) {
+	h := newHome(t, t.TempDir())
+	limitedDisk(t).run(h.env(), "signguard freeze").want(t, 0, "FROZEN")
+	h.env().run("", "freeze", "--status").want(t, 1, h.path("ledger.db.frozen"), "free some space and run")
+	wantFrozen(t, h.env().serve(t, installed(t, "wallet-server"), agreeing))
+	_, err := os.Lstat(h.path("ledger.db.frozen"))
+	if !errors.Is(err, os.ErrNotExist) {
+		t.Errorf("the mark is still there: %v", err)
+	}
+	h.env().run("", "freeze", "--status").want(t, 1, "FROZEN", "too full").without(t, "ledger.db.frozen")
+	h.env().run("", "audit", "--event", "frozen").want(t, 0, "too full")
 }
 
 func TestAFullDiskBeforeThereIsALedger(t *testing.T) {

@@ -25,7 +25,6 @@ func (j *Journal) Freeze(ctx context.Context, by, reason string) error {
 
 // freeze stores a freeze, and its record with the given detail. The caller cleans reason and detail.
 func (tx *journalTx) freeze(by, reason, detail string) {
-	tx.recordMark()
 	f := record.Freeze{Since: tx.Now, By: tx.journal.Clean(by, 64), Reason: reason}
 	tx.Put(rows.FreezeKey, f)
 	tx.record(&record.Record{Event: record.EventFrozen, Approver: f.By, Detail: detail})
@@ -40,21 +39,40 @@ func (tx *journalTx) mark() *record.Freeze {
 	return f
 }
 
-// recordMark replaces a mark with its audit record. The caller then stores a freeze, or lifts it.
-func (tx *journalTx) recordMark() {
-	f := tx.mark()
-	if f == nil {
-		return
+// takeOverMark turns a mark into a stored freeze, and reports whether another update must follow to finish that.
+// One update stores the freeze and its record. The next removes the mark, which can't be rolled back. So a failure
+// at any point leaves signing frozen, and no mark is left to undo a lift.
+func (tx *journalTx) takeOverMark() (unfinished bool) {
+	mark := tx.mark()
+	if mark == nil {
+		return false
 	}
-	tx.Delete(freezemark.Key)
-	detail := "signing has been frozen since " + f.Since.Format(time.RFC3339) + ", when " + f.Reason
-	tx.record(&record.Record{Event: record.EventFrozen, Approver: f.By, Detail: detail})
+	var recorded time.Time
+	tx.Get(freezemark.RecordedKey, &recorded)
+	stored := tx.Get(rows.FreezeKey, new(record.Freeze))
+	if stored && recorded.Equal(mark.Since) {
+		tx.Delete(freezemark.Key)
+		tx.Delete(freezemark.RecordedKey)
+		return false
+	}
+	if !stored {
+		tx.Put(rows.FreezeKey, mark)
+	}
+	tx.Put(freezemark.RecordedKey, mark.Since)
+	detail := "signing has been frozen since " + mark.Since.Format(time.RFC3339) + ", when " + mark.Reason
+	tx.record(&record.Record{Event: record.EventFrozen, Approver: mark.By, Detail: detail})
+	return true
 }
+
+func changeNothing(*journalTx) error { return nil }
 
 // Unfreeze lifts a freeze, and every halt.
 func (j *Journal) Unfreeze(ctx context.Context, by string) error {
+	// A mark can go only after an update has stored it, and it would outlast a lift in that same update.
+	if err := j.update(ctx, changeNothing); err != nil {
+		return err
+	}
 	return j.update(ctx, func(tx *journalTx) error {
-		tx.recordMark()
 		tx.Delete(rows.FreezeKey)
 		for _, h := range tx.halts() {
 			tx.Delete(rows.HaltPrefix + h.Wallet)

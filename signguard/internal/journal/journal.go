@@ -69,8 +69,20 @@ type journalTx struct {
 }
 
 // update runs fn alone among all who share the ledger. If fn fails, nothing is kept.
+// It also stores any freeze that was made while the disk was full.
 func (j *Journal) update(ctx context.Context, fn func(*journalTx) error) error {
-	return j.transact(ctx, j.ledger.Update, false, fn)
+	markRemains := false
+	run := func(fn func(*journalTx) error) error {
+		return j.transact(ctx, j.ledger.Update, false, func(tx *journalTx) error {
+			markRemains = tx.takeOverMark()
+			return fn(tx)
+		})
+	}
+	err := run(fn)
+	if err == nil && markRemains {
+		j.Warn(ctx, "remove the file of a freeze that is now stored", run(changeNothing))
+	}
+	return err
 }
 
 // view runs fn on the ledger as it is at one moment. What it reads may be out of date as soon as it returns.

@@ -124,6 +124,10 @@ func (l *Ledger) transact(ctx context.Context, p *pool, fn func(signguard.Ledger
 	}
 	defer conn.Close()
 	writable := p == &l.writer
+	marked, err := newMarkedTx(l.resolved, writable)
+	if err != nil {
+		return l.fail(err)
+	}
 	var tx *sql.Tx
 	if writable {
 		tx, err = l.lock(ctx, conn)
@@ -141,7 +145,6 @@ func (l *Ledger) transact(ctx context.Context, p *pool, fn func(signguard.Ledger
 		return l.fail(err)
 	}
 	wrote := false
-	marked := &markedTx{path: l.resolved}
 	var bound [len(sqltx.SQL)]*sql.Stmt
 	err = sqltx.Run(ctx, func(s sqltx.Statement, args ...any) ([]string, [][]byte, error) {
 		if bound[s] == nil {
@@ -157,11 +160,7 @@ func (l *Ledger) transact(ctx context.Context, p *pool, fn func(signguard.Ledger
 	if err != nil || !wrote {
 		return err
 	}
-	err = l.commit(conn, tx)
-	if err == nil && marked.lifted {
-		err = freezemark.Remove(l.resolved)
-	}
-	return l.fail(err)
+	return l.fail(l.commit(conn, tx))
 }
 
 func (l *Ledger) commit(conn *sql.Conn, tx *sql.Tx) error {
