@@ -108,12 +108,12 @@ func readIfThere(path string) (string, error) {
 	return string(text), err
 }
 
-// The system's own accounts often share a primary group, such as root or nogroup. They have the ids below
-// firstOrdinary, and nobody's.
-const (
-	firstOrdinary = 1000
-	nobody        = 65534
-)
+// firstOrdinary is the first id that is not one of the system's own accounts.
+const firstOrdinary = 1000
+
+// isPartOfRoot is true of the system accounts in root's group, such as halt and shutdown.
+// Any other system account, such as www-data or nobody, may run a service that strangers can reach.
+func isPartOfRoot(uid, gid int) bool { return gid == 0 && uid < firstOrdinary }
 
 // otherIn describes another user who has, or may have, the rights of a group. It returns "" if there is none.
 func (u user) otherIn(gid int) string {
@@ -126,7 +126,7 @@ func (u user) otherIn(gid int) string {
 		switch {
 		case account.id == 0 || account.id == u.uid:
 			harmless = append(harmless, account.name)
-		case account.id >= firstOrdinary && account.id != nobody && account.next == strconv.Itoa(gid):
+		case account.next == strconv.Itoa(gid) && !isPartOfRoot(account.id, gid):
 			return inGroup(account.name)
 		}
 	}

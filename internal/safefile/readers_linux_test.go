@@ -17,15 +17,26 @@ import (
 
 func TestWhoElseIsInAGroup(t *testing.T) {
 	u := user{
-		uid: 1001, gids: []int{100, 1001, 2000, 3000, 3001, nobody},
+		uid: 1001, gids: []int{33, 100, 1001, 2000, 3000, 3001, 65534},
 		passwd: "root:x:0:0::/:\nsync:x:4:65534::/:\nhalt:x:7:0::/:\nnobody:x:65534:65534::/:\n# a comment\n" +
-			"ann:x:1000:100::/:\nwallet:x:1001:1001::/:\n",
+			"www-data:x:33:33::/:\nann:x:1000:100::/:\nwallet:x:1001:1001::/:\n",
 		group: "root:x:0:\nusers:x:100:\nwallet:x:1001:\nkeys:x:3000:root,wallet\ndev:x:3001:wallet,ci\n",
 	}
 	for gid, want := range map[int]string{
-		0: "", 1001: "", 2000: "", 3000: "", nobody: "",
+		0: "", 1001: "", 2000: "", 3000: "",
+		33: `"www-data", of group 33`, 65534: `"sync", of group 65534`,
 		100: `"ann", of group 100`, 3001: `"ci", of group 3001`, 4000: "group 4000, which this user is not in",
 	} {
+		got := u.otherIn(gid)
+		if got != want {
+			t.Errorf("group %d: got %q, want %q", gid, got, want)
+		}
+	}
+}
+
+func TestASystemAccountMayHaveAGroupOfItsOwn(t *testing.T) {
+	u := user{uid: 33, gids: []int{33}, passwd: "www-data:x:33:33::/:\nnobody:x:65534:0::/:\n"}
+	for gid, want := range map[int]string{33: "", 0: `"nobody", of group 0`} {
 		got := u.otherIn(gid)
 		if got != want {
 			t.Errorf("group %d: got %q, want %q", gid, got, want)
