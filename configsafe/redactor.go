@@ -85,7 +85,7 @@ func (r *Redactor) AddKey(signer crypto.Signer) error {
 
 // AddURL remembers the credentials in the user part, path and query of an RPC
 // or database URL. The host stays readable. A part of the path or query that
-// reads as ordinary words, such as "swap", is masked at most in URLs of that host.
+// could be a name, such as "portfolio", is masked only after its "/" or "name=".
 func (r *Redactor) AddURL(url string) error {
 	if r == nil {
 		return errNilRedactor

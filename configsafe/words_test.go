@@ -1,7 +1,10 @@
 package configsafe_test
 
 import (
+	"encoding/base64"
+	"encoding/hex"
 	"math/rand/v2"
+	"net/url"
 	"strings"
 	"testing"
 
@@ -27,6 +30,11 @@ func TestOrdinaryWordsInAURLAreNotSecrets(t *testing.T) {
 		"https://api.example/v10/BONK/x402":                     "BONK x402",
 		"https://api.example/?mode=ExactIn&limit=1000&verbose":  "ExactIn 1000 verbose",
 		"https://api.example/?action=stake&token=USDC":          "stake USDC",
+		"https://api.example/transactions/send_transaction":     "No transactions yet; call send_transaction.",
+		"https://api.example/solana-mainnet?net=mainnet-beta":   "solana-mainnet is mainnet-beta",
+		"https://api.example/api/v1/portfolio":                  "Your portfolio is empty; see get_portfolio.",
+		"https://api.example/list/create/address":               "tools/list elicitation/create /address/1",
+		"https://api.example/server/guarded":                    "signsafe/server signsafe/guarded",
 		"postgres://agent:" + token + "@db/wallet":              "agent wallet",
 	} {
 		got := knowing(t, url).String(text)
@@ -47,6 +55,7 @@ func TestKeysAndPasswordsInAURLStayMasked(t *testing.T) {
 	keys := []string{
 		"hunter22", "a1b2", "3f2504e0-4f89-11d3-9a0c-0305e82c3301", "supersecretkey", "my-api-key", "QWERTYUIOP",
 		"correct-horse-battery-staple", "83920175", "xkqzvbtr", "p%40ss", "main-4821",
+		"correct-horse-battery", "OpenSesameNow", "qmzeutrapoxik", "48213", "Marmalade",
 	}
 	random := rand.New(rand.NewPCG(1, 2))
 	const letters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
@@ -66,6 +75,7 @@ func TestKeysAndPasswordsInAURLStayMasked(t *testing.T) {
 	for _, pattern := range []string{
 		"https://me:*@h.example", "https://*@h.example", "postgres://app:*@db/app", "postgres://db/app?password=*",
 		"https://h.example/?api-key=*", "https://h.example/?key=*", "https://h.example/?auth=*",
+		"https://h.example/?access=*",
 	} {
 		masked(pattern, "tiger")
 		masked(pattern, "4821")
@@ -73,11 +83,41 @@ func TestKeysAndPasswordsInAURLStayMasked(t *testing.T) {
 	masked("https://me:*@h.example/swap", "swap")
 }
 
-func TestAWordThatMightBeAKeyIsMaskedInItsOwnURL(t *testing.T) {
-	r := knowing(t, "https://h.example/v2/marmalade?x=tiger")
-	got := r.String(`Post "https://h.example/v2/marmalade/a?x=tiger": marmalade, https://other.example/marmalade`)
-	const want = `Post "https://h.example/v2/[redacted]/a?x=[redacted]": marmalade, https://other.example/marmalade`
-	if got != want {
-		t.Errorf("got %s", got)
+func TestAPartOfAURLIsMaskedInItsPlace(t *testing.T) {
+	spellings := []func(string) string{
+		func(tail string) string { return `Post "https://h.example` + tail + `": EOF` },
+		func(tail string) string { return "Cannot POST " + tail },
+		func(tail string) string { return "h.example" + tail },
+		strings.NewReplacer("/", `\/`).Replace,
+		strings.NewReplacer("/", `\`+"u002F", "=", `\`+"u003d").Replace,
+		strings.NewReplacer("/", "&#x2F;", "=", "&#61;").Replace,
+		strings.NewReplacer("/", "%2f", "=", "%3d").Replace,
+		url.QueryEscape,
+		func(tail string) string { return url.QueryEscape(url.QueryEscape(tail)) },
+	}
+	for _, place := range []string{"/*", "/v2/*/a", "/?access=*", "/?a=1&x=*", "/?*"} {
+		for secret := range strings.FieldsSeq(`correct-horse-battery OpenSesameNow qmzeutrapoxik swordfish 48213
+			tiger 5000 blue_moon`) {
+			tail := strings.Replace(place, "*", secret, 1)
+			r := knowing(t, "https://h.example"+tail)
+			for _, spell := range spellings {
+				text := spell(tail)
+				got := r.String(text)
+				if got != strings.Replace(text, secret, "[redacted]", 1) {
+					t.Errorf("%s is shown as %s", text, got)
+				}
+			}
+		}
+	}
+}
+
+func TestAWordOfAURLIsMaskedWhenEncoded(t *testing.T) {
+	const endpoint = "https://h.example/v2/marmalade"
+	r := knowing(t, endpoint)
+	for _, encode := range []func([]byte) string{base64.StdEncoding.EncodeToString, hex.EncodeToString} {
+		got := r.String(encode([]byte(endpoint)))
+		if !strings.Contains(got, "[redacted]") {
+			t.Errorf("got %s", got)
+		}
 	}
 }

@@ -35,8 +35,8 @@ type Set struct {
 	recent []string
 	forms  map[string][]string // by their first minForm bytes
 	starts [1 << 16 / 8]byte   // a bit for each first two bytes of a form
-
-	urlWords map[urlWord]bool
+	// placed holds, for each part of a URL, the texts after which it is masked.
+	placed map[placedPart][]string
 }
 
 // Keep adds secrets for the life of the set.
@@ -69,16 +69,16 @@ func (s *Set) add(secrets []string, recent bool) error {
 		default:
 			s.kept = append(s.kept, secret)
 		}
-		s.index(secret)
+		s.index(encodings(secret))
 	}
 	return nil
 }
 
-func (s *Set) index(secret string) {
+func (s *Set) index(forms []string) {
 	if s.forms == nil {
 		s.forms = map[string][]string{}
 	}
-	for _, form := range encodings(secret) {
+	for _, form := range forms {
 		s.forms[form[:minForm]] = append(s.forms[form[:minForm]], form)
 		s.starts[int(form[0])<<5|int(form[1]>>3)] |= 1 << (form[1] & 7)
 	}
@@ -118,12 +118,9 @@ func mask(text string, spans []span) string {
 // find returns what to mask, in order. Overlapping finds are joined, so that
 // masking one secret never leaves the tail of another.
 func (s *Set) find(text string) []span {
-	var spans []span
-	if s == nil {
-		spans = findInURLs(text, nil)
-	} else {
+	spans := findInURLs(text)
+	if s != nil {
 		s.mu.RLock()
-		spans = findInURLs(text, s.urlWords)
 		if len(s.forms) > 0 {
 			spans = s.findByteLists(text, s.findForms(text, spans))
 		}
@@ -161,7 +158,7 @@ func (s *Set) findForms(text string, spans []span) []span {
 			spans = append(spans, span{i, end})
 		}
 	}
-	return spans
+	return s.findPlaced(text, spans)
 }
 
 func commonPrefix(a, b string) int {

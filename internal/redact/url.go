@@ -4,7 +4,6 @@ import (
 	"encoding/base64"
 	"errors"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 )
@@ -19,9 +18,8 @@ func URLSecrets(raw string) ([]string, error) {
 type urlParts struct {
 	// secrets are masked wherever they stand.
 	secrets []string
-	// words read as ordinary ones, but might be a key that a person chose. They are masked only in URLs of host.
-	words []string
-	host  string
+	// placed are masked where they stand as in the URL. They include words that might be a key that a person chose.
+	placed []placedPart
 }
 
 func splitURL(raw string) (parts urlParts, _ error) {
@@ -29,26 +27,26 @@ func splitURL(raw string) (parts urlParts, _ error) {
 	if err != nil {
 		return parts, errors.New("not a valid URL") // the cause quotes it
 	}
-	parts.host = u.Host
 	web := !strings.HasPrefix(u.Scheme, "postgres")
 	if u.User != nil {
 		parts.addUser(u.User, web)
 	}
 	if web {
 		for segment := range strings.SplitSeq(u.EscapedPath(), "/") {
-			parts.add(segment, url.PathUnescape, kindOf(segment))
+			parts.add(placedPart{"", "/", segment}, url.PathUnescape, kindOf(segment))
 		}
 	}
 	for pair := range strings.SplitSeq(u.RawQuery, "&") {
 		name, value, found := strings.Cut(pair, "=")
+		part := placedPart{name, "=", value}
 		if !found {
-			value = name
+			part = placedPart{"", "?&", name}
 		}
 		switch {
-		case isCredentialName(name), web && found && mayBeCredential(name, value):
-			parts.add(value, url.QueryUnescape, keyLike)
+		case isCredentialName(name):
+			parts.add(part, url.QueryUnescape, keyLike)
 		case web:
-			parts.add(value, url.QueryUnescape, kindOf(value))
+			parts.add(part, url.QueryUnescape, kindOfValue(part.name, part.text))
 		}
 	}
 	parts.secrets = slices.DeleteFunc(slices.Compact(parts.secrets), func(s string) bool { return s == "" })
@@ -68,13 +66,15 @@ func (p *urlParts) addUser(user *url.Userinfo, web bool) {
 	}
 }
 
-func (p *urlParts) add(part string, unescape func(string) (string, error), kind partKind) {
-	switch kind {
-	case wordLike:
-		p.words = append(p.words, part)
-	case keyLike:
-		decoded, _ := unescape(part)
-		p.secrets = append(p.secrets, part, decoded)
+func (p *urlParts) add(part placedPart, unescape func(string) (string, error), kind partKind) {
+	if kind == keyLike {
+		decoded, _ := unescape(part.text)
+		p.secrets = append(p.secrets, part.text, decoded)
+	}
+	// A short secret is otherwise masked only as a whole word, which it is not after "%2F".
+	isShortKey := kind == keyLike && len(part.text) < wordForm
+	if len(part.text) >= minForm && (kind == wordLike || isShortKey) {
+		p.placed = append(p.placed, part)
 	}
 }
 
@@ -85,18 +85,8 @@ func (s *Set) KeepURL(raw string) error {
 	if err != nil {
 		return errors.Join(err, s.Keep(raw))
 	}
-	s.mu.Lock()
-	if s.urlWords == nil {
-		s.urlWords = map[urlWord]bool{}
-	}
-	for _, word := range parts.words {
-		s.urlWords[urlWord{strings.ToLower(parts.host), word}] = true
-	}
-	s.mu.Unlock()
-	return s.Keep(parts.secrets...)
+	return errors.Join(s.Keep(parts.secrets...), s.keepPlaced(parts.placed))
 }
-
-type urlWord struct{ host, word string }
 
 // isCredentialName leaves out a bare "token" or "key", which on Solana often names a public address.
 func isCredentialName(name string) bool {
@@ -108,8 +98,8 @@ func isCredentialName(name string) bool {
 	return false
 }
 
-// findInURLs finds credentials by their place in any URL, known or not, and the given words in URLs of their host.
-func findInURLs(text string, words map[urlWord]bool) []span {
+// findInURLs finds credentials by their place in any URL, known or not.
+func findInURLs(text string) []span {
 	var spans []span
 	for at := 0; ; {
 		i := strings.Index(text[at:], "://")
@@ -135,24 +125,8 @@ func findInURLs(text string, words map[urlWord]bool) []span {
 		if i := strings.IndexByte(rest, '?'); i >= 0 {
 			spans = findInQuery(rest[i+1:], start+i+1, spans)
 		}
-		if len(words) > 0 {
-			host := strings.ToLower(authority[strings.LastIndexByte(authority, '@')+1:])
-			isKept := func(word string) bool { return words[urlWord{host, word}] }
-			spans = findWords(rest[len(authority):], start+len(authority), isKept, spans)
-		}
 		at = end
 	}
-}
-
-var urlPart = regexp.MustCompile(`[\w-]+(?:\.[\w-]+)*`)
-
-func findWords(tail string, offset int, isKept func(string) bool, spans []span) []span {
-	for _, at := range urlPart.FindAllStringIndex(tail, -1) {
-		if isKept(tail[at[0]:at[1]]) {
-			spans = append(spans, span{offset + at[0], offset + at[1]})
-		}
-	}
-	return spans
 }
 
 // jsonAmpersand is how encoding/json writes "&".
