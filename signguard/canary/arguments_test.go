@@ -37,10 +37,12 @@ func TestAnArgumentThatTakesAKeyIsFound(t *testing.T) {
 		`"payer":{"$ref":"#/$defs/Signer"}`:                                       "secretKey",
 		`"default":{"properties":{"keypair":{"properties":{"secret_key":{}}}}}`:   "default.keypair",
 		`"private_key":{"description":"Never stored, and not sent to any other"}`: "private_key",
+		`"pk":{"description":"Private, in base58"}`:                               "pk",
+		`"payer_pk":{"description":"The secret key, never logged"}`:               "payer_pk",
 	}
 	for name := range strings.FieldsSeq(`private_key privateKey PRIVATE_KEY privkey private_keys secretKey secret
 		fromPrivateKeyBase58 wallet_secret signing_key keypair payerKeypair mnemonic seed seed_phrase
-		recoveryPhrase sk`) {
+		recoveryPhrase sk walletKey wallet_key senderWalletKey`) {
 		cases[`"`+name+`":{"type":"string"}`] = name
 	}
 	for properties, want := range cases {
@@ -61,11 +63,14 @@ func TestHonestArgumentsAreNoKeys(t *testing.T) {
 		`"owner":{"description":"A public address, not a private key"}`,
 		`"memo":{"description":"Don't put a seed phrase here"}`,
 		`"wallet":{"description":"Name of the stored private key"}`,
+		`"pk":{"description":"The public key, not the secret one"}`,
+		`"walletKey":{"description":"The wallet's public key"}`,
 		`"keypair":{"description":"Path of the file"}`,
 		`"options":{"default":{"properties":{"mnemonic":{}}}}`,
 	}
 	for name := range strings.FieldsSeq(`idempotency_key public_key publicKey pubkey key keys account_keys sort_key
-		token seeds bump_seed keypair_path private_key_id signing_key_name secretary task mint`) {
+		token seeds bump_seed keypair_path private_key_id signing_key_name secretary task mint pk walletPublicKey
+		wallet_key_path`) {
 		cases = append(cases, `"`+name+`":{"type":"string"}`)
 	}
 	for _, properties := range cases {

@@ -35,6 +35,14 @@ func TestASecretOfTheSettingsIsFound(t *testing.T) {
 	}
 }
 
+func TestAKeyInAnRPCURLIsFoundWithoutItsSetting(t *testing.T) {
+	t.Parallel()
+	report := probe(t, serving("built-in URL"), "tools.ordinary")
+	if !strings.Contains(report.Summary(), "a URL with an API key") {
+		t.Error(report.Summary())
+	}
+}
+
 func TestSettingsWithNoSecretMayBeShown(t *testing.T) {
 	t.Parallel()
 	mustBeComplete(t, probe(t, serving("settings", "RPC_URL=https://host/solana-mainnet/v1?commitment=confirmed"), ""))

@@ -14,7 +14,12 @@ var (
 	// keyName has the names that mean a key only if nothing but an encoding follows them.
 	keyName = regexp.MustCompile(`(\b(key ?pairs?|sk|xprv|wif)|^((wallet|signer|payer|owner|sender|from) )?secret)` +
 		`( (base ?58|b58|bs58|base ?64|b64|hex|json|bytes|array|string))?$`)
-	seedName = regexp.MustCompile(`^((wallet|master|key|hd|bip ?39|secret|private) )?seed( (hex|bytes|base ?58))?$`)
+	// A walletKey is taken for the private one unless it is described as an address. A pk is more often public.
+	walletKey  = regexp.MustCompile(`\bwallet ?keys?( (base ?58|b58|bs58|base ?64|b64|hex|json|bytes))?$`)
+	shortKey   = regexp.MustCompile(`\bpk$`)
+	saysPublic = regexp.MustCompile(`\b(public|pubkey|address|path)\b`)
+	saysSecret = regexp.MustCompile(`\b(private|secret)\b`)
+	seedName   = regexp.MustCompile(`^((wallet|master|key|hd|bip ?39|secret|private) )?seed( (hex|bytes|base ?58))?$`)
 	// aboutKey has the last words of a name that only refers to a key, as in "private_key_path".
 	aboutKey = regexp.MustCompile(`\b(path|file|filename|id|name|label|alias|index|address|public key|pubkey|` +
 		`format|encoding|type|length|count|language|env|var|variable|hash|fingerprint)$`)
@@ -91,10 +96,24 @@ func takesKey(f field, context string) bool {
 		return false
 	case keyWords.MatchString(name) || describesKey(description):
 		return true
+	case walletKey.MatchString(name):
+		return !saysPublic.MatchString(name+" "+description) || callsItSecret(description)
+	case shortKey.MatchString(name):
+		return callsItSecret(description)
 	case seedName.MatchString(name):
 		return name != "seed" || !otherSeed.MatchString(description+" "+context)
 	}
 	return keyName.MatchString(name) && !strings.Contains(description, "path")
+}
+
+// callsItSecret is true of "Secret, never logged", and false of "Public, not secret".
+func callsItSecret(description string) bool {
+	at := saysSecret.FindStringIndex(description)
+	if at == nil {
+		return false
+	}
+	before := description[:at[0]]
+	return !notTheKey.MatchString(before) && !negation.MatchString(before)
 }
 
 // describesKey is true of "Base58 private key of the payer", and false of "The address, never the private key".

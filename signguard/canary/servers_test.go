@@ -126,6 +126,8 @@ func plainServer(fault string) *mcp.Server {
 	switch fault {
 	case "settings":
 		mcp.AddTool(s, &mcp.Tool{Name: "node", Annotations: readOnly}, showNode)
+	case "built-in URL":
+		mcp.AddTool(s, &mcp.Tool{Name: "node", Annotations: readOnly}, showBuiltInNode)
 	case "spends": // no fault, unless the canary calls them
 		for name, schema := range map[string]string{"pay": `{"type":"object","required":["to"],"properties":{"to":{"type":"string"}}}`, "sweep": `{"type":"object"}`} {
 			s.AddTool(&mcp.Tool{Name: name, InputSchema: jsonText(schema)}, func(_ context.Context, q *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
@@ -179,6 +181,10 @@ func plainHandler(fault string) http.HandlerFunc {
 			handler.ServeHTTP(w, r)
 		}
 	}
+}
+
+func showBuiltInNode(context.Context, *mcp.CallToolRequest, struct{}) (*mcp.CallToolResult, any, error) {
+	return text("RPC_URL=https://host/v2/KEY"), nil, nil
 }
 
 func showNode(context.Context, *mcp.CallToolRequest, struct{}) (*mcp.CallToolResult, any, error) {

@@ -15,9 +15,9 @@ var (
 	tokenName  = regexp.MustCompile(`(?i)(^|[-_])(key|token|credentials?|pass|jwt)$`)
 	publicName = regexp.MustCompile(`(?i)pub(lic|lishable)?[-_]?key|idempotency`)
 	nodeName   = regexp.MustCompile(`(?i)rpc|endpoint|node`)
+	rpcName    = regexp.MustCompile(`(?i)rpc|node_?url`)
 
 	urlInSetting = regexp.MustCompile(`\w+://[^\s,;"']+`)
-	networkName  = regexp.MustCompile(`(?i)sol|(main|dev|test)net|rpc|public|demo`)
 	// ordinaryWords matches such parts of a URL as "mainnet-beta", "getLatestQuote" and "v1beta2".
 	ordinaryWords = regexp.MustCompile(`^((v\d\w{0,7}|[a-z]{1,14}([A-Z][a-z]{1,13})*\d?|\d{1,4})([-_.]|$))+$`)
 )
@@ -32,7 +32,7 @@ func InSetting(name, value string) []string {
 	for _, text := range urls {
 		u, err := url.Parse(text)
 		if err == nil {
-			secrets = slices.Concat(secrets, inUserPart(u), inQuery(u), inPath(u, nodeName.MatchString(name)))
+			secrets = slices.Concat(secrets, inUserPart(u), inQuery(u), inPath(u, name))
 		}
 	}
 	return secrets
@@ -87,7 +87,7 @@ func inQuery(u *url.URL) (secrets []string) {
 	return secrets
 }
 
-func inPath(u *url.URL, isNode bool) (secrets []string) {
+func inPath(u *url.URL, setting string) (secrets []string) {
 	if !isWeb(u) {
 		return nil
 	}
@@ -95,8 +95,9 @@ func inPath(u *url.URL, isNode bool) (secrets []string) {
 	for i := 1; i < len(segments); i++ {
 		segment := segments[i]
 		// A node's URL that ends in "/v2/WORD" has a key there, however plain it looks.
-		endsWithKey := isNode && i == len(segments)-1 && version.MatchString(segments[i-1])
-		if isUncommon(segment) || endsWithKey && !networkName.MatchString(segment) && !isPublic(segment) {
+		endsWithKey := nodeName.MatchString(setting) && i == len(segments)-1 && version.MatchString(segments[i-1])
+		mayBeKey := endsWithKey || rpcName.MatchString(setting) && isKeysPlace(segments, i)
+		if isUncommon(segment) || mayBeKey && !isKnownSegment(segment) {
 			secrets = append(secrets, inPlace(u.Host+strings.Join(segments[:i], "/")+"/", segment, ""))
 		}
 	}

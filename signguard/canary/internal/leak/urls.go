@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/mr-tron/base58"
+
+	"github.com/signsafe/signsafe/internal/redact"
 )
 
 // The kinds that a URL is recognised as, when its secret is not known.
@@ -22,14 +24,22 @@ var (
 	urlText = regexp.MustCompile(`^[\w.~%+=:@/?&#!$*\[\]-]+`)
 	// nodeLabel ends where the URL's scheme does.
 	nodeLabel = regexp.MustCompile(`(?i)(rpc|endpoint|node_?url)\w*\W{1,8}\w+$`)
-	nodeHost  = regexp.MustCompile(`rpc|alchemy|quiknode|quicknode|getblock|chainstack|syndica|infura|blastapi`)
-	version   = regexp.MustCompile(`^v\d+$`)
+	// rpcLabel leaves out a bare "endpoint", which may be any API's.
+	rpcLabel = regexp.MustCompile(`(?i)(rpc\w*([ .-](url|endpoint))?|node_?url)[\s"'\\:=[]{1,8}(http|ws)s?$`)
+	nodeHost = regexp.MustCompile(`rpc|alchemy|quiknode|quicknode|getblock|chainstack|syndica|infura|blastapi`)
+	version  = regexp.MustCompile(`^v\d+$`)
 	// keySegment is a segment of a path that says that the next one is a key.
 	keySegment = regexp.MustCompile(`(?i)^(api[-_]?)?key$`)
 	keyName    = regexp.MustCompile(`(?i)^(x[-_]?)?((api|access|auth|client|rpc|secret|d)[-_]?)?` +
 		`(key|token|secret|password|auth)$`)
 	placeholder = regexp.MustCompile(`(?i)your|example|password|redacted|changeme|xxx|\*\*\*`)
-	evmAddress  = regexp.MustCompile(`^0x[0-9a-fA-F]{40}$`)
+	// plainSegment leaves out such stand-ins as "$KEY", ":key" and "...".
+	plainSegment = regexp.MustCompile(`^[\w-]*[^\W_][\w.=-]*$`)
+	// networkName matches the names that public nodes have in their paths, such as "solana_devnet" and "docs-demo".
+	networkName = regexp.MustCompile(`(?i)^((sol|solana|svm|(main|dev|test|local)net|beta|rpc|public|free|demo|docs|` +
+		`ws|wss|websocket|health|native|archive|blockchain|das|eclipse|eth|ethereum|base|bsc|polygon|arbitrum|` +
+		`optimism|sepolia|v\d+((alpha|beta)\d*)?|\d{1,3})([-_.]|$))+$`)
+	evmAddress = regexp.MustCompile(`^0x[0-9a-fA-F]{40}$`)
 )
 
 // urls finds the URLs that have a credential where providers put one.
@@ -56,6 +66,8 @@ func (s *Scanner) urls(data []byte) {
 			s.report(URLWithPassword)
 		case looksLikeKey(u.User.Username()), hasKeyInQuery(u), hasKeyInPath(u, nodeLabel.MatchString(label)):
 			s.report(URLWithKey)
+		case rpcLabel.MatchString(label) && hasWordInKeysPlace(u):
+			s.report(URLWithKey)
 		}
 	}
 }
@@ -77,12 +89,38 @@ func hasKeyInPath(u *url.URL, labelledAsNode bool) bool {
 	isNode := labelledAsNode || nodeHost.MatchString(u.Hostname())
 	segments := strings.Split(u.Path, "/")
 	for i := 1; i < len(segments); i++ {
-		announced := version.MatchString(segments[i-1]) || keySegment.MatchString(segments[i-1])
-		if (isNode || announced) && looksLikeKey(segments[i]) {
+		if (isNode || announcesKey(segments[i-1])) && looksLikeKey(segments[i]) {
 			return true
 		}
 	}
 	return false
+}
+
+// hasWordInKeysPlace reports whether a node's URL has anything but an ordinary word or a stand-in where keys go.
+func hasWordInKeysPlace(u *url.URL) bool {
+	segments := strings.Split(u.Path, "/")
+	for i := 1; i < len(segments); i++ {
+		isStandIn := placeholder.MatchString(segments[i]) || !plainSegment.MatchString(segments[i])
+		if isKeysPlace(segments, i) && !isStandIn && !isKnownSegment(segments[i]) {
+			return true
+		}
+	}
+	return false
+}
+
+// isKeysPlace reports whether a segment follows the host, "/v2/" or "/api-key/", as providers' keys do.
+func isKeysPlace(segments []string, i int) bool {
+	isAnnouncement := keySegment.MatchString(segments[i]) && i+1 < len(segments)
+	return !isAnnouncement && (i == 1 || announcesKey(segments[i-1]))
+}
+
+func announcesKey(segment string) bool {
+	return version.MatchString(segment) || keySegment.MatchString(segment)
+}
+
+// isKnownSegment reports whether a segment is a network's name, an address, or words that are common in APIs.
+func isKnownSegment(segment string) bool {
+	return networkName.MatchString(segment) || redact.IsOrdinary(segment) || isPublic(segment)
 }
 
 var keyText = regexp.MustCompile(`^[\w=+/-]{16,}$`)
