@@ -26,6 +26,7 @@ func TestDoctorFailsWhereWalletServerDoes(t *testing.T) {
 		"the policy has none":          {file(`{"credentials":[]}`)},
 		"name of an identity would be": {listsAnn, "SIGNGUARD_RPC_URL=" + chain.URL() + "?api-key=payroll"},
 		`shown as "[redacted]"`:        {"SIGNGUARD_RPC_URL=" + chain.URL() + "?api-key=transfer"},
+		"name of a tool":               {"SIGNGUARD_RPC_URL=" + chain.URL() + "?api-key=cancel_proposal"},
 		"link.db":                      {"SIGNGUARD_LEDGER=" + h.path("link.db")},
 	} {
 		env := slices.Concat(h.env(), settings)

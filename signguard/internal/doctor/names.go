@@ -9,17 +9,24 @@ import (
 	"github.com/signsafe/signsafe/signguard/internal/edge"
 )
 
-// usualNames are those of wallet-server's tools, and of the main fields that every server sends.
-var usualNames = strings.Fields(`address balances budget transfer send_transaction proposal_status confirm_proposal
-	cancel_proposal amount asset spend receive idempotency_key message signature token preview name description type
-	tools`)
+// UsualNames are every name in wallet-server's list of tools, and the main fields that every server sends.
+var UsualNames = strings.Fields(`
+	address balances budget transfer send_transaction proposal_status confirm_proposal cancel_proposal
+
+	actions amount approved asset budgets build cluster expires idempotency_key left max max_message max_sol memo
+	message omitted outcomes per_transaction period policy preview proposal receive shared signature signed spend
+	status symbol symbols to token transaction violations wallet window wrapped_sol
+
+	_meta additionalProperties annotations anyOf cacheScope description destructiveHint enum idempotentHint
+	inputSchema io.modelcontextprotocol/serverInfo items maxLength name openWorldHint outputSchema pattern properties
+	readOnlyHint required resultType signsafe/guarded signsafe/server tools ttlMs type version`)
 
 var ordinaryWord = regexp.MustCompile(`^[a-z]{4,16}$`)
 
 // weakSecrets finds a secret that would mask a name, which stops a server. Only the server knows all of its names,
 // so any other secret that looks like a word gets a warning.
 func (e *exam) weakSecrets() {
-	for _, name := range usualNames {
+	for _, name := range UsualNames {
 		if !e.problem(edge.CheckName(e.Config.Redactor(), "a tool or its field", name)) {
 			return
 		}
