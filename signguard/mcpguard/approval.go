@@ -38,7 +38,8 @@ func (c *call) advance(p *signguard.Proposal, token string) *mcp.CallToolResult 
 		why := h.gate.WhyShut(c.ctx)
 		if why != "" { // it has shut since the proposal was made
 			c.host.refused(c.ctx, c.visit, string(signguard.CodeApprovalRequired)+": "+why)
-			return c.cancel(p, refusal(signguard.CodeApprovalRequired, "A person must now approve this, because "+why)).forSDK()
+			message := "A person must now approve this, because " + why + "."
+			return c.cancel(p, refusal(signguard.CodeApprovalRequired, message)).forSDK()
 		}
 	}
 	if unattended || p.Endorsed {

@@ -54,7 +54,7 @@ type Host struct {
 	accounts  map[string]*account // by identity; it never changes
 	questions questions
 	declines  cache.Map[string, time.Time] // when a call's form was declined
-	running   sync.Map                     // the calls with no idempotency key that are in flight, by their delivery key
+	running   sync.Map                     // the calls in flight that have no idempotency key, by delivery key
 	answered  sync.Map                     // the visits that lately gave an outcome, by their [requestName]
 
 	servesHTTP atomic.Bool

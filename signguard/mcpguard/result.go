@@ -180,7 +180,8 @@ func (h *Host) nextStep(p *signguard.Proposal) string {
 	case len(h.policy.Approval.Operators) == 0:
 		return "If the user wants to see the approval form, " + confirm + "."
 	}
-	return "Once an operator has approved it, " + confirm + ". They approve it at a terminal with: " + h.approveCommand(p)
+	return "Once an operator has approved it, " + confirm + ". They approve it at a terminal with: " +
+		h.approveCommand(p)
 }
 
 // stillWaiting describes a proposal that this call could not execute, and that a later one may.

@@ -25,6 +25,12 @@ func singleTypes(schema any, isInput bool) any {
 	return decoded
 }
 
+// The keywords that hold a schema or a list of them, and those that hold schemas by name.
+var (
+	holdSchemas = []string{"items", "prefixItems", "additionalProperties", "anyOf", "oneOf", "allOf", "not"}
+	nameSchemas = []string{"properties", "patternProperties", "$defs", "definitions"}
+)
+
 func splitTypes(schema any, isInput bool) {
 	switch schema := schema.(type) {
 	case []any:
@@ -32,10 +38,10 @@ func splitTypes(schema any, isInput bool) {
 			splitTypes(inner, isInput)
 		}
 	case map[string]any:
-		for _, keyword := range []string{"items", "prefixItems", "additionalProperties", "anyOf", "oneOf", "allOf", "not"} {
+		for _, keyword := range holdSchemas {
 			splitTypes(schema[keyword], isInput)
 		}
-		for _, keyword := range []string{"properties", "patternProperties", "$defs", "definitions"} {
+		for _, keyword := range nameSchemas {
 			byName, _ := schema[keyword].(map[string]any)
 			for _, inner := range byName {
 				splitTypes(inner, isInput)

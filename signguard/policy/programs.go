@@ -54,7 +54,8 @@ func (v *Verdict) checkPrograms() {
 			v.add(violation, "The wallet may use only some instructions of program %s, and stored effects don't say "+
 				"which ran. Simulate the transaction again.", call.Program)
 		case listed:
-			v.add(violation, "Blocked: the wallet's owner doesn't allow the instruction %x of program %s. Tell the user.",
+			v.add(violation, "Blocked: the wallet's owner doesn't allow the instruction %x of program %s. "+
+				"Tell the user.",
 				call.Data[:min(8, len(call.Data))], call.Program)
 		default:
 			v.add(violation, "Blocked: this uses program %s, which the wallet's owner hasn't allowed. "+

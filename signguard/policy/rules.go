@@ -174,7 +174,8 @@ func (v *Verdict) insteadOf(asset solana.PublicKey, limit uint64) string {
 // partsOf has a sentence for each part of a spend that the wallet's balance doesn't suggest.
 func (v *Verdict) partsOf(change simulate.Change, spent uint64) (text string) {
 	if drawn := min(change.Inside, change.Out); drawn > 0 && !slices.Contains(v.Effects.Items, change.Asset) {
-		text += " Of that, " + v.spell(change.Asset, drawn) + " comes from a position, fees or a vault inside a program."
+		text += " Of that, " + v.spell(change.Asset, drawn) +
+			" comes from a position, fees or a vault inside a program."
 	}
 	if spent > change.Out {
 		text += " Of that, " + v.spell(change.Asset, spent-change.Out) + " is for fees and new accounts."
@@ -218,7 +219,8 @@ func (v *Verdict) demand(asset solana.PublicKey, least uint64, who string) {
 			"the transaction lands. %s", v.spell(asset, arrived), demanded, dontTrust)
 	case amount.Add(change.In, change.Withdrawn) >= least && change.Inside > 0:
 		v.add(violation, "Blocked: %s would arrive from others, and %s. What comes out of the wallet's own position "+
-			"counts only if nothing leaves, so withdraw it in a transaction of its own.", v.spell(asset, arrived), demanded)
+			"counts only if nothing leaves, so withdraw it in a transaction of its own.",
+			v.spell(asset, arrived), demanded)
 	case stranger.Amount > (least-arrived)/2 && stranger.Amount > change.Out:
 		v.add(violation, "Blocked: %s goes to %s, not to this wallet. Only %s would arrive, and %s. %s",
 			v.spell(asset, stranger.Amount), stranger.Owner, v.spell(asset, arrived), demanded, dontTrust)
@@ -260,7 +262,8 @@ func (v *Verdict) checkPowers() {
 func (v *Verdict) checkLifetime() {
 	if v.Effects.DurableNonce && !v.Policy.DurableNonce {
 		v.add(Violation{Code: CodeDurableNonce},
-			"Blocked: this transaction would never expire, since it uses a durable nonce. Build it on a recent blockhash.")
+			"Blocked: this transaction would never expire, since it uses a durable nonce. "+
+				"Build it on a recent blockhash.")
 	}
 }
 

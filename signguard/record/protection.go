@@ -66,14 +66,17 @@ func (p Preview) limits() (list []limit) {
 		if asset == simulate.SOL {
 			most += ", plus fees,"
 		}
-		list = append(list, limit{BoundSpend, asset, "at most " + most + " leaves", "more than " + most + " would leave"})
+		list = append(list, limit{BoundSpend, asset,
+			"at most " + most + " leaves", "more than " + most + " would leave"})
 	}
 	for _, asset := range assets.Sorted(amount.NonZero(p.Intent.Receive)) {
 		least := spell.Amount(e, asset, p.Intent.Receive[asset])
-		list = append(list, limit{BoundReceive, asset, "at least " + least + " arrives", "less than " + least + " would arrive"})
+		list = append(list, limit{BoundReceive, asset,
+			"at least " + least + " arrives", "less than " + least + " would arrive"})
 	}
 	if len(list) == 0 {
-		list = append(list, limit{BoundSpend, simulate.SOL, "no SOL leaves besides fees", "any SOL besides fees would leave"})
+		list = append(list, limit{BoundSpend, simulate.SOL,
+			"no SOL leaves besides fees", "any SOL besides fees would leave"})
 	}
 	for _, b := range slices.Concat(p.Bounds...) {
 		isListed := slices.ContainsFunc(list, func(l limit) bool { return l.kind == b.Kind && l.asset == b.Asset })

@@ -17,7 +17,8 @@ func warning(format string, args ...any) string { return "Warning: " + fmt.Sprin
 func (s step) warnings() []string {
 	lines := slices.Concat(s.recipientWarnings(), s.unsureWarnings(), s.tokenWarnings())
 	for _, account := range s.Unmeasured {
-		lines = append(lines, warning("a hidden balance changes in account %s, by an amount that can't be seen.", account))
+		lines = append(lines,
+			warning("a hidden balance changes in account %s, by an amount that can't be seen.", account))
 	}
 	if s.DurableNonce {
 		lines = append(lines, warning("this transaction never expires, so it could be sent long after you sign it."))

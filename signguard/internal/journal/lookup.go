@@ -52,7 +52,8 @@ func (tx *journalTx) lookupByPrefix(prefix string, asker Asker) (found *rows.Pro
 			continue
 		}
 		if found != nil {
-			return nil, refuse.Because(policy.CodeProposalInvalid, "More than one of your ids starts so. Give more of it.")
+			return nil, refuse.Because(policy.CodeProposalInvalid,
+				"More than one of your ids starts so. Give more of it.")
 		}
 		found = row
 	}

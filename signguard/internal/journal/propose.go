@@ -110,7 +110,8 @@ func (tx *journalTx) checkPendingRoom(row *rows.Proposal, limit int) error {
 	pending := tx.listPending(rows.PendingOf(row.Terms.Wallet, row.Terms.Identity))
 	if len(pending) >= limit+maxUnexecuted {
 		return refuse.Because(policy.CodeTooManyPending,
-			"You have %d proposals that were never executed. Execute them, cancel them or let them expire.", len(pending))
+			"You have %d proposals that were never executed. "+
+				"Execute them, cancel them or let them expire.", len(pending))
 	}
 	if row.Terms.Approval == policy.ByNobody || len(pending) < limit {
 		return nil
@@ -124,7 +125,8 @@ func (tx *journalTx) checkPendingRoom(row *rows.Proposal, limit int) error {
 	}
 	if waiting >= limit {
 		return refuse.Because(policy.CodeTooManyPending,
-			"You have %d proposals that wait for approval already. Have them answered, cancel them or let them expire.", limit)
+			"You have %d proposals that wait for approval already. "+
+				"Have them answered, cancel them or let them expire.", limit)
 	}
 	return nil
 }

@@ -26,8 +26,8 @@ func (c *FillSweepConflict) Error() string { return c.Unwrap().Error() }
 func (c *FillSweepConflict) Unwrap() error {
 	return refuse.All(policy.Violation{
 		Code: policy.CodeUnmeasurable, Account: c.account,
-		Message: fmt.Sprintf("Blocked: together with a signed transaction that may still land, this would fill account "+
-			"%s and empty it to someone else. Wait until that one has landed or expired.", c.account),
+		Message: fmt.Sprintf("Blocked: together with a signed transaction that may still land, this would "+
+			"fill account %s and empty it to someone else. Wait until that one has landed or expired.", c.account),
 	})
 }
 

@@ -43,8 +43,8 @@ func (p Passed) AddFloors(ctx context.Context) (Floored, error) {
 		return Floored{}, err
 	case obstacle != "":
 		return Floored{}, refuse.Because(policy.CodeFloorsUnavailable, "Blocked: this passes its simulation alone, "+
-			"but not with the checks that protect the wallet on the network. %s Build it afresh, and if this happens again, "+
-			"don't trust whoever built it.", obstacle)
+			"but not with the checks that protect the wallet on the network. %s "+
+			"Build it afresh, and if this happens again, don't trust whoever built it.", obstacle)
 	}
 	if err := refuse.All(p.boundsLostIn(floored)...); err != nil {
 		return Floored{}, err

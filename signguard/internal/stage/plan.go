@@ -59,7 +59,8 @@ func (s Simulated) plan(tx CheckedTx, share *floor.Share, try approach) (*floor.
 		why = err.Error()
 	}
 	if o.isBatch() {
-		return floor.None(tx.Verdict, "several transactions at once need the Lighthouse program for that, and "+why), nil
+		return floor.None(tx.Verdict,
+			"several transactions at once need the Lighthouse program for that, and "+why), nil
 	}
 	return floor.Stock(tx.tx, tx.Verdict, try.caution), nil
 }
