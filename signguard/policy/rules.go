@@ -64,8 +64,9 @@ func (l Limits) Judge(c Case) *Verdict {
 }
 
 // CheckIntent returns the ways in which the intent exceeds the policy, which are known without a simulation.
-func (l Limits) CheckIntent() []Violation {
-	v := Verdict{Limits: l, Case: Case{Effects: new(simulate.Effects)}}
+// The cluster serves only to name well-known tokens.
+func (l Limits) CheckIntent(cluster simulate.Cluster) []Violation {
+	v := Verdict{Limits: l, Case: Case{Effects: &simulate.Effects{Cluster: cluster}}}
 	v.checkCaps()
 	return v.Violations
 }
@@ -93,11 +94,12 @@ func (v *Verdict) checkCaps() {
 // declaredOverCap doesn't suggest smaller payments, which would get round the cap.
 func (v *Verdict) declaredOverCap(asset solana.PublicKey, n, limit uint64) string {
 	const advice = "Don't split it up; tell the user."
-	_, hasDecimals := v.Effects.Mints[asset]
+	_, isRead := v.Effects.Mints[asset]
+	_, isWellKnown := assets.Lookup(string(v.Effects.Cluster), asset)
 	switch {
 	case limit == 0:
 		return "This wallet may not send " + v.name(asset) + ". Its owner can add it under max_spend."
-	case !hasDecimals && asset != sol:
+	case !isRead && !isWellKnown:
 		return "This asks to spend more of " + v.name(asset) + " than the wallet's owner allows at a time. " + advice
 	}
 	return fmt.Sprintf("This asks to spend %s, and the wallet's owner allows %s at a time. %s",
