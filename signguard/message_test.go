@@ -236,5 +236,5 @@ func ExampleMessageCheck() {
 	fmt.Println(check.Check([]byte("exchange.example" + rest)))
 	// Output:
 	// <nil>
-	// refused to sign: [message_mismatch] the message signs in to the domain "exchange.example", not to example.com
+	// refused to sign: [message_mismatch] Blocked: the message signs in to the domain "exchange.example", not to example.com.
 }

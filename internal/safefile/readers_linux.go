@@ -111,9 +111,12 @@ func readIfThere(path string) (string, error) {
 // firstOrdinary is the first id that is not one of the system's own accounts.
 const firstOrdinary = 1000
 
-// isPartOfRoot is true of the system accounts in root's group, such as halt and shutdown.
-// Any other system account, such as www-data or nobody, may run a service that strangers can reach.
-func isPartOfRoot(uid, gid int) bool { return gid == 0 && uid < firstOrdinary }
+// noGroup is where Debian puts the accounts that need no group, such as sync. Many containers run in it too.
+const noGroup = 65534
+
+// isPartOfSystem is true of the system's accounts in root's group or in none, such as halt and sync.
+// Any other account, such as www-data or nobody, may run a service that strangers can reach.
+func isPartOfSystem(uid, gid int) bool { return (gid == 0 || gid == noGroup) && uid < firstOrdinary }
 
 // otherIn describes another user who has, or may have, the rights of a group. It returns "" if there is none.
 func (u user) otherIn(gid int) string {
@@ -126,7 +129,7 @@ func (u user) otherIn(gid int) string {
 		switch {
 		case account.id == 0 || account.id == u.uid:
 			harmless = append(harmless, account.name)
-		case account.next == strconv.Itoa(gid) && !isPartOfRoot(account.id, gid):
+		case account.next == strconv.Itoa(gid) && !isPartOfSystem(account.id, gid):
 			return inGroup(account.name)
 		}
 	}

@@ -24,7 +24,7 @@ func TestWhoElseIsInAGroup(t *testing.T) {
 	}
 	for gid, want := range map[int]string{
 		0: "", 1001: "", 2000: "", 3000: "",
-		33: `"www-data", of group 33`, 65534: `"sync", of group 65534`,
+		33: `"www-data", of group 33`, 65534: `"nobody", of group 65534`,
 		100: `"ann", of group 100`, 3001: `"ci", of group 3001`, 4000: "group 4000, which this user is not in",
 	} {
 		got := u.otherIn(gid)
@@ -141,5 +141,12 @@ func TestACredentialAsSystemdGivesIt(t *testing.T) {
 		if !strings.Contains(got, want) {
 			t.Errorf("want %q, got %s", want, got)
 		}
+	}
+}
+
+func TestAContainerThatRunsAsNobodyReadsItsGroupsSecret(t *testing.T) {
+	u := user{uid: noGroup, gids: []int{noGroup}, passwd: "sync:x:4:65534::/:\nnobody:x:65534:65534::/:\n"}
+	if other := u.otherIn(noGroup); other != "" {
+		t.Errorf("it is refused because of %s", other)
 	}
 }

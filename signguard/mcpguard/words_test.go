@@ -84,6 +84,9 @@ func wordsOfRefusals(t *testing.T, add func(string, Result) Result) {
 	add("no id", c.want("refused", statusTool, object{"proposal": "the last one"}))
 	add("an unknown id", c.want("refused", statusTool, object{"proposal": "0123456789"}))
 	r.giveUpOn(c, object{"cents": 1})
+	eventually(t, "the ledger knows that it landed", func() bool {
+		return slices.ContainsFunc(r.records(), func(record signguard.Record) bool { return record.Status == "landed" })
+	})
 	add("a repeat that adds a key", c.want("pending", "pay", object{"cents": 1, keyArgument: "k"}))
 	add("a repeat of a call whose result was lost", c.want("landed", "pay", object{"cents": 1}))
 	r.node.FailNext("simulateTransaction", 1, http.StatusForbidden)
