@@ -82,5 +82,6 @@ func (g *Guard) refuseUnpayable(intent Intent, identity, why string) error {
 	if err != nil {
 		return err
 	}
-	return refuse.All(append(limits.CheckIntent(g.cluster), refuse.Failing(&simulate.Failure{Reason: why}))...)
+	limits.Cluster = g.cluster
+	return refuse.All(append(limits.CheckIntent(), refuse.Failing(&simulate.Failure{Reason: why}))...)
 }

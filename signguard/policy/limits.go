@@ -7,12 +7,15 @@ import (
 	"github.com/gagliardetto/solana-go"
 
 	"github.com/signsafe/signsafe/internal/amount"
+	"github.com/signsafe/signsafe/simulate"
 )
 
 // Limits are what one request is held to: its intent, a snapshot of the policy, and the requester's part of that.
 type Limits struct {
-	Policy   *Policy
-	Intent   Intent
+	Policy *Policy
+	Intent Intent
+	// Cluster lets [Limits.CheckIntent] name well-known tokens. It may be empty.
+	Cluster  simulate.Cluster
 	identity *Identity // nil for the host itself
 }
 

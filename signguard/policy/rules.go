@@ -64,9 +64,8 @@ func (l Limits) Judge(c Case) *Verdict {
 }
 
 // CheckIntent returns the ways in which the intent exceeds the policy, which are known without a simulation.
-// The cluster serves only to name well-known tokens.
-func (l Limits) CheckIntent(cluster simulate.Cluster) []Violation {
-	v := Verdict{Limits: l, Case: Case{Effects: &simulate.Effects{Cluster: cluster}}}
+func (l Limits) CheckIntent() []Violation {
+	v := Verdict{Limits: l, Case: Case{Effects: &simulate.Effects{Cluster: l.Cluster}}}
 	v.checkCaps()
 	return v.Violations
 }

@@ -13,6 +13,7 @@ package stage
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/gagliardetto/solana-go"
 
@@ -22,6 +23,7 @@ import (
 	"github.com/signsafe/signsafe/signguard/internal/refuse"
 	"github.com/signsafe/signsafe/signguard/policy"
 	"github.com/signsafe/signsafe/signguard/record"
+	"github.com/signsafe/signsafe/simulate"
 )
 
 // An Order is valid terms under one snapshot of the policy. Every key that its transactions need is accounted for.
@@ -94,6 +96,8 @@ func admit(terms rows.Terms, snapshot *policy.Policy, keys []solana.PublicKey) (
 	if err != nil {
 		return Order{}, err
 	}
+	cluster, _, _ := strings.Cut(terms.Wallet, ":")
+	limits.Cluster = simulate.Cluster(cluster)
 	terms.Preview.Intent = limits.Intent
 	o := Order{terms: terms, limits: limits, wallet: keys[0], onlyOurs: true, remaining: limits.Whole()}
 	for _, encoded := range terms.Transactions {

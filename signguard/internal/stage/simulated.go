@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/signsafe/signsafe/internal/assets"
@@ -68,9 +67,7 @@ func (o Order) Simulate(ctx context.Context, simulation Simulation) (Simulated, 
 	err = node.Together(ctx, calls...)
 	if refusal := refuse.In(err); refusal != nil {
 		// An intent above its cap is the likelier cause, so it is named first.
-		cluster, _, _ := strings.Cut(o.terms.Wallet, ":")
-		overCaps := o.limits.CheckIntent(simulate.Cluster(cluster))
-		return Simulated{}, refuse.All(append(overCaps, refusal.Violations...)...)
+		return Simulated{}, refuse.All(append(o.limits.CheckIntent(), refusal.Violations...)...)
 	}
 	if err == nil && (o.ahead || o.keyless) {
 		err = o.findNonWallets(ctx, simulation.Simulator, s.effects)
