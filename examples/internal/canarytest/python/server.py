@@ -3,6 +3,7 @@
 "server.py FAULT" speaks on stdio. "server.py FAULT http" prints its URL and speaks there.
 """
 
+import logging
 import os
 import socket
 import sys
@@ -76,6 +77,7 @@ def serve_http(server: FastMCP[None]) -> None:
 
 
 def main() -> None:
+    logging.basicConfig()  # The SDK's own handler takes many seconds to lay out an oversized message.
     server = build(sys.argv[1])
     if sys.argv[2:] == ["http"]:
         serve_http(server)
