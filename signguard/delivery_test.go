@@ -27,3 +27,24 @@ func TestHowLongARepeatNeedsAPerson(t *testing.T) {
 		equal(t, "approval, after it", d.propose(r).Approval, signguard.ByNobody)
 	}
 }
+
+func TestAFailedRequestHidesNoOtherFromARepeat(t *testing.T) {
+	t.Parallel()
+	chain := guardtest.New(t)
+	for range 8 { // the ledger lists the two in the order of their random ids
+		d := newDesk(t, chain)
+		to := guardtest.NewAddress()
+		request := func(spelling string) signguard.Request {
+			r := d.payment(to, sol/10)
+			r.DeliveryKey = spelling
+			return r
+		}
+		d.node.Intercept(on("getSignatureStatuses", func(r *guardtest.Reply) {
+			r.Result.(map[string]any)["value"].([]any)[0].(map[string]any)["err"] = "AccountNotFound"
+		}))
+		equal(t, "the first", d.run(request("first")).Status, signguard.StatusFailed)
+		d.node.Intercept(nil)
+		equal(t, "the second, with nobody asked", d.run(request("second")).Status, signguard.StatusLanded)
+		equal(t, "approval of the third", d.propose(request("third")).Approval, signguard.ByHost)
+	}
+}

@@ -63,19 +63,21 @@ func likeness(p record.Preview) string {
 	return fmt.Sprint("pays ", gains) // maps print in the order of their keys
 }
 
-// unanswered returns a proposal that is listed under a prefix, and that has paid or may pay with nobody asked.
-func (tx *journalTx) unanswered(prefix, policyDigest string, withDoubtful bool) (found *rows.Proposal) {
+// unanswered returns a proposal that is listed under a prefix, and that was executed or may be with nobody asked.
+// forWarning takes in the doubtful ones, and leaves out one that has paid nothing, so that it can't hide another.
+func (tx *journalTx) unanswered(prefix, policyDigest string, forWarning bool) (found *rows.Proposal) {
 	tx.Each(prefix, prefix+rows.End, func(key string, value []byte) {
 		var entry rows.Undelivered
 		if found != nil && found.Executed || !tx.Decode(key, value, &entry) {
 			return
 		}
-		if !entry.DoubtUntil.IsZero() && (!withDoubtful || tx.Now.After(entry.DoubtUntil)) {
+		if !entry.DoubtUntil.IsZero() && (!forWarning || tx.Now.After(entry.DoubtUntil)) {
 			return
 		}
 		row := tx.proposal(rows.LastPart(key))
 		switch {
 		case row == nil || tx.Now.After(undeliveredUntil(row)):
+		case forWarning && len(row.Terms.Transactions) == 1 && tx.status(row) == record.StatusFailed:
 		case row.Executed && !tx.neverSigned(row):
 			found = row
 		case tx.status(row) == record.StatusPending && row.Terms.Approval == policy.ByNobody &&
@@ -118,9 +120,6 @@ func (tx *journalTx) checkRepeat(row *rows.Proposal) error {
 		state := "may still be paid"
 		switch tx.status(earlier) {
 		case record.StatusFailed:
-			if len(earlier.Attempts) == 1 && len(earlier.Terms.Transactions) == 1 {
-				continue // it paid nothing
-			}
 			state = "may have been paid in part"
 		case record.StatusLanded:
 			state = "has been paid"
