@@ -25,6 +25,15 @@ func Is(text string) bool {
 	return len(text) == 2*sha256.Size && strings.Trim(text, "0123456789abcdef") == ""
 }
 
+// MinStart is how much of a digest may stand for it.
+// It keeps a requester from proposing until an id starts like another.
+const MinStart = 8
+
+// IsStart reports whether text is enough of the start of a digest, in either case.
+func IsStart(text string) bool {
+	return len(text) >= MinStart && len(text) <= 2*sha256.Size && strings.Trim(text, "0123456789abcdefABCDEF") == ""
+}
+
 // OfCall identifies a tool call, whatever the spacing and the order of its arguments. Those are JSON, or empty.
 func OfCall(tool string, arguments json.RawMessage) (string, error) {
 	if len(arguments) > maxArguments {

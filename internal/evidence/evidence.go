@@ -77,12 +77,17 @@ var Build = sync.OnceValues(func() (string, error) {
 		return "", err
 	}
 	defer file.Close()
+	return BuildOf(file)
+})
+
+// BuildOf returns what [Build] would in the program that is read from r.
+func BuildOf(r io.Reader) (string, error) {
 	hash := sha256.New()
-	if _, err := io.Copy(hash, file); err != nil {
+	if _, err := io.Copy(hash, r); err != nil {
 		return "", err
 	}
 	return hex.EncodeToString(hash.Sum(nil)), nil
-})
+}
 
 // The statuses of a [Probe].
 const (

@@ -3,7 +3,6 @@ package mcpguard
 import (
 	"context"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/google/jsonschema-go/jsonschema"
@@ -59,12 +58,12 @@ func (c *call) advance(p *signguard.Proposal, token string) *mcp.CallToolResult 
 
 // withoutForms describes a proposal that waits for a form which this client can't show.
 func (h *Host) withoutForms(p *signguard.Proposal) *Result {
-	r := h.waiting(p, "This client can't show an approval form.")
-	if len(h.policy.Approval.Operators) == 0 {
-		r.Message = strings.TrimSuffix(r.Message, h.nextStep(p)) + "The user can ask from a client that shows forms " +
-			"(MCP elicitation), or list an operator in the wallet's policy, who can then approve at a terminal."
+	const happened = "This client can't show an approval form."
+	if len(h.policy.Approval.Operators) > 0 {
+		return h.waiting(p, happened)
 	}
-	return r
+	return pending(p, happened, "The user can ask from a client that shows forms (MCP elicitation), "+
+		"or list an operator in the wallet's policy, who can then approve at a terminal.")
 }
 
 // showsForms reports whether a client can ask its user. One that names no mode of elicitation shows forms.

@@ -15,49 +15,49 @@ type confirmArguments struct {
 	Token string `json:"token,omitempty" jsonschema:"The token from the pending result, if it had one."`
 }
 
-// addProposalTools adds the tools that follow a proposal up. Each reaches only its caller's own proposals.
-func (h *Host) addProposalTools() {
-	schema, err := inputSchema[proposalArguments](nil)
-	add(h, mcp.Tool{
-		Name: statusTool, Description: "Says what became of one of your proposals. It signs nothing.",
-		Annotations: &mcp.ToolAnnotations{ReadOnlyHint: true, IdempotentHint: true},
-	}, schema, err, func(c *call, in proposalArguments, _ string) *mcp.CallToolResult {
-		proposal, err := h.guard.Status(c.ctx, in.Proposal, signguard.As(c.Identity))
+func (a proposalArguments) id() string { return a.Proposal }
+
+// addProposalTool adds a tool that acts on one of its caller's own proposals, and reaches no other.
+func addProposalTool[In interface{ id() string }](
+	h *Host, t mcp.Tool, act func(c *call, in In, p *signguard.Proposal) *mcp.CallToolResult,
+) {
+	schema, err := inputSchema[In](nil)
+	add(h, t, schema, err, func(c *call, in In, _ string) *mcp.CallToolResult {
+		proposal, err := h.guard.Status(c.ctx, in.id(), signguard.As(c.Identity))
 		if err != nil {
 			return c.failLookup(err)
 		}
-		return h.standing(proposal).forSDK()
+		return act(c, in, proposal)
 	})
+}
 
-	schema, err = inputSchema[confirmArguments](nil)
-	add(h, spending(mcp.Tool{
+// addProposalTools adds the tools that follow a proposal up.
+func (h *Host) addProposalTools() {
+	addProposalTool(h, mcp.Tool{
+		Name: statusTool, Description: "Says what became of one of your proposals. It signs nothing.",
+		Annotations: &mcp.ToolAnnotations{ReadOnlyHint: true, IdempotentHint: true},
+	}, func(_ *call, _ proposalArguments, p *signguard.Proposal) *mcp.CallToolResult {
+		return h.standing(p).forSDK()
+	})
+	addProposalTool(h, spending(mcp.Tool{
 		Name: confirmTool,
 		Description: "Executes one of your pending proposals once it is approved, or asks the user again. " +
 			"Calling it is not an approval.",
-	}), schema, err, func(c *call, in confirmArguments, _ string) *mcp.CallToolResult {
-		proposal, err := h.guard.Status(c.ctx, in.Proposal, signguard.As(c.Identity))
-		if err != nil {
-			return c.failLookup(err)
-		}
-		return c.advance(proposal, in.Token)
+	}), func(c *call, in confirmArguments, p *signguard.Proposal) *mcp.CallToolResult {
+		return c.advance(p, in.Token)
 	})
 }
 
 // AddCancelTool adds the tool cancel_proposal, with which a caller withdraws a pending proposal of its own.
 func (h *Host) AddCancelTool() {
-	schema, err := inputSchema[proposalArguments](nil)
-	add(h, mcp.Tool{
+	addProposalTool(h, mcp.Tool{
 		Name: cancelTool, Description: "Withdraws one of your pending proposals, so that it can never be paid.",
 		Annotations: &mcp.ToolAnnotations{DestructiveHint: new(false), IdempotentHint: true},
-	}, schema, err, func(c *call, in proposalArguments, _ string) *mcp.CallToolResult {
-		proposal, err := h.guard.Status(c.ctx, in.Proposal, signguard.As(c.Identity))
-		switch {
-		case err != nil:
-			return c.failLookup(err)
-		case c.Probe != "":
+	}, func(c *call, _ proposalArguments, p *signguard.Proposal) *mcp.CallToolResult {
+		if c.Probe != "" {
 			return dryRun().forSDK()
 		}
-		return c.withdraw(proposal)
+		return c.withdraw(p)
 	})
 }
 

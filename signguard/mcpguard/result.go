@@ -154,6 +154,11 @@ func ended(p *signguard.Proposal, code signguard.Code, message string) *Result {
 
 // waiting describes a pending proposal, and the ways to approve it that policy allows. happened may be empty.
 func (h *Host) waiting(p *signguard.Proposal, happened string) *Result {
+	return pending(p, happened, h.nextStep(p))
+}
+
+// pending describes a pending proposal, between what has just happened and what to do next.
+func pending(p *signguard.Proposal, happened, nextStep string) *Result {
 	r := &Result{Status: signguard.StatusPending, Expires: p.Expires, Token: p.Token, Approved: p.Approved}
 	state := "Nothing was sent yet."
 	switch {
@@ -165,7 +170,7 @@ func (h *Host) waiting(p *signguard.Proposal, happened string) *Result {
 	if p.Warning != "" && !p.Approved {
 		state += " Warning: " + p.Warning + " Ask " + statusTool + " about that one first."
 	}
-	r.Message = strings.TrimSpace(happened + " " + state + " " + h.nextStep(p))
+	r.Message = strings.TrimSpace(happened + " " + state + " " + nextStep)
 	return r.about(p)
 }
 

@@ -30,9 +30,9 @@ func (s step) details() (lines []string) {
 			lines = append(lines, s.shares(asset, s.Recipients)...)
 		}
 	}
-	for i, c := range s.Controls {
+	for _, c := range s.Controls {
 		if len(s.Controls) > maxInSentence {
-			lines = append(lines, "It would "+s.powers()[i]+".")
+			lines = append(lines, "It would "+spell.Control(s.Effects, c)+".")
 		}
 		if c.Kind == simulate.ControlMint {
 			lines = append(lines, s.shares(c.Asset, s.Recipients)...)
@@ -44,7 +44,7 @@ func (s step) details() (lines []string) {
 		}
 	}
 	if calls := s.calls(); len(calls) > 0 && !s.isSwap() && !s.isPayment() {
-		lines = append(lines, "It calls "+spell.List(calls, "and")+".")
+		lines = append(lines, "It calls "+spell.List(calls)+".")
 	}
 	return lines
 }

@@ -52,7 +52,7 @@ func (p Preview) opening() string {
 	}
 	opening := fmt.Sprintf("Sign the %d transactions below", len(p.Effects))
 	if most := amounts(p.simulated()[0], p.Intent.Spend); len(most) > 0 {
-		opening += ", which together may spend " + spell.List(most, "and")
+		opening += ", which together may spend " + spell.List(most)
 	}
 	if len(p.laterPowers()) > 0 {
 		opening += ", and may hand over powers"

@@ -42,7 +42,7 @@ func (s step) sentence() string {
 	case isExplained && sentence == "":
 		sentence = strings.Join(s.deeds(), ", then ")
 	case isExplained && s.isPayment():
-		sentence += ", through " + spell.List(s.titles(), "and")
+		sentence += ", through " + spell.List(s.titles())
 	case isExplained && !s.isSwap():
 		sentence = strings.Join(s.deeds(), ", then ") + ": " + sentence
 	case sentence == "" && len(s.unsureWarnings()) > 0:
@@ -67,11 +67,11 @@ func (s step) movement() string {
 			gets = append(gets, s.arrival(c.Asset, arrives))
 		}
 	}
-	given := spell.List(gives, "and")
-	got := spell.List(gets, "and")
+	given := spell.List(gives)
+	got := spell.List(gets)
 	switch {
 	case s.isSwap():
-		return "swap " + given + " for " + got + " on " + spell.List(s.titles(), "and")
+		return "swap " + given + " for " + got + " on " + spell.List(s.titles())
 	case s.isPayment() && got != "":
 		return s.payments() + ", and get " + got
 	case s.isPayment():
@@ -204,7 +204,7 @@ func someOf(addresses []solana.PublicKey, many string) string {
 	if len(addresses) > maxInSentence {
 		return fmt.Sprintf("%d %s", len(addresses), many)
 	}
-	return spell.List(solana.PublicKeySlice(addresses).ToBase58(), "and")
+	return spell.List(solana.PublicKeySlice(addresses).ToBase58())
 }
 
 // display spells an amount, with what wallets show for a mint that scales its amounts.

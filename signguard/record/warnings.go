@@ -89,7 +89,7 @@ func (s step) unsureWarnings() (lines []string) {
 	if len(programs) > 0 {
 		lines = append(lines, warning("%s can act for the wallet here, in a way that was not checked. "+
 			"A position, an NFT, a role or a vault that the wallet has there could be given away.",
-			spell.List(programs, "and")))
+			spell.List(programs)))
 	}
 	return lines
 }

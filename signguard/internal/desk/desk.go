@@ -11,6 +11,7 @@ import (
 	"github.com/gagliardetto/solana-go"
 
 	"github.com/signsafe/signsafe/configsafe"
+	"github.com/signsafe/signsafe/internal/digest"
 	"github.com/signsafe/signsafe/internal/safefile"
 	"github.com/signsafe/signsafe/signguard"
 	"github.com/signsafe/signsafe/signguard/internal/policyfile"
@@ -66,13 +67,10 @@ func (r Refused) Error() string { return string(r) }
 const ErrNotPending = Refused("no pending proposal has that id; it may have expired, or been paid or denied; " +
 	"to list those that wait, run: signguard pending")
 
-// minPrefix keeps a requester from proposing until an id starts like another.
-const minPrefix = 8
-
 // CheckID refuses text that can't start a proposal's id.
 func CheckID(prefix string) error {
-	if len(prefix) < minPrefix || len(prefix) > 64 || strings.Trim(prefix, "0123456789abcdefABCDEF") != "" {
-		return fmt.Errorf("that is not a proposal's id, or its first %d or more characters", minPrefix)
+	if !digest.IsStart(prefix) {
+		return fmt.Errorf("that is not a proposal's id, or its first %d or more characters", digest.MinStart)
 	}
 	return nil
 }

@@ -3,11 +3,8 @@ package doctor
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"slices"
 
@@ -105,9 +102,9 @@ func hashOf(path string) (string, error) {
 		return "", errors.New("this user can't read that")
 	}
 	defer file.Close()
-	hash := sha256.New()
-	if _, err := io.Copy(hash, file); err != nil {
+	build, err := evidence.BuildOf(file)
+	if err != nil {
 		return "", errors.New("that can't be read to its end")
 	}
-	return hex.EncodeToString(hash.Sum(nil)), nil
+	return build, nil
 }

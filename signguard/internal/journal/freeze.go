@@ -99,7 +99,8 @@ func (tx *journalTx) frozen() *record.Freeze {
 func (tx *journalTx) checkFreeze() error {
 	if f := tx.frozen(); f != nil {
 		return refuse.Because(policy.CodeFrozen,
-			"An operator froze this wallet at %s, so nothing is signed until they lift that. Tell the user.", f.Since.Format(time.RFC3339))
+			"An operator froze this wallet at %s, so nothing is signed until they lift that. Tell the user.",
+			f.Since.Format(time.RFC3339))
 	}
 	return nil
 }
@@ -137,8 +138,9 @@ func (tx *journalTx) haltAfter(a *rows.Attempt) {
 }
 
 // standing reads what bears on the approval of an order that can spend the given amounts.
-func (tx *journalTx) standing(order stage.Order, mostSpent policy.Amounts) stage.Standing {
+func (tx *journalTx) standing(order stage.Order, txs []stage.CheckedTx, mostSpent policy.Amounts) stage.Standing {
 	s := stage.Standing{Halt: tx.halt(order.Terms().Wallet)}
 	s.Cost, s.CostUnknown = tx.costOf(order, mostSpent)
+	s.Budgets = func() []record.Remainder { return tx.remainders(order, txs) }
 	return s
 }

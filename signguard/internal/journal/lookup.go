@@ -28,12 +28,8 @@ func (tx *journalTx) lookup(id string, asker Asker) (*rows.Proposal, error) {
 	return row, nil
 }
 
-const (
-	// minPrefix is as much of an id as the commands take.
-	minPrefix = 8
-	// maxAlike is how many ids that start alike are looked at. Making that many takes billions of proposals.
-	maxAlike = 16
-)
+// maxAlike is how many ids that start alike are looked at. Making that many takes billions of proposals.
+const maxAlike = 16
 
 // lookupByPrefix also takes the start of an id. Only the asker's own proposals can make that ambiguous.
 func (tx *journalTx) lookupByPrefix(prefix string, asker Asker) (found *rows.Proposal, err error) {
@@ -41,9 +37,9 @@ func (tx *journalTx) lookupByPrefix(prefix string, asker Asker) (found *rows.Pro
 	switch {
 	case digest.Is(prefix):
 		return tx.lookup(prefix, asker)
-	case len(prefix) < minPrefix || len(prefix) > 64 || strings.Trim(prefix, "0123456789abcdef") != "":
+	case !digest.IsStart(prefix):
 		return nil, refuse.Because(policy.CodeProposalInvalid, "That is no proposal's id. "+
-			"Give the id from the earlier result, or at least its first %d characters.", minPrefix)
+			"Give the id from the earlier result, or at least its first %d characters.", digest.MinStart)
 	}
 	keys, _ := tx.Scan(rows.ProposalKey(prefix), rows.ProposalKey(prefix)+rows.End, maxAlike)
 	for _, key := range keys {

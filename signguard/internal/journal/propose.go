@@ -26,9 +26,7 @@ type Idempotency struct {
 // Terms returns the terms to propose, with who must approve them as the ledger now stands.
 func (j *Journal) Terms(ctx context.Context, passed stage.Passed) (rows.Terms, error) {
 	return read(ctx, j, func(tx *journalTx) rows.Terms {
-		s := tx.standing(passed.Order(), passed.MostSpent())
-		s.Budgets = func() []record.Remainder { return tx.remainders(passed.Order(), passed.Txs()) }
-		return passed.Terms(s)
+		return passed.Terms(tx.standing(passed.Order(), passed.Txs(), passed.MostSpent()))
 	})
 }
 

@@ -62,9 +62,7 @@ func (j *Journal) Reserve(ctx context.Context, floored stage.Floored, signing Si
 		if err := tx.checkBudgets(order, floored.Txs()); err != nil {
 			return err
 		}
-		s := tx.standing(order, floored.MostSpent())
-		s.Budgets = func() []record.Remainder { return tx.remainders(order, floored.Txs()) }
-		ticket.consent, err = floored.Consent(s)
+		ticket.consent, err = floored.Consent(tx.standing(order, floored.Txs(), floored.MostSpent()))
 		if err != nil {
 			return err
 		}

@@ -54,13 +54,13 @@ func Use(u simulate.Use) string {
 	return cmp.Or(safetext.Escape(u.Instruction, 64), "an instruction") + " on " + Program(u)
 }
 
-// List joins items as a sentence does: "a, b and c", with "and" as the last word.
-func List(items []string, lastWord string) string {
+// List joins items as a sentence does: "a, b and c".
+func List(items []string) string {
 	if len(items) < 2 {
 		return strings.Join(items, "")
 	}
 	last := len(items) - 1
-	return strings.Join(items[:last], ", ") + " " + lastWord + " " + items[last]
+	return strings.Join(items[:last], ", ") + " and " + items[last]
 }
 
 // Count writes a number with its noun, such as "1 address" or "2 addresses".

@@ -22,9 +22,11 @@ func (b *Books) windows(meter string) (list []rows.Window) {
 	return slices.DeleteFunc(list, func(w rows.Window) bool { return w.Total == nil })
 }
 
+func wholeSeconds(span time.Duration) int64 { return int64((span + time.Second - 1) / time.Second) }
+
 // Used returns what a meter was charged within span before now.
 func (b *Books) Used(meter string, span time.Duration) uint64 {
-	seconds := int64((span + time.Second - 1) / time.Second)
+	seconds := wholeSeconds(span)
 	list := b.windows(meter)
 	i := slices.IndexFunc(list, func(w rows.Window) bool { return w.Seconds == seconds })
 	if i < 0 {
@@ -49,7 +51,7 @@ const maxFreed = 4096
 
 // Frees returns when n of what a meter was charged will have left a window of the given span.
 func (b *Books) Frees(meter string, span time.Duration, n uint64) (_ time.Time, found bool) {
-	seconds := int64((span + time.Second - 1) / time.Second)
+	seconds := wholeSeconds(span)
 	missing := new(big.Int).SetUint64(n)
 	from := rows.SpentKey(meter, b.Now.Unix()-seconds)
 	for _, limit := range []int{16, maxFreed} {
