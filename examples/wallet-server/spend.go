@@ -10,7 +10,6 @@ import (
 
 	"github.com/signsafe/signsafe/signguard"
 	"github.com/signsafe/signsafe/signguard/mcpguard"
-	"github.com/signsafe/signsafe/simulate"
 )
 
 type sendArguments struct {
@@ -34,42 +33,8 @@ func (w *wallet) sendTransaction(ctx context.Context, in sendArguments) (r signg
 	if err != nil {
 		return r, blame("spend", err)
 	}
-	r.Intent.Receive, err = w.guard.ParseAmounts(ctx, in.Receive)
-	if errors.Is(err, simulate.ErrNotMint) {
-		if amounts, ok := w.parseAfter(ctx, tx, in.Receive); ok {
-			r.Intent.Receive, err = amounts, nil
-		}
-	}
+	r.Intent.Receive, err = w.guard.ParseAmountsAfter(ctx, in.Receive, tx)
 	return r, blame("receive", err)
-}
-
-// parseAfter reads amounts with the decimals that their mints have after tx, which may create one, as a launch does.
-func (w *wallet) parseAfter(ctx context.Context, tx *solana.Transaction, texts map[string]string) (signguard.Amounts, bool) {
-	request := simulate.Request{Transaction: tx, Wallet: w.guard.Wallet(), StaleBlockhash: true}
-	byAsset := map[solana.PublicKey]string{}
-	for name, text := range texts {
-		asset, _ := w.guard.ParseAsset(name) // ParseAmounts has read it
-		byAsset[asset] = text
-		request.Mints = append(request.Mints, asset)
-	}
-	simulator, err := simulate.New(w.rpc, w.guard.Cluster())
-	if err != nil {
-		return nil, false
-	}
-	effects, err := simulator.Simulate(ctx, request)
-	if err != nil {
-		return nil, false
-	}
-	effects.Mints[signguard.SOL] = simulate.Mint{Decimals: 9}
-	amounts := signguard.Amounts{}
-	for asset, text := range byAsset {
-		mint, exists := effects.Mints[asset]
-		amounts[asset], err = signguard.ParseAmount(text, mint.Decimals)
-		if !exists || err != nil {
-			return nil, false
-		}
-	}
-	return amounts, true
 }
 
 // decodeTransaction drops solana-go's errors, which can quote the input.

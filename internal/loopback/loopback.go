@@ -3,6 +3,7 @@ package loopback
 
 import (
 	"net/netip"
+	"path/filepath"
 	"strings"
 )
 
@@ -15,4 +16,14 @@ func IsHost(host string) bool {
 	}
 	// Equal lengths rule out the Unicode letters that fold to ASCII ones.
 	return len(host) == len("localhost") && strings.EqualFold(host, "localhost")
+}
+
+// SocketPath returns the path of an address that names a Unix socket: an absolute path, or any path after "unix:".
+func SocketPath(address string) (path string, isSocket bool) {
+	for _, scheme := range []string{"unix://", "unix:"} {
+		if path, found := strings.CutPrefix(address, scheme); found {
+			return path, true
+		}
+	}
+	return address, filepath.IsAbs(address)
 }

@@ -1,7 +1,7 @@
 package mcpguard
 
 import (
-	"fmt"
+	"github.com/signsafe/signsafe/internal/harden"
 )
 
 // Harden makes the process harder to read. Call it first in main, before a key is loaded.
@@ -10,9 +10,4 @@ import (
 // non-dumpable, so that other processes of the same user can't attach to it or
 // read its memory, environment or open files. Root still can, the command line
 // stays public, and the key file is as readable as it was.
-func Harden() error {
-	if err := harden(); err != nil {
-		return fmt.Errorf("harden the process: %w", err)
-	}
-	return nil
-}
+func Harden() error { return harden.Process() }

@@ -1,10 +1,8 @@
 package mcpguard
 
 import (
-	"cmp"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"reflect"
 	"strings"
 	"time"
@@ -13,14 +11,17 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/signsafe/signsafe/signguard"
+	"github.com/signsafe/signsafe/signguard/internal/answer"
 )
+
+const dontAskAgain = answer.DontAskAgain
 
 // Codes for refusals that are not the guard's. Their spelling never changes.
 const (
-	CodeInvalidArguments signguard.Code = "invalid_arguments" // see [BadArgument]
-	CodeToolFailed       signguard.Code = "tool_failed"       // the handler returned an error, or panicked
-	CodeCouldNotCheck    signguard.Code = "could_not_check"   // the guard returned an error that is no refusal
-	CodeDryRun           signguard.Code = "dry_run"           // a canary's probe passed every check
+	CodeInvalidArguments = answer.CodeInvalidArguments // see [BadArgument]
+	CodeToolFailed       = answer.CodeToolFailed       // the handler returned an error, or panicked
+	CodeCouldNotCheck    = answer.CodeCouldNotCheck    // the guard returned an error that is no refusal
+	CodeDryRun           = answer.CodeDryRun           // a canary's probe passed every check
 )
 
 // A Result is the structured content of a guarded tool's result.
@@ -62,10 +63,7 @@ func (r *Result) forSDK() *mcp.CallToolResult {
 
 // BadArgument returns the error with which a handler refuses one of its
 // arguments. The problem should say what to change, and not repeat the value.
-func BadArgument(name string, problem error) error {
-	violation := signguard.Violation{Code: CodeInvalidArguments, Message: fmt.Sprintf("%s: %v", name, problem)}
-	return &signguard.Refusal{Violations: []signguard.Violation{violation}}
-}
+func BadArgument(name string, problem error) error { return answer.BadArgument(name, problem) }
 
 func refusal(code signguard.Code, message string) *Result {
 	return refusalOf(errors.New(message), code)
@@ -73,40 +71,9 @@ func refusal(code signguard.Code, message string) *Result {
 
 // refusalOf describes err, under the given code if it is not a refusal with codes of its own.
 func refusalOf(err error, code signguard.Code) *Result {
-	r := &Result{Status: signguard.StatusRefused}
-	if errors.Is(err, signguard.ErrBadInput) {
-		code = CodeInvalidArguments
-	}
-	if refused, ok := errors.AsType[*signguard.Refusal](err); ok && len(refused.Violations) > 0 {
-		r.Violations = refused.Violations
-	} else {
-		r.Violations = []signguard.Violation{{Code: code, Message: err.Error()}}
-	}
-	r.Message = reasons(r.Violations) + " This call signed nothing."
+	r := &Result{Status: signguard.StatusRefused, Violations: answer.Violations(err, code)}
+	r.Message = answer.Reasons(r.Violations) + " " + answer.SignedNothing
 	return r
-}
-
-// maxReasons keeps a message short. The violations have the rest.
-const maxReasons = 3
-
-// leads turn the messages that are Go errors, and not sentences, into sentences.
-var leads = map[signguard.Code]string{
-	CodeInvalidArguments:   "The arguments can't be used: ",
-	CodeToolFailed:         "The tool failed: ",
-	CodeCouldNotCheck:      "The server could not check this: ",
-	signguard.CodeHostRule: "Blocked by a rule of this server: ",
-}
-
-// reasons says why, since many clients show a model the message alone.
-func reasons(violations []signguard.Violation) string {
-	var sentences []string
-	for _, v := range violations[:min(len(violations), maxReasons)] {
-		sentences = append(sentences, leads[v.Code]+strings.TrimSuffix(v.Message, ".")+".")
-	}
-	if more := len(violations) - maxReasons; more > 0 {
-		sentences = append(sentences, fmt.Sprintf("The violations list %d more.", more))
-	}
-	return strings.Join(sentences, " ")
 }
 
 // notLookedUp describes an earlier call or proposal that could not be read. That may have paid, so it is not refused
@@ -115,8 +82,7 @@ func notLookedUp(err error) *Result {
 	r := refusalOf(err, CodeCouldNotCheck)
 	if r.Violations[0].Code == CodeCouldNotCheck {
 		r.Status = signguard.StatusUnknown
-		r.Message = reasons(r.Violations) + " So it can't tell whether this was paid before. " +
-			"Don't pay in another way: repeat exactly this call later."
+		r.Message = answer.Reasons(r.Violations) + " " + answer.NotLookedUp
 	}
 	return r
 }
@@ -134,16 +100,10 @@ func (h *Host) standing(p *signguard.Proposal) *Result {
 		return executed(p.Receipt).about(p)
 	case p.Status == signguard.StatusPending:
 		return h.waiting(p, "")
-	case p.Status == signguard.StatusDenied:
-		return ended(p, signguard.CodeApprovalDenied, "This proposal was denied, and nothing was sent. "+dontAskAgain)
-	case p.Status == signguard.StatusExpired:
-		return ended(p, signguard.CodeProposalInvalid,
-			"This proposal expired, and nothing was sent. If the user still wants it, make the request again.")
 	}
-	return ended(p, signguard.CodeProposalInvalid, "This proposal was cancelled or refused, and nothing was sent.")
+	code, message := answer.Ended(p)
+	return ended(p, code, message)
 }
-
-const dontAskAgain = "Don't ask again unless the user wants you to."
 
 // ended describes a proposal for which nothing was signed, or will be. The message says so itself.
 func ended(p *signguard.Proposal, code signguard.Code, message string) *Result {
@@ -160,17 +120,7 @@ func (h *Host) waiting(p *signguard.Proposal, happened string) *Result {
 // pending describes a pending proposal, between what has just happened and what to do next.
 func pending(p *signguard.Proposal, happened, nextStep string) *Result {
 	r := &Result{Status: signguard.StatusPending, Expires: p.Expires, Token: p.Token, Approved: p.Approved}
-	state := "Nothing was sent yet."
-	switch {
-	case p.Approved:
-		state = "An operator has approved this, and nothing was sent yet."
-	case p.Reason != "":
-		state = "Nothing was sent: this needs approval, because " + strings.TrimSuffix(p.Reason, ".") + "."
-	}
-	if p.Warning != "" && !p.Approved {
-		state += " Warning: " + p.Warning + " Ask " + statusTool + " about that one first."
-	}
-	r.Message = strings.TrimSpace(happened + " " + state + " " + nextStep)
+	r.Message = strings.TrimSpace(happened + " " + answer.Waiting(p, statusTool) + " " + nextStep)
 	return r.about(p)
 }
 
@@ -191,58 +141,16 @@ func (h *Host) nextStep(p *signguard.Proposal) string {
 
 // stillWaiting describes a proposal that this call could not execute, and that a later one may.
 func (h *Host) stillWaiting(p *signguard.Proposal, refused *Result) *Result {
-	r := h.waiting(p, reasons(refused.Violations))
+	r := h.waiting(p, answer.Reasons(refused.Violations))
 	r.Violations = refused.Violations
 	return r
 }
 
 // executed describes a receipt. Wherever the outcome is not known, its message warns against paying again.
 func executed(receipt *signguard.Receipt) *Result {
-	r := &Result{Status: receipt.Status, Outcomes: receipt.Outcomes}
-	for _, outcome := range receipt.Outcomes {
-		r.Violations = append(r.Violations, outcome.Violations...)
-		if r.Signature == "" && !outcome.Signature.IsZero() {
-			r.Signature = outcome.Signature.String()
-		}
-		if outcome.Transaction != nil && outcome.Status == signguard.StatusSigned {
-			r.Signed = append(r.Signed, outcome.Transaction.MustToBase64())
-		}
+	e := answer.Executed(receipt, "call "+statusTool+" with this proposal")
+	return &Result{
+		Status: receipt.Status, Outcomes: receipt.Outcomes,
+		Message: e.Message, Signature: e.Signature, Signed: e.Signed, Violations: e.Violations,
 	}
-	const ask = "call " + statusTool + " with this proposal"
-	switch {
-	case len(r.Violations) > 0:
-		r.Message = "It landed, but did not do what was asked. " + reasons(r.Violations) +
-			" Don't send it again; tell the user."
-	case r.Status == signguard.StatusLanded:
-		r.Message = "It has landed: the network has confirmed it."
-	case r.Status == signguard.StatusFailed:
-		r.Message = whyFailed(receipt.Outcomes)
-	case r.Status == signguard.StatusSigned:
-		r.Message = "It is signed, and has not been seen on the network. Whoever holds it can still send it."
-	case r.Signature == "":
-		r.Message = "The server has no signature for it and has not sent it, but can't rule out that it lands. " +
-			"Don't pay again: " + ask + ", and tell the user if the status stays."
-	default:
-		r.Message = "It was sent, and may have landed or may yet. Don't send it again: " + ask +
-			" until the status changes."
-	}
-	return r
-}
-
-// whyFailed gives the first failure's reason, and says whether anything landed beside it.
-func whyFailed(outcomes []signguard.Outcome) string {
-	var landed int
-	var why string
-	for _, outcome := range outcomes {
-		if outcome.Status == signguard.StatusLanded {
-			landed++
-		} else {
-			why = cmp.Or(why, strings.TrimSuffix(outcome.Error, "."))
-		}
-	}
-	if landed == 0 {
-		return "Nothing was paid: " + why + "."
-	}
-	return fmt.Sprintf("Only %d of the %d transactions landed. Don't repeat the call, which would pay those again; "+
-		"tell the user. The reason for the rest: %s.", landed, len(outcomes), why)
 }

@@ -17,6 +17,8 @@ type Writer struct {
 	// Program is the path of the signguard command. Empty leaves it to the shell to find.
 	Program string
 	Config  *configsafe.Config
+	// ForService means that the server is the signing service, which is tested where it listens.
+	ForService bool
 }
 
 const (
@@ -41,7 +43,7 @@ var needs = map[string][]string{
 	"freeze": {ledger}, "release": {ledger}, "audit": {ledger},
 	"pending": toApprove, "approve": toApprove, "deny": toApprove,
 	"budget": toCount, "repair": toCount,
-	"doctor": toServe, "canary": toServe,
+	"doctor": toServe, "canary": toServe, "serve": toServe,
 	"identity": {identities},
 }
 
@@ -54,8 +56,13 @@ func (w Writer) Command(name string, arguments ...string) string {
 	return w.command(name, tail)
 }
 
-// Canary returns the command that tests a server on stdio, and writes the report that opens its gate.
+// Canary returns the command that tests a server, and writes the report that opens its gate.
+// The operator of a service fills in the words in capitals.
 func (w Writer) Canary(wallet, report, server string) string {
+	if w.ForService {
+		return w.Command("canary", "--wallet", wallet, "--out", report,
+			"--url", "SERVICE_URL", "--credential-file", "CREDENTIAL_FILE", "--log", "SERVICE_LOG")
+	}
 	return w.Command("canary", "--wallet", wallet, "--out", report, "--", server)
 }
 

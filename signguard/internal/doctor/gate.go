@@ -74,8 +74,10 @@ func (e *exam) gate(guard *signguard.Guard) {
 
 // howToOpen gives the next step towards a passing report. executable is empty if the server's is not known.
 func (e *exam) howToOpen(executable string) string {
+	commands := e.commands
+	commands.ForService = e.lastStart.IsService && executable == e.lastStart.Executable
 	canary := func(server string) string {
-		return e.commands.Canary(e.Config.Key.Address().String(), e.Config.CanaryReport, server)
+		return commands.Canary(e.Config.Key.Address().String(), e.Config.CanaryReport, server)
 	}
 	switch {
 	case e.Config.CanaryReport == "":

@@ -54,7 +54,7 @@ func NewGate(
 		return g, nil
 	}
 	// Only doctor reads this note, and it says so if there is none.
-	_ = guard.Note(ctx, Start{executable(), len(g.policy.Profiles)}.note())
+	_ = guard.Note(ctx, Start{executable(), len(g.policy.Profiles), commands.ForService}.note())
 	// Tell the operator at the start what they would otherwise learn at night.
 	why := g.WhyShut(ctx)
 	if why != "" {

@@ -22,6 +22,7 @@ const maxPEM = 1 << 20
 // A Listener says where a server listens, and by which names it may be called. Zero values are the strict ones.
 type Listener struct {
 	// Address is a host and a port. A bare ":8402" means loopback.
+	// A Unix socket is its absolute path, with or without "unix:" before it.
 	Address string
 	// CertFile and KeyFile are the absolute paths of a TLS certificate and its key, in PEM.
 	CertFile, KeyFile string
@@ -40,10 +41,12 @@ func (l Listener) Check(r *http.Request) error {
 	if overTCP && !local.IP.IsLoopback() && r.TLS == nil && !l.BehindTLSProxy {
 		return errors.New("the connection needs TLS")
 	}
+	// No browser can reach a Unix socket, and its clients make a host up.
+	_, overSocket := r.Context().Value(http.LocalAddrContextKey).(*net.UnixAddr)
 	// A page can point its own name at loopback, but its requests still carry that name.
 	host := strings.ToLower((&url.URL{Host: r.Host}).Hostname())
 	listed := slices.ContainsFunc(l.Hosts, func(name string) bool { return strings.EqualFold(name, host) })
-	if !listed && !loopback.IsHost(host) {
+	if !listed && !overSocket && !loopback.IsHost(host) {
 		return errors.New("the Host header is not allowed")
 	}
 	origins := r.Header.Values("Origin")
@@ -55,6 +58,9 @@ func (l Listener) Check(r *http.Request) error {
 
 // Open listens, unless that would put credentials on a network in the clear. It also returns the server's URL.
 func (l Listener) Open() (net.Listener, string, error) {
+	if path, isSocket := loopback.SocketPath(l.Address); isSocket {
+		return l.openSocket(path)
+	}
 	address, err := l.address()
 	if err != nil {
 		return nil, "", err

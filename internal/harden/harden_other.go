@@ -1,5 +1,5 @@
 //go:build !unix
 
-package mcpguard
+package harden
 
 func harden() error { return nil }

@@ -1,6 +1,6 @@
 //go:build unix && !linux
 
-package mcpguard
+package harden
 
 import "golang.org/x/sys/unix"
 

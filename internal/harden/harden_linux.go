@@ -1,4 +1,4 @@
-package mcpguard
+package harden
 
 import (
 	"errors"
