@@ -135,23 +135,6 @@ func TestABudgetIsReleasedOnlyOnProof(t *testing.T) {
 	stays("the node has lost its history")
 }
 
-func TestAnotherFeePayersTransactionStaysSpent(t *testing.T) {
-	t.Parallel()
-	d, ctx := newDesk(t, guardtest.New(t)), t.Context()
-	payer := d.chain.NewWallet(sol)
-	for n, presigned := range []bool{false, true} {
-		tx := d.chain.NewTransaction(payer.PublicKey(), guardtest.Transfer(d.Wallet(), guardtest.NewAddress(), sol))
-		if presigned {
-			tx.Signatures = []solana.Signature{must(payer.Sign(must(tx.Message.MarshalBinary()))), {}}
-		}
-		noError(t, second(d.Sign(ctx, tx, spend(sol))))
-		noError(t, d.Settle(ctx))
-		d.chain.ExpireBlockhashes()
-		noError(t, d.Settle(ctx))
-		equal(t, "used", d.used(), uint64(n+1)*sol)
-	}
-}
-
 func TestOnlyWhatWasBoughtMayBeSold(t *testing.T) {
 	t.Parallel()
 	chain := guardtest.New(t)

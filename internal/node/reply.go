@@ -21,9 +21,9 @@ const (
 	maxAccounts = 256
 	maxInner    = 1024
 	// A value takes far more memory than its text, so values are counted before they are decoded.
-	// Only a list of blocks, or of a block's signatures, can be long.
+	// Only a list of blocks, or of what a block holds, can be long.
 	maxValues      = 1 << 15
-	maxBlockValues = 1 << 19
+	maxBlockValues = 1 << 20
 )
 
 var (

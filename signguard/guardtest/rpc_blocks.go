@@ -1,6 +1,11 @@
 package guardtest
 
-import "github.com/gagliardetto/solana-go"
+import (
+	"cmp"
+	"slices"
+
+	"github.com/gagliardetto/solana-go"
+)
 
 func (r *request) getBlocks() any {
 	const maxRange = 500_000
@@ -23,24 +28,79 @@ func (r *request) getBlock() any {
 	r.parse(&slot)
 	r.needHistory()
 	switch {
-	case r.config.TransactionDetails != "signatures":
-		check(invalidParams("guardtest serves blocks only with their signatures"))
+	case r.config.TransactionDetails != "signatures" && r.config.TransactionDetails != "accounts":
+		check(invalidParams("guardtest serves blocks only with their signatures or accounts"))
 	case slot > r.slot:
 		check(rpcError(-32004, "Block not available for slot %d", slot))
 	case slot <= firstSlot, r.faults.Hole.has(slot):
 		check(rpcError(-32007, "Slot %d was skipped, or missing due to ledger jump to recent snapshot", slot))
 	}
 	signatures := []solana.Signature{}
+	transactions := []object{}
 	for _, e := range r.chain.since(slot) {
 		if e.slot > slot {
 			break
 		}
 		signatures = append(signatures, e.tx.Signatures[0])
+		transactions = append(transactions, e.withAccounts())
 	}
-	return object{
+	block := object{
 		"blockhash": r.chain.hashAt(slot), "previousBlockhash": r.chain.hashAt(slot - 1), "parentSlot": slot - 1,
-		"blockHeight": blockHeight(slot), "blockTime": nil, "signatures": signatures,
+		"blockHeight": blockHeight(slot), "blockTime": nil,
 	}
+	if r.config.TransactionDetails == "accounts" {
+		block["transactions"] = transactions
+	} else {
+		block["signatures"] = signatures
+	}
+	return block
+}
+
+// withAccounts describes a transaction as a block with the details "accounts" does.
+func (e *execution) withAccounts() object {
+	var keys []object
+	for i, key := range e.keys {
+		source := "transaction"
+		if i >= len(e.tx.Message.AccountKeys) {
+			source = "lookupTable"
+		}
+		keys = append(keys, object{"pubkey": key, "signer": i < len(e.tx.Signatures), "source": source})
+	}
+	meta := e.balances()
+	meta["err"] = e.Err
+	meta["status"] = e.status()
+	return object{"transaction": object{"signatures": e.tx.Signatures, "accountKeys": keys}, "meta": meta}
+}
+
+func (r *request) getSignaturesForAddress() any {
+	const maxLimit = 1000
+	var address solana.PublicKey
+	r.parse(&address)
+	r.needHistory()
+	limit := cmp.Or(r.config.Limit, maxLimit)
+	if limit < 0 || limit > maxLimit {
+		check(invalidParams("Invalid limit; max %d", maxLimit))
+	}
+	list := []object{}
+	isPastBefore := r.config.Before.IsZero()
+	for _, e := range slices.Backward(r.chain.ledger) {
+		id := e.tx.Signatures[0]
+		if len(list) == limit || id == r.config.Until {
+			break
+		}
+		if isPastBefore && e.slot <= r.slot && !r.faults.Hole.has(e.slot) && slices.Contains(e.keys, address) {
+			level := "confirmed"
+			if r.head()-e.slot >= FinalityDepth {
+				level = "finalized"
+			}
+			list = append(list, object{
+				"signature": id, "slot": e.slot, "err": e.Err, "memo": nil, "blockTime": e.time,
+				"confirmationStatus": level,
+			})
+		}
+		isPastBefore = isPastBefore || id == r.config.Before
+	}
+	return list
 }
 
 // needHistory refuses as a node does that keeps no transaction history.

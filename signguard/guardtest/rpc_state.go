@@ -38,6 +38,7 @@ var methods = map[string]func(*request) any{
 	"getFeeForMessage":                  (*request).getFeeForMessage,
 	"simulateTransaction":               (*request).simulateTransaction,
 	"sendTransaction":                   (*request).sendTransaction,
+	"getSignaturesForAddress":           (*request).getSignaturesForAddress,
 	"getSignatureStatuses":              (*request).getSignatureStatuses,
 	"getRecentPrioritizationFees":       (*request).getRecentPrioritizationFees,
 	"getTransaction":                    (*request).getTransaction,
@@ -57,6 +58,8 @@ type request struct {
 	config struct {
 		Commitment, PreflightCommitment, Encoding string
 		TransactionDetails                        string
+		Before, Until                             solana.Signature
+		Limit                                     int
 		MinContextSlot                            uint64
 		DataSlice                                 *struct{ Offset, Length uint64 }
 		SigVerify, ReplaceRecentBlockhash         bool

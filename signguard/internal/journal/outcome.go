@@ -79,6 +79,7 @@ func (tx *journalTx) save(a *rows.Attempt, bought policy.Amounts) {
 		a.Shares = false
 	}
 	if a.Settled {
+		a.Message = nil
 		tx.compareBatch(a)
 		tx.close(a, stored.Charged)
 		for _, mint := range assets.Sorted(amount.NonZero(bought)) {

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/gagliardetto/solana-go"
+
 	"github.com/signsafe/signsafe/internal/digest"
 	"github.com/signsafe/signsafe/internal/wire"
 	"github.com/signsafe/signsafe/signguard/internal/journal/rows"
@@ -59,6 +61,9 @@ func (s Signed) Attempts() (attempts []*rows.Attempt) {
 		a := *reserved
 		a.Signed = true
 		a.Signature = s.txs[i].Signatures[0]
+		if !a.WalletPaysFee {
+			noteFeePayer(&a, s.txs[i])
+		}
 		if a.SignOnly {
 			a.Status = record.StatusSigned
 		}
@@ -71,6 +76,20 @@ func (s Signed) Attempts() (attempts []*rows.Attempt) {
 		attempts = append(attempts, &a)
 	}
 	return attempts
+}
+
+// noteFeePayer keeps what it takes to recognize an attempt under whatever id its fee payer gives it.
+// An id that came with the transaction counts only if it is one of those.
+func noteFeePayer(a *rows.Attempt, tx *wire.Tx) {
+	a.Message = tx.MessageBytes()
+	a.Payer = tx.Signers()[0]
+	if a.Signature.IsZero() {
+		return
+	}
+	test := wire.NewIDTest(a.Payer, a.Message)
+	if test == nil || !test.Matches(a.Signature) {
+		a.Signature = solana.Signature{}
+	}
 }
 
 const custodyFailed = "the guard sent nothing, but the custody service that failed had seen the transaction, " +

@@ -3,8 +3,6 @@ package settle
 import (
 	"context"
 	"errors"
-	"fmt"
-	"slices"
 	"time"
 
 	"github.com/signsafe/signsafe/internal/node"
@@ -19,6 +17,8 @@ import (
 //   - A null status from a slot past the expiry, while the node's status cache still covers the whole life of
 //     the transaction. Every node keeps that cache whole, since it is how the runtime refuses a replay.
 //   - Finalized blocks that cover that life, each naming the one before as its parent, and none holding it.
+//
+// Where another party pays the fee, only the second will do: see sponsored.go.
 //
 // Where a node has fallback URLs, all of one proof comes from one of them.
 
@@ -44,7 +44,7 @@ func (s *Settler) lookPastExpiry(ctx context.Context, v *survey, a *rows.Attempt
 	switch {
 	case !a.Signed && a.LocalKey: // no signature leaves the process before it is recorded
 		a.Fail("its signature was never recorded, so it was never sent")
-	case a.Signature.IsZero():
+	case a.Signature.IsZero() && idTestOf(a) == nil:
 		a.Settled = true
 		a.Error = "its id is not known, so it counts as spent"
 	default:
@@ -70,7 +70,8 @@ func (s *Settler) letGoIfExpired(ctx context.Context, v *survey, a *rows.Attempt
 
 // expirySlot returns a finalized slot after which the attempt can't land, or 0 if the node knows of none yet.
 func expirySlot(ctx context.Context, v *survey, n *node.Client, a *rows.Attempt) (uint64, error) {
-	if a.LastValid == 0 {
+	isFirstLook := a.LastValid == 0
+	if isFirstLook {
 		lastValid, err := v.lastValid(ctx, n)
 		if err != nil {
 			return 0, err
@@ -78,10 +79,27 @@ func expirySlot(ctx context.Context, v *survey, n *node.Client, a *rows.Attempt)
 		a.LastValid = lastValid
 	}
 	final, err := v.tip(ctx, n, node.Finalized)
+	if err == nil && isFirstLook && final.slot > a.Simulated+node.BlockhashLife {
+		a.LastValid = min(a.LastValid, lastValidByBlocks(ctx, v, n, a))
+	}
 	if err != nil || final.height <= a.LastValid {
 		return 0, err
 	}
 	return final.slot, nil
+}
+
+// lastValidByBlocks dates the expiry of an attempt that is first asked about late, when the latest blockhash would put
+// it a whole life further on. Its blockhash is older than any block after its simulation.
+func lastValidByBlocks(ctx context.Context, v *survey, n *node.Client, a *rows.Attempt) uint64 {
+	slots, err := v.blocksAfter(ctx, n, a.Simulated)
+	if err != nil || len(slots) == 0 {
+		return a.LastValid
+	}
+	next, err := v.block(ctx, n, slots[0])
+	if err != nil {
+		return a.LastValid
+	}
+	return next.height + node.BlockhashLife - 1
 }
 
 // askForStatus searches a node's history, and returns the slot that the node was at.
@@ -141,6 +159,9 @@ func (s *Settler) askWitness(
 	if err != nil || expiry == 0 {
 		return 0, err
 	}
+	if idTestOf(a) != nil {
+		return s.askSponsoredWitness(ctx, v, endpoint, a, expiry)
+	}
 	absentAt, err := s.askForStatus(ctx, v, endpoint, a)
 	if err != nil || absentAt < expiry {
 		return 0, err
@@ -167,7 +188,7 @@ func (s *Settler) proveAbsent(ctx context.Context, v *survey, a *rows.Attempt) e
 	if !isUnanimous {
 		return problem
 	}
-	if !a.WalletPaysFee {
+	if !a.WalletPaysFee && idTestOf(a) == nil {
 		a.Settled = true
 		a.Error = "its fee payer may have sent it under another id, so it counts as spent"
 		return nil
@@ -197,7 +218,7 @@ func (s *Settler) askForProof(ctx context.Context, v *survey, w witness, a *rows
 		return false, err
 	case start > a.Simulated: // it has no blocks from then, and was not there to see them
 		return false, nil
-	case w.absentAt < a.Simulated+statusCacheSlots:
+	case a.WalletPaysFee && w.absentAt < a.Simulated+statusCacheSlots:
 		return true, nil
 	}
 	proved, err := s.searchBlocks(ctx, v, w.Client, a)
@@ -205,47 +226,4 @@ func (s *Settler) askForProof(ctx context.Context, v *survey, w witness, a *rows
 		return false, nil
 	}
 	return proved, err
-}
-
-// searchBlocks reads the blocks that could hold the attempt, and reports whether it read them all in vain.
-// It notes how far it got, so that the next search starts at the gap that stopped this one.
-func (s *Settler) searchBlocks(ctx context.Context, v *survey, n *node.Client, a *rows.Attempt) (bool, error) {
-	searched := max(a.Searched, a.Simulated)
-	slots, err := v.blocksAfter(ctx, n, searched)
-	if err != nil {
-		return false, err
-	}
-	id := hashOf(a.Signature.String())
-	for _, slot := range slots {
-		block, err := v.block(ctx, n, slot)
-		if err != nil {
-			return false, err
-		}
-		if slices.Contains(block.hashes, id) {
-			return false, s.learnFromBlock(ctx, n, a, slot)
-		}
-		if slot <= searched || block.parent > searched {
-			return false, nil
-		}
-		searched = slot
-		a.Searched = slot
-		a.LastValid = min(a.LastValid, block.height+node.BlockhashLife) // its blockhash is older than this block
-		if block.height > a.LastValid {
-			return true, nil
-		}
-	}
-	return false, nil
-}
-
-// learnFromBlock settles on a transaction that a finalized block holds, though no status showed it.
-func (s *Settler) learnFromBlock(ctx context.Context, n *node.Client, a *rows.Attempt, slot uint64) error {
-	meta, err := n.Landed(ctx, a.Signature)
-	if err == nil && meta.Err == nil {
-		err = errors.New("RPC node: getTransaction: the reply lacks the outcome")
-	}
-	if err != nil {
-		return fmt.Errorf("the block at slot %d holds the transaction: %w", slot, err)
-	}
-	s.learn(a, &node.Status{Slot: slot, Err: meta.Err, Level: node.Finalized})
-	return nil
 }

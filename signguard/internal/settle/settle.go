@@ -193,6 +193,9 @@ func (s *Settler) lookAt(ctx context.Context, v *survey, a *rows.Attempt, thorou
 		}
 		s.learn(a, status)
 	}
+	if a.Slot == 0 && thorough {
+		_ = s.findAmongMentions(ctx, v, s.nodes[0], a) // the blocks tell in the end, whatever this misses
+	}
 	if a.Slot == 0 && thorough && (!a.Nonce || a.Signed) {
 		err = s.lookPastExpiry(ctx, v, a)
 	}

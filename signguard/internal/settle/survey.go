@@ -18,7 +18,11 @@ import (
 type survey struct {
 	ids       []solana.Signature
 	simulated uint64 // the latest slot at which one of them was simulated
-	answers   *memo
+	// sought has the slots at which those were simulated whose fee another party pays.
+	sought []uint64
+	// recognized has the ids that have turned out to be theirs.
+	recognized sync.Map
+	answers    *memo
 	// blocks outlasts the survey, since finalized blocks don't change.
 	blocks *memo
 }
@@ -28,6 +32,9 @@ func newSurvey(blocks *memo) *survey { return &survey{answers: newMemo(), blocks
 // add must not follow any question.
 func (v *survey) add(a *rows.Attempt) {
 	v.simulated = max(v.simulated, a.Simulated)
+	if a.Message != nil && a.Slot == 0 {
+		v.sought = append(v.sought, a.Simulated)
+	}
 	if !a.Signature.IsZero() && a.Slot == 0 {
 		v.ids = append(v.ids, a.Signature)
 	}
@@ -136,6 +143,8 @@ func (v *survey) blocksAfter(ctx context.Context, n *node.Client, slot uint64) (
 type block struct {
 	parent, height uint64
 	hashes         []uint64
+	// ids take the place of hashes in a search for a transaction whose id is not known.
+	ids []solana.Signature
 }
 
 var hashSeed = maphash.MakeSeed()

@@ -75,6 +75,9 @@ type Attempt struct {
 	Signature   solana.Signature `json:"signature,omitzero"`    // its id, which is zero until the fee payer signs
 	Transaction []byte           `json:"transaction,omitempty"` // of a sign-only proposal, for a retry to get
 	Sending     []byte           `json:"sending,omitempty"`     // of any other, while it is to be sent again
+	// Message is kept while it may land under an id that only Payer, who pays its fee, can know.
+	Message []byte           `json:"message,omitempty"`
+	Payer   solana.PublicKey `json:"payer,omitzero"`
 
 	Status record.Status `json:"status"`
 	Slot   uint64        `json:"slot,omitempty"` // where it landed or failed

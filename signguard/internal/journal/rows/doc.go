@@ -34,7 +34,7 @@
 //
 //	reserved ──► signed ──► landed or failed ──► settled at its real cost
 //	   │            ├─────► settled as failed, at no cost: a node proved that it can't land
-//	   │            ├─────► settled as reserved: it has expired, and may have landed under another id
+//	   │            ├─────► settled as reserved: it has expired, and its id can't be recognized
 //	   │            └─────► expired: it can't land any more, and nothing proves that it didn't
 //	   └──► removed: a local key failed, so no signature exists
 //
