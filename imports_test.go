@@ -31,7 +31,7 @@ func under(path string, roots ...string) bool {
 var layers = [][]string{
 	{"./signguard"},
 	{"./signguard/internal/door", "./signguard/internal/settle", "./signguard/internal/transfer"},
-	{"./signguard/internal/journal"},
+	{"./signguard/internal/journal", "./signguard/internal/listed"},
 	{"./signguard/internal/stage", "./signguard/internal/journal/books", "./signguard/internal/memory"},
 	{"./signguard/internal/floor", "./signguard/internal/journal/rows", "./signguard/login"},
 	{"./signguard/record", "./signguard/internal/refuse", "./signguard/internal/lighthouse"},

@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
 
 	"github.com/gagliardetto/solana-go"
@@ -83,6 +81,31 @@ func (a *Admin) Unfreeze(ctx context.Context, by string) error { return a.journa
 // Frozen returns the freeze in force, or nil.
 func (a *Admin) Frozen(ctx context.Context) (*Freeze, error) { return a.journal.Frozen(ctx) }
 
+// FreezeIdentity stops all signing for one identity, until [Admin.UnfreezeIdentity]. [Admin.Unfreeze] doesn't lift it.
+func (a *Admin) FreezeIdentity(ctx context.Context, identity, by, reason string) error {
+	if err := checkIdentityName(identity); err != nil {
+		return err
+	}
+	return a.journal.FreezeIdentity(ctx, identity, by, reason)
+}
+
+// UnfreezeIdentity lifts the freeze of one identity.
+func (a *Admin) UnfreezeIdentity(ctx context.Context, identity, by string) error {
+	if err := checkIdentityName(identity); err != nil {
+		return err
+	}
+	return a.journal.UnfreezeIdentity(ctx, identity, by)
+}
+
+func checkIdentityName(name string) error {
+	return Policy{Identities: map[string]Identity{name: {}}}.Validate()
+}
+
+// FrozenIdentities returns the freeze of each identity that has one.
+func (a *Admin) FrozenIdentities(ctx context.Context) (map[string]Freeze, error) {
+	return a.journal.FrozenIdentities(ctx)
+}
+
 // Halts lists the wallets whose unattended signing has stopped.
 func (a *Admin) Halts(ctx context.Context) ([]Halt, error) { return a.journal.Halts(ctx) }
 
@@ -98,8 +121,7 @@ func (a *Admin) Budgets(
 	if err != nil {
 		return nil, err
 	}
-	identities := slices.Sorted(maps.Keys(snapshot.Identities))
-	return a.journal.Budgets(ctx, rows.Scope(cluster, wallet), snapshot, identities...)
+	return a.journal.Budgets(ctx, rows.Scope(cluster, wallet), snapshot, snapshot.Holders()...)
 }
 
 // Unproven lists what [Admin.Release] can free, oldest first.

@@ -36,6 +36,8 @@ type (
 	Budget = policy.Budget
 	// An Identity is what one requester may do, within the rest of the policy.
 	Identity = policy.Identity
+	// A Narrowing makes the policy stricter for one identity, tool or origin.
+	Narrowing = policy.Narrowing
 	// A FloorMode says when the guard appends instructions that make the chain enforce the intent.
 	FloorMode = policy.FloorMode
 	// A GateMode says where an MCP server needs a passing canary report to spend unattended.
@@ -112,6 +114,12 @@ const DefaultOverhead = policy.DefaultOverhead
 // DefaultMaxPriorityFee is the highest priority fee that the guard adds under a policy that sets none: 0.001 SOL.
 const DefaultMaxPriorityFee = policy.DefaultMaxPriorityFee
 
+// USD stands for dollars in a policy's limits, and USDLost for what a budget of losses counts.
+var USD, USDLost = policy.USD, policy.USDLost
+
+// Dollar is one dollar, in the base units of [USD].
+const Dollar = policy.Dollar
+
 // MaxMessageSize is the length, in bytes, of the longest text that is signed as a message.
 const MaxMessageSize = login.MaxMessageSize
 
@@ -173,6 +181,8 @@ const (
 	CodeBlockhashExpired     = policy.CodeBlockhashExpired
 	CodeSigners              = policy.CodeSigners
 	CodeFloorsUnavailable    = policy.CodeFloorsUnavailable
+	CodePriceUnavailable     = policy.CodePriceUnavailable
+	CodeOriginNotAllowed     = policy.CodeOriginNotAllowed
 	CodeHostRule             = policy.CodeHostRule
 	CodeApprovalRequired     = policy.CodeApprovalRequired
 	CodeApprovalDenied       = policy.CodeApprovalDenied
@@ -207,17 +217,19 @@ const (
 	StatusUnknown  = record.StatusUnknown
 	StatusNotSent  = record.StatusNotSent
 
-	EventProposed = record.EventProposed
-	EventApproved = record.EventApproved
-	EventRefused  = record.EventRefused
-	EventError    = record.EventError
-	EventReserved = record.EventReserved
-	EventSigned   = record.EventSigned
-	EventOutcome  = record.EventOutcome
-	EventLogin    = record.EventLogin
-	EventFrozen   = record.EventFrozen
-	EventUnfrozen = record.EventUnfrozen
-	EventHalted   = record.EventHalted
-	EventReleased = record.EventReleased
-	EventNote     = record.EventNote
+	EventProposed   = record.EventProposed
+	EventApproved   = record.EventApproved
+	EventRefused    = record.EventRefused
+	EventError      = record.EventError
+	EventReserved   = record.EventReserved
+	EventSigned     = record.EventSigned
+	EventOutcome    = record.EventOutcome
+	EventLogin      = record.EventLogin
+	EventFrozen     = record.EventFrozen
+	EventUnfrozen   = record.EventUnfrozen
+	EventHalted     = record.EventHalted
+	EventReleased   = record.EventReleased
+	EventPolicy     = record.EventPolicy
+	EventCredential = record.EventCredential
+	EventNote       = record.EventNote
 )

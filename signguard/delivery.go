@@ -24,7 +24,7 @@ const (
 // retry that would pay again. r needs only its identity and that key.
 func (g *Guard) Undelivered(ctx context.Context, r Request) (*Proposal, error) {
 	identity := cmp.Or(r.Identity, caller.Of(ctx).Identity)
-	id, err := g.journal.Undelivered(ctx, rows.UndeliveredOf(g.scope, identity, r.DeliveryKey), g.digest)
+	id, err := g.journal.Undelivered(ctx, rows.UndeliveredOf(g.scope, identity, r.DeliveryKey), g.digest())
 	if err != nil || id == "" {
 		return nil, g.redactor.Error(err)
 	}

@@ -22,14 +22,18 @@ import (
 // paid. Otherwise the receipt says what is known; if that is [StatusUnknown], ask [Guard.Status] later, and don't pay
 // again.
 func (g *Guard) Execute(ctx context.Context, id string, opts ...Option) (*Receipt, error) {
-	o := g.options(ctx, opts)
-	row, frozen, err := g.journal.Load(ctx, id, o.asker)
+	return g.executeAs(ctx, id, g.options(ctx, opts))
+}
+
+func (g *Guard) executeAs(ctx context.Context, id string, o options) (*Receipt, error) {
+	c := g.newCall()
+	row, frozen, err := g.journal.Load(ctx, id, o.asker, c.policy)
 	if err != nil {
 		failure := &Record{Wallet: g.scope, Identity: g.journal.Clean(o.asker.Identity, 64)}
 		failure.Proposal = g.journal.Clean(id, 64)
 		return nil, g.recordFailure(ctx, failure, err)
 	}
-	c := &call{entry: row.Terms.Record("", id)}
+	c.entry = row.Terms.Record("", id)
 	var receipt *Receipt
 	err = frozen // nobody is asked in vain
 	if err == nil {
@@ -41,7 +45,7 @@ func (g *Guard) Execute(ctx context.Context, id string, opts ...Option) (*Receip
 	}
 	g.held.drop(id)
 	if refusal != nil {
-		return nil, g.journal.Void(ctx, id, g.policy, c.failure(), refusal)
+		return nil, g.journal.Void(ctx, id, c.policy, c.failure(), refusal)
 	}
 	receipt.Secrets = c.secrets
 	return receipt, nil
@@ -52,6 +56,10 @@ func (g *Guard) Execute(ctx context.Context, id string, opts ...Option) (*Receip
 // even with a receipt beside it.
 func (g *Guard) execute(ctx context.Context, c *call, row *rows.Proposal, o options) (*Receipt, error) {
 	order, err := g.orderFromTerms(ctx, c, row)
+	if err != nil {
+		return nil, err
+	}
+	order, err = renew(c, order, o.renewed)
 	if err != nil {
 		return nil, err
 	}
@@ -112,7 +120,7 @@ func (g *Guard) follow(
 // Cancel ends a proposal, so that it can never be executed. It returns a [*Refusal] if it has been executed already.
 // It is tried even if ctx has ended.
 func (g *Guard) Cancel(ctx context.Context, id string, opts ...Option) error {
-	err := g.journal.Cancel(ctx, id, g.options(ctx, opts).asker, g.policy)
+	err := g.journal.Cancel(ctx, id, g.options(ctx, opts).asker, g.policy())
 	if err == nil {
 		g.held.drop(id)
 	}
@@ -123,12 +131,12 @@ func (g *Guard) Cancel(ctx context.Context, id string, opts ...Option) error {
 // will do. It asks the chain about transactions whose outcome is not yet known.
 func (g *Guard) Status(ctx context.Context, id string, opts ...Option) (*Proposal, error) {
 	asker := g.options(ctx, opts).asker
-	proposal, attempts, err := g.journal.Status(ctx, id, asker, g.policy)
+	proposal, attempts, err := g.journal.Status(ctx, id, asker, g.policy())
 	if err == nil && g.settler != nil {
 		changed, problem := g.settler.LookAtAll(ctx, attempts)
 		g.journal.Warn(ctx, "settle a proposal", problem)
 		if changed {
-			proposal, _, err = g.journal.Status(ctx, id, asker, g.policy)
+			proposal, _, err = g.journal.Status(ctx, id, asker, g.policy())
 		}
 	}
 	if err != nil {

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
+	"sync/atomic"
 
 	"github.com/gagliardetto/solana-go"
 	"github.com/gagliardetto/solana-go/rpc"
@@ -18,7 +20,6 @@ import (
 	"github.com/signsafe/signsafe/signguard/internal/journal/rows"
 	"github.com/signsafe/signsafe/signguard/internal/settle"
 	"github.com/signsafe/signsafe/signguard/internal/stage"
-	"github.com/signsafe/signsafe/signguard/policy"
 	"github.com/signsafe/signsafe/simulate"
 )
 
@@ -27,9 +28,9 @@ import (
 type Guard struct {
 	key      *door.Key
 	cluster  simulate.Cluster
-	scope    string  // of its rows in the ledger
-	policy   *Policy // a snapshot, which never changes
-	digest   string  // the policy's
+	scope    string // of its rows in the ledger
+	inForce  atomic.Pointer[ruling]
+	changing sync.Mutex // held while the policy is replaced
 	approver Approver
 	rules    []Rule
 	redactor *configsafe.Redactor
@@ -74,21 +75,10 @@ func (g *Guard) configure(c Config) (err error) {
 	if err != nil {
 		return err
 	}
-	g.policy, err = policy.Snapshot(c.Policy)
-	if err != nil {
-		return err
-	}
-	g.digest = g.policy.Digest()
 	g.scope = rows.Scope(g.cluster, g.Wallet())
-	for name, key := range g.policy.Approval.Operators {
-		if key == g.Wallet() {
-			return fmt.Errorf("policy: operator %s has the wallet's own key; give each operator another", name)
-		}
-	}
-	if g.policy.SecondNode != (c.SecondRPC != nil) {
-		return errors.New("a second node needs both the policy's SecondNode and a second RPC client")
-	}
-	return nil
+	first, err := g.newRuling(c.Policy, c.SecondRPC != nil)
+	g.inForce.Store(first)
+	return err
 }
 
 // connect requires each node that there is to be on the guard's cluster. A fallback is checked when it is needed.
@@ -144,7 +134,7 @@ func (g *Guard) Wallet() solana.PublicKey { return g.key.Address() }
 func (g *Guard) Cluster() simulate.Cluster { return g.cluster }
 
 // Policy returns a copy of the policy in force, with its defaults filled in.
-func (g *Guard) Policy() Policy { return deep.Copy(*g.policy) }
+func (g *Guard) Policy() Policy { return deep.Copy(*g.policy()) }
 
 // Redactor returns the redactor that knows the guard's secrets.
 func (g *Guard) Redactor() *configsafe.Redactor { return g.redactor }
@@ -160,16 +150,16 @@ func (g *Guard) MarshalText() ([]byte, error) { return []byte(g.String()), nil }
 
 // Budgets returns what is left of the wallet's budgets, and of one identity's.
 func (g *Guard) Budgets(ctx context.Context, identity string) ([]BudgetUse, error) {
-	list, err := g.journal.Budgets(ctx, g.scope, g.policy, identity)
+	list, err := g.journal.Budgets(ctx, g.scope, g.policy(), identity)
 	return list, g.redactor.Error(err)
 }
 
 // Note records n, redacted and cut short. Past its quota a note is only counted.
 func (g *Guard) Note(ctx context.Context, n Note) error {
-	return g.redactor.Error(g.journal.Note(ctx, g.scope, g.policy, n))
+	return g.redactor.Error(g.journal.Note(ctx, g.scope, g.policy(), n))
 }
 
 // recordFailure makes r the audit record of err, and returns err, redacted.
 func (g *Guard) recordFailure(ctx context.Context, r *Record, err error) error {
-	return g.journal.RecordFailure(ctx, g.policy, r, err)
+	return g.journal.RecordFailure(ctx, g.policy(), r, err)
 }

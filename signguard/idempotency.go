@@ -43,6 +43,21 @@ func (g *Guard) recall(ctx context.Context, r Request) (*Proposal, error) {
 	return g.Status(ctx, id, As(r.Identity))
 }
 
+// recallRenewed returns the pending proposal that new terms renew, or nil.
+func (g *Guard) recallRenewed(ctx context.Context, terms rows.Terms) (*Proposal, error) {
+	id, err := g.journal.Renewable(ctx, terms)
+	if err != nil || id == "" {
+		return nil, err
+	}
+	return g.Status(ctx, id, As(terms.Identity))
+}
+
+// renewal is equal for a request and the same one on another blockhash.
+func renewal(r Request) (string, error) {
+	messages, err := fingerprint(Request{Transactions: r.Transactions, Intent: r.Intent})
+	return digest.Of(fmt.Appendf(nil, "%q %q %q", r.Tool, r.Origin, messages)), err
+}
+
 // idempotency describes r's key to the journal. A pending proposal that this guard could never execute doesn't keep
 // its key, or every retry would be handed that dead end until it expired.
 func (g *Guard) idempotency(r Request) (key journal.Idempotency, err error) {
@@ -59,7 +74,7 @@ func (g *Guard) idempotency(r Request) (key journal.Idempotency, err error) {
 	key.CanExecute = func(row *rows.Proposal) bool {
 		_, isHeld := g.held.get(row.ID)
 		hasToken := row.Terms.TokenDigest != "" // only the first call got it
-		return row.Terms.Policy == g.digest && !hasToken && (isHeld || !row.Terms.NeedsHeldSecrets)
+		return row.Terms.Policy == g.digest() && !hasToken && (isHeld || !row.Terms.NeedsHeldSecrets)
 	}
 	key.Fingerprint, err = fingerprint(r)
 	return key, err

@@ -5,12 +5,14 @@ import (
 	"context"
 	"encoding/json"
 
+	"github.com/gagliardetto/solana-go"
+
 	"github.com/signsafe/signsafe/internal/caller"
 	"github.com/signsafe/signsafe/internal/digest"
 	"github.com/signsafe/signsafe/signguard/internal/journal"
 )
 
-// An Option adjusts [Guard.Execute], [Guard.Status] or [Guard.Cancel].
+// An Option adjusts [Guard.Execute], [Guard.Submit], [Guard.Status] or [Guard.Cancel].
 type Option func(*options)
 
 type options struct {
@@ -18,6 +20,7 @@ type options struct {
 	approver Approver
 	token    string
 	progress func(Outcome)
+	renewed  []*solana.Transaction // see [Request.Renewable]
 }
 
 // As names the caller's identity, which must be the proposal's. To any other, the proposal doesn't exist.

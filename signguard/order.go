@@ -23,6 +23,7 @@ import (
 
 // A call is what one use of the pipeline has beside its order.
 type call struct {
+	*ruling
 	keys    []*door.Key // the wallet's, then the co-signers'
 	secrets map[string]configsafe.Secret
 	warning string // for whoever approves its proposal
@@ -30,6 +31,8 @@ type call struct {
 	entry *Record
 	trail stage.Trail
 }
+
+func (g *Guard) newCall() *call { return &call{ruling: g.inForce.Load()} }
 
 // failure returns the audit record to write if the call fails now.
 func (c *call) failure() *Record {
@@ -77,12 +80,16 @@ func errProbe() error {
 // whose entry is set even with an error.
 func (g *Guard) orderFromRequest(ctx context.Context, c *call, r Request) (stage.Order, error) {
 	terms := rows.Terms{
-		Wallet: g.scope, Policy: g.digest, Identity: r.Identity,
-		Tool:       g.journal.Clean(cmp.Or(r.Tool, caller.Of(ctx).Tool), 128),
+		Wallet: g.scope, Policy: c.digest, Identity: r.Identity,
+		Tool: cmp.Or(r.Tool, caller.Of(ctx).Tool), Origin: r.Origin,
 		Action:     g.journal.Clean(r.Action, 1024),
 		AskBecause: g.journal.Clean(r.AskBecause, 512),
 		Preview:    Preview{Intent: r.Intent}, SignOnly: r.SignOnly, Sequential: r.Sequential,
 		NeedsHeldSecrets: len(r.CoSigners)+len(r.Secrets) > 0,
+	}
+	// Only a name that the policy doesn't have may be masked, or its rules would no longer find it.
+	if _, isNarrowed := c.policy.Tools[terms.Tool]; !isNarrowed {
+		terms.Tool = g.journal.Clean(terms.Tool, 128)
 	}
 	if r.PriorityFee {
 		terms.MaxPriorityFee = math.MaxUint64 // a proposal stores what the policy leaves of it
@@ -90,12 +97,15 @@ func (g *Guard) orderFromRequest(ctx context.Context, c *call, r Request) (stage
 	err := g.copyParts(c, r, &terms)
 	c.entry = terms.Record("", "")
 	// A name that the policy knows stays as it is, even if it resembles a secret. Any other is about to be refused.
-	if _, known := g.policy.Identities[r.Identity]; !known {
+	if _, known := c.policy.Identities[r.Identity]; !known {
 		c.entry.Identity = g.journal.Clean(r.Identity, 64)
+	}
+	if !slices.Contains(c.policy.X402Origins, r.Origin) {
+		c.entry.Origin = g.journal.Clean(r.Origin, 128)
 	}
 	var order stage.Order
 	if err == nil {
-		order, err = stage.NewOrder(terms, g.policy, c.addresses())
+		order, err = stage.NewOrder(terms, c.policy, c.addresses())
 	}
 	if err != nil && refuse.In(err) == nil {
 		err = badInput{err} // neither the node nor the ledger has been asked
@@ -127,6 +137,12 @@ func (g *Guard) copyParts(c *call, r Request, terms *rows.Terms) (err error) {
 		}
 		terms.Transactions = append(terms.Transactions, encoded)
 	}
+	if r.Renewable {
+		terms.Renewal, err = renewal(r)
+		if err != nil {
+			return err
+		}
+	}
 	c.keys = []*door.Key{g.key}
 	for _, private := range r.CoSigners {
 		key, err := door.New(private, nil)
@@ -146,11 +162,11 @@ func (g *Guard) orderFromTerms(ctx context.Context, c *call, row *rows.Proposal)
 	terms := row.Terms
 	secrets, isHeld := g.held.get(row.ID)
 	switch {
-	case terms.Policy != g.digest:
+	case terms.Policy != c.digest:
 		return stage.Order{}, errVoid("the policy has changed since the proposal was made")
 	case terms.NeedsHeldSecrets && !isHeld:
 		return stage.Order{}, errVoid("the secrets that the proposal needs are gone, as after a restart")
-	case terms.Expires.Sub(g.journal.Now()) > g.policy.Approval.Lifetime+clockSkew:
+	case terms.Expires.Sub(g.journal.Now()) > c.policy.Approval.Lifetime+clockSkew:
 		return stage.Order{}, errVoid("the proposal lasts longer than policy allows, " +
 			"so it was altered or a clock is wrong")
 	}
@@ -160,7 +176,23 @@ func (g *Guard) orderFromTerms(ctx context.Context, c *call, row *rows.Proposal)
 	if terms.Action == "" {
 		gate = caller.Of(ctx).Gate(ctx) // it may have closed since the terms were proposed
 	}
-	return g.withNode(stage.StoredOrder(row.Encoded, gate, g.policy, c.addresses()))
+	return g.withNode(stage.StoredOrder(row.Encoded, gate, c.policy, c.addresses()))
+}
+
+// renew gives an order its transactions as their requester has brought them back, if it has.
+func renew(c *call, order stage.Order, renewed []*solana.Transaction) (stage.Order, error) {
+	if renewed == nil {
+		return order, nil
+	}
+	var txs []*wire.Tx
+	for _, tx := range renewed {
+		decoded, err := wire.From(tx)
+		if err != nil {
+			return stage.Order{}, err
+		}
+		txs = append(txs, decoded)
+	}
+	return order.Renewed(txs, c.addresses())
 }
 
 // errVoid refuses a proposal that can never be executed. A new one of the same request may pass.

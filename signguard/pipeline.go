@@ -60,6 +60,9 @@ func (g *Guard) signOnce(ctx context.Context, c *call, order stage.Order, place 
 	if err := g.applyHostRules(ctx, order, floored.Txs()); err != nil {
 		return journal.Signed{}, err
 	}
+	if c.digest != g.digest() { // a person or the wallet's turn may have kept it waiting
+		return journal.Signed{}, errVoid("the policy changed while this was being checked")
+	}
 	ticket, err := g.journal.Reserve(ctx, floored, journal.Signing{Turn: place.Holder(), LocalKey: g.key.IsLocal()})
 	if err != nil {
 		return journal.Signed{}, err

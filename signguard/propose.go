@@ -16,11 +16,12 @@ import (
 // If the request's idempotency key belongs to a pending or executed proposal, it
 // returns that one: look at its Status.
 func (g *Guard) Propose(ctx context.Context, r Request) (*Proposal, error) {
-	c := new(call)
+	c := g.newCall()
 	r = fromCaller(ctx, r)
 	proposal, err := g.propose(ctx, c, r)
 	if repeat, ok := errors.AsType[*journal.Repeat](err); ok {
-		c = &call{warning: repeat.Warning}
+		c = g.newCall()
+		c.warning = repeat.Warning
 		r.AskBecause = "it may repeat an earlier request"
 		proposal, err = g.propose(ctx, c, r)
 	}
@@ -39,6 +40,9 @@ func (g *Guard) propose(ctx context.Context, c *call, r Request) (*Proposal, err
 	}
 	if !r.DryRun {
 		earlier, err := g.recall(ctx, r)
+		if r.Renewable && r.IdempotencyKey == "" {
+			earlier, err = g.recallRenewed(ctx, order.Terms())
+		}
 		if earlier != nil || err != nil {
 			return earlier, err
 		}
@@ -75,7 +79,7 @@ func (g *Guard) store(
 	}
 	terms.Warning = c.warning
 	terms.Nonce = rand.Text()
-	terms.Expires = g.journal.Now().UTC().Add(g.policy.Approval.Lifetime)
+	terms.Expires = g.journal.Now().UTC().Add(c.policy.Approval.Lifetime)
 	row, err := g.journal.NewProposal(terms, key)
 	if err != nil {
 		return nil, err

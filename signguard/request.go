@@ -19,6 +19,9 @@ type Request struct {
 	CoSigners []solana.PrivateKey
 	// SignOnly returns the transactions signed, for someone else to send.
 	SignOnly bool
+	// Renewable is for a sign-only requester that can't wait for a person. The same request on any blockhash finds its
+	// pending proposal, and once that is approved, [Guard.Submit] signs it on the newer blockhash, once.
+	Renewable bool
 	// Sequential checks, signs and sends each transaction after the one before it has landed.
 	Sequential bool
 	// PriorityFee lets the guard set a compute limit from the simulation, and a priority fee from recent fees, up to
@@ -38,6 +41,8 @@ type Request struct {
 	// Tool and Arguments, which is JSON, are the call that led to the request.
 	Tool      string
 	Arguments json.RawMessage
+	// Origin is the site that the request pays, as [Policy.X402Origins] must list it.
+	Origin string
 	// IdempotencyKey makes a retry return the first request's proposal. Requests
 	// are the same if their Tool and Arguments are, or with no Tool their transactions and intent.
 	IdempotencyKey string

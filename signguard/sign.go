@@ -13,6 +13,7 @@ import (
 	"github.com/signsafe/signsafe/internal/digest"
 	"github.com/signsafe/signsafe/signguard/internal/door"
 	"github.com/signsafe/signsafe/signguard/internal/journal"
+	"github.com/signsafe/signsafe/signguard/internal/listed"
 	"github.com/signsafe/signsafe/signguard/internal/stage"
 	"github.com/signsafe/signsafe/signguard/login"
 )
@@ -30,7 +31,7 @@ func (g *Guard) Sign(
 	ctx context.Context, tx *solana.Transaction, intent Intent, coSigners ...solana.PrivateKey,
 ) (*solana.Transaction, error) {
 	r := Request{Transactions: []*solana.Transaction{tx}, Intent: intent, CoSigners: coSigners, SignOnly: true}
-	c := new(call)
+	c := g.newCall()
 	signed, err := g.signRequest(ctx, c, fromCaller(ctx, r))
 	if err != nil {
 		return nil, g.recordFailure(ctx, c.failure(), err)
@@ -70,27 +71,47 @@ func (g *Guard) SignMessage(ctx context.Context, text []byte, form Form) (solana
 	return g.signMessage(ctx, text, form, login.Domain(form))
 }
 
+// SignListedMessage is [Guard.SignMessage] for the identity that is being served, with the forms that the policy lists
+// for it in [Identity.SignInDomains] and [Identity.Templates]. It signs nothing for the host itself.
+func (g *Guard) SignListedMessage(ctx context.Context, text []byte) (solana.Signature, error) {
+	identity := g.policy().Identities[caller.Of(ctx).Identity]
+	form, err := listed.Form(identity, g.messageCheck(nil), text)
+	if err != nil {
+		return solana.Signature{}, g.recordFailure(ctx, g.loginRecord(ctx, text, ""), err)
+	}
+	return g.signMessage(ctx, text, form, login.Domain(form))
+}
+
+func (g *Guard) messageCheck(form Form) MessageCheck {
+	return MessageCheck{Form: form, Wallet: g.Wallet(), Genesis: g.cluster.Genesis(), Now: g.journal.Now()}
+}
+
+// loginRecord masks no name that the policy knows, since a freeze and a grant are found by it.
+func (g *Guard) loginRecord(ctx context.Context, text []byte, host string) *Record {
+	r := &Record{
+		Event: EventLogin, Wallet: g.scope, Identity: caller.Of(ctx).Identity,
+		Tool: g.journal.Clean(host, 128), Messages: []string{digest.Of(text)},
+	}
+	if _, known := g.policy().Identities[r.Identity]; !known {
+		r.Identity = g.journal.Clean(r.Identity, 64)
+	}
+	return r
+}
+
 // signMessage is the only path to the wallet's signature of a text: text → passed → ticket → signature.
 func (g *Guard) signMessage(ctx context.Context, text []byte, form Form, host string) (_ solana.Signature, err error) {
 	text = bytes.Clone(text) // so that the record is of what is checked
-	r := &Record{
-		Event:    EventLogin,
-		Wallet:   g.scope,
-		Identity: g.journal.Clean(caller.Of(ctx).Identity, 64),
-		Tool:     g.journal.Clean(host, 128),
-		Messages: []string{digest.Of(text)},
-	}
+	r := g.loginRecord(ctx, text, host)
 	defer func() {
 		if err != nil {
 			err = g.recordFailure(ctx, r, err)
 		}
 	}()
-	check := MessageCheck{Form: form, Wallet: g.Wallet(), Genesis: g.cluster.Genesis(), Now: g.journal.Now()}
-	passed, err := login.Pass(check, text)
+	passed, err := login.Pass(g.messageCheck(form), text)
 	if err != nil {
 		return solana.Signature{}, err
 	}
-	ticket, err := g.journal.LoginTicket(ctx, passed, r)
+	ticket, err := g.journal.LoginTicket(ctx, passed, g.policy(), r)
 	if err != nil {
 		return solana.Signature{}, err
 	}

@@ -56,7 +56,7 @@ func (g *Guard) buildTransfer(ctx context.Context, t Transfer) (Request, error) 
 	}
 	tx, units, err := transfer.Build(ctx, g.node, transfer.Payment{
 		Cluster: g.cluster, From: g.Wallet(), To: t.To, Asset: asset, Amount: t.Amount, Memo: t.Memo,
-		NeedsFloors: g.policy.Floors == FloorsRequired,
+		NeedsFloors: g.needsFloors(ctx),
 	})
 	intent := Intent{Spend: Amounts{asset: units}, To: []solana.PublicKey{t.To}}
 	identity := caller.Of(ctx).Identity
@@ -70,15 +70,25 @@ func (g *Guard) buildTransfer(ctx context.Context, t Transfer) (Request, error) 
 		return Request{}, err
 	}
 	r := Request{Transactions: []*solana.Transaction{tx}, Intent: intent, PriorityFee: true}
-	if !t.To.IsOnCurve() && !slices.Contains(stage.ListedAddresses(g.policy, identity), t.To) {
+	if !t.To.IsOnCurve() && !slices.Contains(stage.ListedAddresses(g.policy(), identity), t.To) {
 		r.AskBecause = mayBeVault
 	}
 	return r, nil
 }
 
+// needsFloors reports whether policy requires floors of whoever is being served.
+func (g *Guard) needsFloors(ctx context.Context) bool {
+	who := caller.Of(ctx)
+	limits, err := policy.NewLimits(g.policy(), Intent{}, who.Identity)
+	if err == nil {
+		limits, err = limits.For(who.Tool, "")
+	}
+	return err == nil && limits.Policy.Floors == FloorsRequired
+}
+
 // refuseUnpayable refuses as a failed simulation does: what the policy has against the intent comes first.
 func (g *Guard) refuseUnpayable(intent Intent, identity, why string) error {
-	limits, err := policy.NewLimits(g.policy, intent, identity)
+	limits, err := policy.NewLimits(g.policy(), intent, identity)
 	if err != nil {
 		return err
 	}

@@ -57,6 +57,9 @@ type Effects struct {
 	// Mints describes the tokens and items named here and in [Request.Mints], if they exist.
 	Mints        map[solana.PublicKey]Mint `json:"mints"`
 	ComputeUnits uint64                    `json:"compute_units"`
+	// Prices has the sound ones among [Request.Feeds], and Unpriced says what is wrong with each of the others.
+	Prices   map[solana.PublicKey]Price  `json:"prices,omitempty"`
+	Unpriced map[solana.PublicKey]string `json:"-"`
 
 	// Calls are the top-level instructions, then the inner ones.
 	Calls []Call `json:"-"`

@@ -70,6 +70,10 @@ type Request struct {
 	Vaults []solana.PublicKey
 	// Profiles explain more programs than [profile.Shipped] does, or set limits on those.
 	Profiles []*profile.Profile
+	// Feeds has, by asset, the hex id of a Pyth feed in dollars. They are read beside the simulation, into
+	// [Effects.Prices]. MaxPriceAge is how old a price may be; zero is 130 seconds.
+	Feeds       map[solana.PublicKey]string
+	MaxPriceAge time.Duration
 	// Frame is how a guard marks the floors that it has added. Leave it zero.
 	Frame observe.Frame
 }
@@ -87,9 +91,14 @@ func (s *Simulator) Simulate(ctx context.Context, r Request) (*Effects, error) {
 	if slices.Contains(r.Vaults, solana.PublicKey{}) || slices.Contains(r.Profiles, nil) {
 		return nil, errors.New("a vault is the zero key, or a profile is nil")
 	}
+	feeds, priceAccounts, err := parseFeeds(r.Feeds)
+	if err != nil {
+		return nil, err
+	}
 	pinned := s.pin(ctx)
 	v, err := s.observer.Observe(ctx, observe.Request{
-		Tx: tx, Wallet: r.Wallet, Vaults: r.Vaults, Extra: r.Mints, MinSlot: r.MinSlot, AnyBlockhash: r.StaleBlockhash,
+		Tx: tx, Wallet: r.Wallet, Vaults: r.Vaults, Extra: slices.Concat(r.Mints, priceAccounts),
+		MinSlot: r.MinSlot, AnyBlockhash: r.StaleBlockhash,
 	})
 	p, pinErr := pinned()
 	switch {
@@ -109,8 +118,12 @@ func (s *Simulator) Simulate(ctx context.Context, r Request) (*Effects, error) {
 	if err := s.describeMints(ctx, v, e); err != nil {
 		return nil, err
 	}
+	readPrices(v, e, feeds, r.MaxPriceAge)
 	return e, nil
 }
+
+// Cluster returns the cluster that the simulator is pinned to.
+func (s *Simulator) Cluster() Cluster { return s.cluster }
 
 // CheckCluster returns an error unless the node answers, and is on the simulator's cluster.
 func (s *Simulator) CheckCluster(ctx context.Context) error {

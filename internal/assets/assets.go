@@ -28,8 +28,26 @@ var Known = []Token{
 	{"devnet", "PYUSD", solana.MustPublicKeyFromBase58("CXk2AMBfi3TwaEL2468s6zP8xq9NxTXjp9gjMgzeUynM"), 6},
 }
 
-// Lookup finds SOL, or a well-known mint of a cluster.
+// USD and USDLost stand for dollars in a policy's limits. No mint can be made at either address.
+var (
+	USD     = solana.MustPublicKeyFromBase58("USD1111111111111111111111111111111111111111")
+	USDLost = solana.MustPublicKeyFromBase58("USDLost111111111111111111111111111111111111")
+)
+
+// DollarDecimals makes a millionth the base unit of a dollar.
+const DollarDecimals = 6
+
+// IsDollars reports whether an asset is one of those two.
+func IsDollars(asset solana.PublicKey) bool { return asset == USD || asset == USDLost }
+
+// Lookup finds SOL, dollars, or a well-known mint of a cluster.
 func Lookup(cluster string, mint solana.PublicKey) (Token, bool) {
+	switch mint {
+	case USD:
+		return Token{cluster, "USD", mint, DollarDecimals}, true
+	case USDLost:
+		return Token{cluster, "USD lost", mint, DollarDecimals}, true
+	}
 	if mint == solana.WrappedSol {
 		return Token{cluster, "SOL", mint, 9}, true
 	}

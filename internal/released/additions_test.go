@@ -65,14 +65,15 @@ var _ signguard.Halt = struct {
 	Signature solana.Signature `json:"signature"`
 }{}
 
-var _ signguard.Intent = struct {
-	Spend    signguard.Amounts     `json:"spend,omitempty"`
-	Receive  signguard.Amounts     `json:"receive,omitempty"`
-	To       []solana.PublicKey    `json:"to,omitempty"`
-	Controls []signguard.Exception `json:"controls,omitempty"`
-	Actions  []signguard.Action    `json:"actions,omitempty"`
-	Floors   bool                  `json:"floors,omitempty"`
-}{}
+// Intent has gained fields, so only keyed literals make one.
+var (
+	_ *signguard.Amounts     = &new(signguard.Intent).Spend
+	_ *signguard.Amounts     = &new(signguard.Intent).Receive
+	_ *[]solana.PublicKey    = &new(signguard.Intent).To
+	_ *[]signguard.Exception = &new(signguard.Intent).Controls
+	_ *[]signguard.Action    = &new(signguard.Intent).Actions
+	_ *bool                  = &new(signguard.Intent).Floors
+)
 
 var _ signguard.Outcome = struct {
 	Status       signguard.Status      `json:"status"`
@@ -89,45 +90,47 @@ var _ signguard.Outcome = struct {
 	Transaction  *solana.Transaction   `json:"-"`
 }{}
 
-var _ signguard.Proposal = struct {
-	ID             string                   `json:"id"`
-	Identity       string                   `json:"identity,omitempty"`
-	Tool           string                   `json:"tool,omitempty"`
-	Arguments      string                   `json:"arguments,omitempty"`
-	Action         string                   `json:"action,omitempty"`
-	SecretLabels   []string                 `json:"secret_labels,omitempty"`
-	Preview        signguard.Preview        `json:"preview"`
-	SignOnly       bool                     `json:"sign_only,omitempty"`
-	Expires        time.Time                `json:"expires"`
-	MaxPriorityFee uint64                   `json:"max_priority_fee,omitzero,string"`
-	Budgets        []signguard.Remainder    `json:"budgets,omitempty"`
-	Approval       signguard.ApprovalMethod `json:"approval"`
-	Reason         string                   `json:"reason,omitempty"`
-	Warning        string                   `json:"warning,omitempty"`
-	Token          string                   `json:"-"`
-	Endorsed       bool                     `json:"endorsed,omitempty"`
-	Approved       bool                     `json:"approved,omitempty"`
-	Status         signguard.Status         `json:"status"`
-	Receipt        *signguard.Receipt       `json:"receipt,omitempty"`
-}{}
+// Proposal has gained fields, so only keyed literals make one.
+var (
+	_ *string                   = &new(signguard.Proposal).ID
+	_ *string                   = &new(signguard.Proposal).Identity
+	_ *string                   = &new(signguard.Proposal).Tool
+	_ *string                   = &new(signguard.Proposal).Arguments
+	_ *string                   = &new(signguard.Proposal).Action
+	_ *[]string                 = &new(signguard.Proposal).SecretLabels
+	_ *signguard.Preview        = &new(signguard.Proposal).Preview
+	_ *bool                     = &new(signguard.Proposal).SignOnly
+	_ *time.Time                = &new(signguard.Proposal).Expires
+	_ *uint64                   = &new(signguard.Proposal).MaxPriorityFee
+	_ *[]signguard.Remainder    = &new(signguard.Proposal).Budgets
+	_ *signguard.ApprovalMethod = &new(signguard.Proposal).Approval
+	_ *string                   = &new(signguard.Proposal).Reason
+	_ *string                   = &new(signguard.Proposal).Warning
+	_ *string                   = &new(signguard.Proposal).Token
+	_ *bool                     = &new(signguard.Proposal).Endorsed
+	_ *bool                     = &new(signguard.Proposal).Approved
+	_ *signguard.Status         = &new(signguard.Proposal).Status
+	_ **signguard.Receipt       = &new(signguard.Proposal).Receipt
+)
 
-var _ signguard.Request = struct {
-	Transactions   []*solana.Transaction
-	Intent         signguard.Intent
-	CoSigners      []solana.PrivateKey
-	SignOnly       bool
-	Sequential     bool
-	PriorityFee    bool
-	Action         string
-	Secrets        map[string]configsafe.Secret
-	Identity       string
-	Tool           string
-	Arguments      json.RawMessage
-	IdempotencyKey string
-	DeliveryKey    string
-	AskBecause     string
-	DryRun         bool
-}{}
+// Request has gained fields, so only keyed literals make one.
+var (
+	_ *[]*solana.Transaction        = &new(signguard.Request).Transactions
+	_ *signguard.Intent             = &new(signguard.Request).Intent
+	_ *[]solana.PrivateKey          = &new(signguard.Request).CoSigners
+	_ *bool                         = &new(signguard.Request).SignOnly
+	_ *bool                         = &new(signguard.Request).Sequential
+	_ *bool                         = &new(signguard.Request).PriorityFee
+	_ *string                       = &new(signguard.Request).Action
+	_ *map[string]configsafe.Secret = &new(signguard.Request).Secrets
+	_ *string                       = &new(signguard.Request).Identity
+	_ *string                       = &new(signguard.Request).Tool
+	_ *json.RawMessage              = &new(signguard.Request).Arguments
+	_ *string                       = &new(signguard.Request).IdempotencyKey
+	_ *string                       = &new(signguard.Request).DeliveryKey
+	_ *string                       = &new(signguard.Request).AskBecause
+	_ *bool                         = &new(signguard.Request).DryRun
+)
 
 var _ signguard.Unproven = struct {
 	ID        string            `json:"id"`

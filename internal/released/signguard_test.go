@@ -219,15 +219,16 @@ var _ signguard.Freeze = struct {
 	Reason string    `json:"reason"`
 }{}
 
-var _ signguard.Identity = struct {
-	Tools        []string
-	Resources    []string
-	Prompts      []string
-	Assets       []solana.PublicKey
-	Recipients   []solana.PublicKey
-	AnyRecipient bool
-	Budgets      []signguard.Budget
-}{}
+// Identity has gained fields, so only keyed literals make one.
+var (
+	_ *[]string           = &new(signguard.Identity).Tools
+	_ *[]string           = &new(signguard.Identity).Resources
+	_ *[]string           = &new(signguard.Identity).Prompts
+	_ *[]solana.PublicKey = &new(signguard.Identity).Assets
+	_ *[]solana.PublicKey = &new(signguard.Identity).Recipients
+	_ *bool               = &new(signguard.Identity).AnyRecipient
+	_ *[]signguard.Budget = &new(signguard.Identity).Budgets
+)
 
 var _ signguard.Login = struct {
 	Endpoint  *configsafe.Endpoint
@@ -280,29 +281,30 @@ var _ signguard.Receipt = struct {
 	Secrets  map[string]configsafe.Secret `json:"-"`
 }{}
 
-var _ signguard.Record = struct {
-	Seq        int64                 `json:"seq,omitempty"`
-	Prev       string                `json:"prev,omitempty"`
-	Hash       string                `json:"hash,omitempty"`
-	Time       time.Time             `json:"time"`
-	Event      signguard.Event       `json:"event"`
-	Wallet     string                `json:"wallet,omitempty"`
-	Identity   string                `json:"identity,omitempty"`
-	Tool       string                `json:"tool,omitempty"`
-	Arguments  string                `json:"arguments,omitempty"`
-	Proposal   string                `json:"proposal,omitempty"`
-	Policy     string                `json:"policy,omitempty"`
-	Probe      string                `json:"probe,omitempty"`
-	Preview    *signguard.Preview    `json:"preview,omitempty"`
-	Violations []signguard.Violation `json:"violations,omitempty"`
-	Approver   string                `json:"approver,omitempty"`
-	Messages   []string              `json:"messages,omitempty"`
-	Signatures []solana.Signature    `json:"signatures,omitempty"`
-	Amounts    signguard.Amounts     `json:"amounts,omitempty"`
-	Status     signguard.Status      `json:"status,omitempty"`
-	Detail     string                `json:"detail,omitempty"`
-	Dropped    uint64                `json:"dropped,omitempty"`
-}{}
+// Record has gained fields, so only keyed literals make one.
+var (
+	_ *int64                 = &new(signguard.Record).Seq
+	_ *string                = &new(signguard.Record).Prev
+	_ *string                = &new(signguard.Record).Hash
+	_ *time.Time             = &new(signguard.Record).Time
+	_ *signguard.Event       = &new(signguard.Record).Event
+	_ *string                = &new(signguard.Record).Wallet
+	_ *string                = &new(signguard.Record).Identity
+	_ *string                = &new(signguard.Record).Tool
+	_ *string                = &new(signguard.Record).Arguments
+	_ *string                = &new(signguard.Record).Proposal
+	_ *string                = &new(signguard.Record).Policy
+	_ *string                = &new(signguard.Record).Probe
+	_ **signguard.Preview    = &new(signguard.Record).Preview
+	_ *[]signguard.Violation = &new(signguard.Record).Violations
+	_ *string                = &new(signguard.Record).Approver
+	_ *[]string              = &new(signguard.Record).Messages
+	_ *[]solana.Signature    = &new(signguard.Record).Signatures
+	_ *signguard.Amounts     = &new(signguard.Record).Amounts
+	_ *signguard.Status      = &new(signguard.Record).Status
+	_ *string                = &new(signguard.Record).Detail
+	_ *uint64                = &new(signguard.Record).Dropped
+)
 
 var _ signguard.Refusal = struct {
 	Violations []signguard.Violation `json:"violations"`

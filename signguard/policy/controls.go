@@ -23,6 +23,7 @@ func (v *Verdict) checkControls() {
 				"Blocked: this would %s. Don't retry; tell the user.", spell.Control(v.Effects, c))
 		}
 		v.checkIdentityGrants(c)
+		v.checkNarrowGrants(c)
 	}
 }
 

@@ -25,6 +25,12 @@ type member struct {
 	value any
 }
 
+func (o *object) addIf(isSet bool, name string, value any) {
+	if isSet {
+		*o = append(*o, member{name, value})
+	}
+}
+
 // MarshalJSON writes the members in their order, which a map would lose.
 func (o object) MarshalJSON() ([]byte, error) {
 	text := []byte{'{'}
@@ -89,11 +95,7 @@ func encodePolicy(p Policy) object {
 			profiles = append(profiles, (*explain.Profile)(added).Digest())
 		}
 	}
-	addIf := func(isSet bool, name string, value any) {
-		if isSet {
-			encoded = append(encoded, member{name, value})
-		}
-	}
+	addIf := encoded.addIf
 	addIf(p.ItemsWithApproval, "ItemsWithApproval", true)
 	addIf(len(p.Vaults) > 0, "Vaults", p.Vaults)
 	addIf(len(profiles) > 0, "Profiles", profiles)
@@ -101,6 +103,35 @@ func encodePolicy(p Policy) object {
 	addIf(p.MaxPriorityFee != nil, "MaxPriorityFee", p.MaxPriorityFee)
 	addIf(p.RelativeFloors, "RelativeFloors", true)
 	addIf(p.LighthouseSlot != 0, "LighthouseSlot", p.LighthouseSlot)
+	addIf(len(p.Tools) > 0, "Tools", encodeNarrowings(p.Tools))
+	addIf(len(p.X402Origins) > 0, "X402Origins", p.X402Origins)
+	addIf(len(p.Origins) > 0, "Origins", encodeNarrowings(p.Origins))
+	addIf(len(p.Feeds) > 0, "Feeds", p.Feeds)
+	addIf(p.MaxPriceAge != 0, "MaxPriceAge", p.MaxPriceAge)
+	addIf(p.MaxSlippage != nil, "MaxSlippage", p.MaxSlippage)
+	addIf(p.UnpricedTrades, "UnpricedTrades", true)
+	return encoded
+}
+
+func encodeNarrowings(all map[string]Narrowing) map[string]object {
+	encoded := map[string]object{}
+	for name, n := range all {
+		encoded[name] = encodeNarrowing(n)
+	}
+	return encoded
+}
+
+func encodeNarrowing(n Narrowing) (encoded object) {
+	encoded.addIf(n.MaxSpend != nil, "MaxSpend", n.MaxSpend)
+	encoded.addIf(n.SellBought, "SellBought", true)
+	encoded.addIf(n.Unattended != nil, "Unattended", n.Unattended)
+	encoded.addIf(n.To != nil, "To", n.To)
+	encoded.addIf(len(n.OperatorsAbove) > 0, "OperatorsAbove", n.OperatorsAbove)
+	encoded.addIf(n.Recipients != nil, "Recipients", n.Recipients)
+	encoded.addIf(n.Programs != nil, "Programs", encodeEach(n.Programs, encodeProgram))
+	encoded.addIf(n.Actions != nil, "Actions", n.Actions)
+	encoded.addIf(n.Floors != FloorsOff, "Floors", n.Floors)
+	encoded.addIf(len(n.Budgets) > 0, "Budgets", encodeEach(n.Budgets, encodeBudget))
 	return encoded
 }
 
@@ -126,7 +157,7 @@ func encodeBudget(b Budget) object {
 }
 
 func encodeIdentity(i Identity) object {
-	return object{
+	encoded := object{
 		{"Tools", i.Tools},
 		{"Resources", i.Resources},
 		{"Prompts", i.Prompts},
@@ -135,4 +166,10 @@ func encodeIdentity(i Identity) object {
 		{"AnyRecipient", i.AnyRecipient},
 		{"Budgets", encodeEach(i.Budgets, encodeBudget)},
 	}
+	narrowing := encodeNarrowing(i.Narrowing)
+	encoded.addIf(len(narrowing) > 0, "Narrowing", narrowing)
+	encoded.addIf(len(i.SignInDomains) > 0, "SignInDomains", i.SignInDomains)
+	encoded.addIf(len(i.Templates) > 0, "Templates", i.Templates)
+	encoded.addIf(!i.Expires.IsZero(), "Expires", []int64{i.Expires.Unix(), int64(i.Expires.Nanosecond())})
+	return encoded
 }

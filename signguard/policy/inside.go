@@ -16,18 +16,25 @@ import (
 
 // checkActions keeps a tool to its job: one that swaps can't withdraw, even to the wallet.
 func (v *Verdict) checkActions() {
-	if len(v.Intent.Actions) == 0 {
-		return
+	for _, list := range v.actionLists() {
+		v.checkActionList(list)
 	}
-	allowed := append([]simulate.Action{"", simulate.ActionNone}, v.Intent.Actions...)
+}
+
+func (v *Verdict) checkActionList(list part) {
+	unwanted := "the request didn't ask for"
+	if list.whose != "" {
+		unwanted = list.whose + " doesn't allow"
+	}
+	allowed := append([]simulate.Action{"", simulate.ActionNone}, list.Actions...)
 	if slices.Contains(allowed, simulate.ActionWithdraw) { // a position can't be closed with its fees still in it
 		allowed = append(allowed, simulate.ActionClaim)
 	}
 	for _, u := range v.Effects.Uses {
 		if !slices.Contains(allowed, u.Action) {
 			v.add(Violation{Code: CodeActionNotAllowed, Account: u.Program},
-				"Blocked: this would %s (%s), which the request didn't ask for. %s",
-				safetext.Escape(string(u.Action), 16), spell.Use(u), dontTrust)
+				"Blocked: this would %s (%s), which %s. %s",
+				safetext.Escape(string(u.Action), 16), spell.Use(u), unwanted, dontTrust)
 			allowed = append(allowed, u.Action)
 		}
 	}
@@ -36,11 +43,11 @@ func (v *Verdict) checkActions() {
 // checkOpaque names each program once. Effects that an earlier release stored have the programs, and not their uses.
 func (v *Verdict) checkOpaque() {
 	var why string
-	switch {
+	switch lists := v.actionLists(); {
 	case v.Policy.Opaque == OpaqueRefuse:
 		why = "the wallet's owner refuses that"
-	case len(v.Intent.Actions) > 0:
-		why = "the request allows only the actions that it names"
+	case len(lists) > 0:
+		why = lists[0].name() + " allows only the actions that it names"
 	default:
 		return
 	}
@@ -92,9 +99,10 @@ func (v *Verdict) unlistedCredits(list payeeList) (found []Violation) {
 }
 
 // mayPassOn returns how much of an exchange's proceeds may go to anyone. An intent that says what must stay has
-// bound the rest itself. Otherwise it is what the intent spends, and for SOL a tip as large as the overhead.
+// bound the rest itself, unless it only repeats the simulation. Otherwise it is what the intent spends, and for SOL
+// a tip as large as the overhead.
 func (v *Verdict) mayPassOn(w simulate.Windfall, list payeeList) uint64 {
-	if v.Intent.Receive[w.Asset] > 0 {
+	if v.Intent.Receive[w.Asset] > 0 && !v.Intent.FromSimulation {
 		return math.MaxUint64
 	}
 	var n uint64

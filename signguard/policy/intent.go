@@ -9,6 +9,7 @@ import (
 	"github.com/gagliardetto/solana-go"
 
 	"github.com/signsafe/signsafe/internal/amount"
+	"github.com/signsafe/signsafe/internal/assets"
 	"github.com/signsafe/signsafe/internal/deep"
 	"github.com/signsafe/signsafe/internal/explain"
 	"github.com/signsafe/signsafe/signguard/internal/spell"
@@ -37,6 +38,10 @@ type Intent struct {
 	// return another message than it was given. It then does so even where the bytes fix every amount.
 	// See [FloorMode].
 	Floors bool `json:"floors,omitempty"`
+	// FromSimulation has a guard fill in Spend with what the first simulation shows, and Receive with 99% of what it
+	// shows, for fungible assets. Leave both empty. Then only policy bounds the transaction: whoever built it chooses
+	// the amounts. Recipients, controls and items are never derived.
+	FromSimulation bool `json:"from_simulation,omitempty"`
 }
 
 // An Exception names a control effect that is not refused.
@@ -75,6 +80,9 @@ func (i Intent) checked() (_ Intent, err error) {
 	i.Spend, err = i.Spend.canonical()
 	if err == nil {
 		i.Receive, err = i.Receive.canonical()
+	}
+	if slices.ContainsFunc(assets.Sorted(amount.Total(i.Spend, i.Receive)), assets.IsDollars) {
+		err = errors.Join(err, errors.New("only a policy can name dollars; name the asset that moves"))
 	}
 	for _, x := range i.Controls {
 		err = errors.Join(err, x.validate())

@@ -14,9 +14,12 @@ import (
 type Limits struct {
 	Policy *Policy
 	Intent Intent
-	// Cluster lets [Limits.CheckIntent] name well-known tokens. It may be empty.
-	Cluster  simulate.Cluster
+	// Cluster says which tokens are well known, and so have a name and a feed.
+	Cluster simulate.Cluster
+	// Holders are whose budgets the request draws on, beside the wallet's and its identity's. See [Policy.BudgetsOf].
+	Holders  []string
 	identity *Identity // nil for the host itself
+	parts    []part
 }
 
 // NewLimits checks an intent, and keeps a copy of it. snapshot comes from [Snapshot]. identity is a name in it,
@@ -32,6 +35,7 @@ func NewLimits(snapshot *Policy, intent Intent, identity string) (Limits, error)
 	limits := Limits{Policy: snapshot, Intent: intent}
 	if own, known := snapshot.Identities[identity]; known {
 		limits.identity = &own
+		limits = limits.narrowed(own.Narrowing, "your part of the wallet's policy")
 	} else if identity != "" {
 		unknown := Violation{Code: CodeIdentityNotAllowed, Message: "The wallet's policy has no such identity."}
 		return Limits{}, &Refusal{Violations: []Violation{unknown}}
@@ -42,14 +46,16 @@ func NewLimits(snapshot *Policy, intent Intent, identity string) (Limits, error)
 // OnlyIfBought reports whether an asset may leave only as far as it was bought. See [Policy.SellBought].
 func (l Limits) OnlyIfBought(asset solana.PublicKey) bool {
 	_, named := l.Policy.MaxSpend[asset]
-	return l.Policy.SellBought && !named && asset != sol && !l.OnlyIfApproved(asset)
+	return l.Policy.SellBought && !named && asset != sol && !l.OnlyIfApproved(asset) &&
+		!l.isUnderDollars(l.Policy.MaxSpend, asset)
 }
 
 // OnlyIfApproved reports whether the intent spends an asset as an item, which a person must approve.
 // See [Policy.ItemsWithApproval].
 func (l Limits) OnlyIfApproved(asset solana.PublicKey) bool {
 	_, named := l.Policy.MaxSpend[asset]
-	return l.Policy.ItemsWithApproval && !named && asset != sol && l.Intent.Spend[asset] == 1
+	return l.Policy.ItemsWithApproval && !named && asset != sol && l.Intent.Spend[asset] == 1 &&
+		!l.isUnderDollars(l.Policy.MaxSpend, asset)
 }
 
 // An Allowance is what remains of a request's limits, after its earlier transactions.

@@ -18,6 +18,7 @@ const DefaultMaxPriorityFee = solana.LAMPORTS_PER_SOL / 1000
 // leave but the overhead, and has a person approve even that.
 type Policy struct {
 	// MaxSpend caps [Intent.Spend]. An asset that is not named may not leave.
+	// With [USD], so may any that has a feed, and all those together up to that worth.
 	MaxSpend Amounts
 	// SellBought lets a mint that MaxSpend doesn't name leave, up to the amount
 	// that the same identity bought through this ledger.
@@ -68,6 +69,21 @@ type Policy struct {
 	// Identities are the requesters that share the guard, by name. A request
 	// with no identity is the host's own; any other name is refused.
 	Identities map[string]Identity
+	// Tools narrows the policy for the requests that come through a tool, by its name or as [Others].
+	Tools map[string]Narrowing
+	// X402Origins are the only sites that may be paid for a request, such as "https://api.example.com".
+	// Origins narrows the policy for the payments to each, by its origin or as [Others].
+	X402Origins []string
+	Origins     map[string]Narrowing
+
+	// Feeds has, by mint, the hex id of a Pyth feed in dollars. Those of SOL, USDC and USDT are built in.
+	// MaxPriceAge is how old a price may be. Zero is 130 seconds.
+	Feeds       map[solana.PublicKey]string
+	MaxPriceAge time.Duration
+	// MaxSlippage, in basis points, is how much less than what leaves a trade's proceeds may be worth, whatever its
+	// intent says. A trade with a side that has no feed then needs a person, unless UnpricedTrades is set.
+	MaxSlippage    *uint16
+	UnpricedTrades bool
 
 	Floors FloorMode
 	// RelativeFloors makes floors bound the change in each balance, through the Lighthouse program, so that any number
@@ -137,6 +153,8 @@ type Approval struct {
 	MaxPending int
 }
 
+func (a Approval) hasOperators() bool { return len(a.Operators) > 0 }
+
 // An ApprovalMethod is a way to approve.
 type ApprovalMethod string
 
@@ -155,7 +173,8 @@ const (
 
 // A Budget bounds what leaves in any period of a given length.
 type Budget struct {
-	// Asset is what is counted, in base units. Leave it zero and set Signatures to count signed transactions.
+	// Asset is what is counted, in base units. It may be [USD] or [USDLost].
+	// Leave it zero and set Signatures to count signed transactions.
 	Asset      solana.PublicKey
 	Signatures bool
 	Max        uint64
@@ -166,11 +185,23 @@ type Budget struct {
 type Identity struct {
 	// Tools, Resources and Prompts are MCP names and URIs, for package mcpguard.
 	Tools, Resources, Prompts []string
-	// Assets may be spent, and so may what [Policy.SellBought] allows.
+	// Assets may be spent, and so may what [Policy.SellBought] allows. [USD] stands for every asset with a feed.
 	Assets       []solana.PublicKey
 	Recipients   []solana.PublicKey
 	AnyRecipient bool
 	Budgets      []Budget
+	// Narrowing holds the identity to lower caps and thresholds, and to fewer programs and actions.
+	Narrowing Narrowing
+	// SignInDomains and Templates are the logins that it may have signed through the signing service: the domains of
+	// Sign In With Solana, and texts with the slots of a login template.
+	SignInDomains, Templates []string
+	// Expires, if set, is when all that it may do ends.
+	Expires time.Time
+}
+
+// HasExpired reports whether the identity's grant has ended.
+func (i Identity) HasExpired(now time.Time) bool {
+	return !i.Expires.IsZero() && !now.Before(i.Expires)
 }
 
 // A FloorMode says when the guard appends floors: instructions that fail the

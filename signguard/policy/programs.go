@@ -40,6 +40,7 @@ func (v *Verdict) checkPrograms() {
 	if isStored {
 		calls = v.storedCalls()
 	}
+	v.checkNarrowPrograms(calls)
 	var refused []solana.PublicKey
 	for _, call := range calls {
 		if call.Inner && !v.Policy.InnerCalls || call.Event || slices.Contains(refused, call.Program) {

@@ -60,6 +60,11 @@ func (v *Verdict) operatorsLists() (lists []payeeList) {
 	if v.identity != nil && !v.identity.AnyRecipient {
 		lists = append(lists, payeeList{owners: v.identity.Recipients, whose: "your part of the wallet's policy"})
 	}
+	for _, p := range v.parts {
+		if p.Recipients != nil {
+			lists = append(lists, payeeList{owners: p.Recipients, whose: p.whose})
+		}
+	}
 	return lists
 }
 

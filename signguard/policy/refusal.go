@@ -28,6 +28,8 @@ const (
 	CodeBlockhashExpired    Code = "blockhash_expired"     // the transaction is too old to land
 	CodeSigners             Code = "signers"               // the wallet, a co-signer or a signature doesn't fit
 	CodeFloorsUnavailable   Code = "floors_unavailable"    // policy requires floors, and a bound has none
+	CodePriceUnavailable    Code = "price_unavailable"     // a limit in dollars needs a price, and there is no sound one
+	CodeOriginNotAllowed    Code = "origin_not_allowed"    // it pays a site that policy doesn't list
 	CodeHostRule            Code = "host_rule"             // a rule of the host refused
 )
 

@@ -20,9 +20,11 @@ var rules = []struct {
 }{
 	{"signer", (*Verdict).checkSigner},         // the wallet is one of the signers
 	{"caps", (*Verdict).checkCaps},             // the intent is within the policy and the identity
+	{"dollars", (*Verdict).checkDollars},       // what can leave is within the caps in dollars
 	{"spend", (*Verdict).checkSpend},           // no more leaves than the intent declares
 	{"risk", (*Verdict).checkRisk},             // what leaves if an inflow fails is within the caps
 	{"receive", (*Verdict).checkReceive},       // what the intent demands is sure to arrive
+	{"slippage", (*Verdict).checkSlippage},     // what arrives in a trade is worth what leaves
 	{"recipients", (*Verdict).checkRecipients}, // what leaves reaches only those who are listed
 	{"controls", (*Verdict).checkControls},     // a power changes hands only if intent and policy name it
 	{"measurable", (*Verdict).checkMeasurable}, // no value moves where balances don't show it
@@ -50,6 +52,13 @@ func Judge(effects *simulate.Effects, intent Intent, policy Policy) ([]Violation
 	limits, err := NewLimits(snapshot, intent, "")
 	if err != nil {
 		return nil, err
+	}
+	limits.Cluster = effects.Cluster
+	if intent.FromSimulation {
+		if err := intent.CheckUndeclared(); err != nil {
+			return nil, err
+		}
+		limits = limits.Derive([]*simulate.Effects{effects}, false)
 	}
 	return limits.Judge(Case{Effects: effects, Remaining: limits.Whole(), Last: true}).Violations, nil
 }
@@ -108,6 +117,7 @@ func (v *Verdict) declaredOverCap(asset solana.PublicKey, n, limit uint64) strin
 // checkCap holds an amount to the policy's cap and to the identity. overCap words a violation of the cap.
 // A bought token has no cap: the ledger holds it to what was bought. Nor has an item that a person must approve.
 func (v *Verdict) checkCap(asset solana.PublicKey, n uint64, overCap func(solana.PublicKey, uint64, uint64) string) {
+	v.checkNarrowCaps(asset, n)
 	_, isMint := v.Effects.Mints[asset]
 	isItem := slices.Contains(v.Effects.Items, asset)
 	if v.OnlyIfBought(asset) || v.OnlyIfApproved(asset) && n == 1 && (isItem || !isMint) {
@@ -116,7 +126,7 @@ func (v *Verdict) checkCap(asset solana.PublicKey, n uint64, overCap func(solana
 	limit := v.Policy.MaxSpend[asset]
 	violation := Violation{Code: CodeCapExceeded, Asset: asset, Limit: limit, Actual: n}
 	switch {
-	case n <= limit:
+	case n <= limit, v.isUnderDollars(v.Policy.MaxSpend, asset):
 	case isItem:
 		v.add(violation, "This wallet may not give up %s. Its owner can let NFTs and positions leave, "+
 			"each with a person's approval.", v.spell(asset, n))
@@ -128,7 +138,10 @@ func (v *Verdict) checkCap(asset solana.PublicKey, n uint64, overCap func(solana
 
 // checkIdentityHas keeps an identity to its own assets. The host itself may spend whatever policy allows.
 func (v *Verdict) checkIdentityHas(asset solana.PublicKey, n uint64) {
-	if v.identity != nil && !slices.Contains(v.identity.Assets, asset) {
+	if v.identity == nil || slices.Contains(v.identity.Assets, USD) && v.hasFeed(asset) {
+		return
+	}
+	if !slices.Contains(v.identity.Assets, asset) {
 		v.add(Violation{Code: CodeIdentityNotAllowed, Asset: asset, Actual: n},
 			"The wallet's owner doesn't let you spend %s, or give anyone a power over it.", v.name(asset))
 	}

@@ -58,6 +58,8 @@ func Snapshot(p Policy) (*Policy, error) {
 	for _, identity := range p.Identities {
 		found.inBudgets(identity.Budgets)
 	}
+	found.inParts(&p)
+	found.inPrices(&p)
 	return &p, errors.Join(found...)
 }
 
@@ -74,19 +76,13 @@ func (found *problems) require(ok bool, format string, args ...any) {
 // nothing.
 func (found *problems) inRules(p *Policy) {
 	for _, amounts := range []*Amounts{&p.MaxSpend, &p.Approval.Unattended, &p.Approval.OperatorsAbove} {
-		renamed, err := amounts.canonical()
-		found.require(err == nil, "%w", err)
-		*amounts = renamed
+		found.inAmounts(amounts)
 	}
 	for _, x := range p.Controls {
 		err := x.validate()
 		found.require(err == nil, "%w", err)
 	}
-	isEmpty := func(prefix []byte) bool { return len(prefix) == 0 }
-	for _, program := range p.Programs {
-		found.require(!slices.ContainsFunc(program.Instructions, isEmpty),
-			"program %s has an empty instruction prefix, which would allow all of them", program.ID)
-	}
+	found.inPrograms(p.Programs)
 	for _, power := range p.RefuseMintPowers {
 		found.require(isOneOf(power, PowerPermanentDelegate, PowerFreeze, PowerHook, PowerPause),
 			"a mint power is not permanent_delegate, freeze, hook or pause")
@@ -99,12 +95,28 @@ func (found *problems) inRules(p *Policy) {
 	found.require(isOneOf(p.Gate, GateOnMainnet, GateAlways, GateOff), "the gate mode is unknown")
 }
 
+func (found *problems) inAmounts(amounts *Amounts) {
+	renamed, err := amounts.canonical()
+	found.require(err == nil, "%w", err)
+	_, namesLosses := renamed[USDLost]
+	found.require(!namesLosses, "only a budget can count losses")
+	*amounts = renamed
+}
+
+func (found *problems) inPrograms(programs []Program) {
+	isEmpty := func(prefix []byte) bool { return len(prefix) == 0 }
+	for _, program := range programs {
+		found.require(!slices.ContainsFunc(program.Instructions, isEmpty),
+			"program %s has an empty instruction prefix, which would allow all of them", program.ID)
+	}
+}
+
 // inApproval refuses settings under which nobody could approve, or anyone could be paid by oversight.
 func (found *problems) inApproval(p *Policy) {
 	a := p.Approval
 	needsOperators := a.By == ByOperators || len(a.OperatorsAbove) > 0
 	found.require(isOneOf(a.By, ByHost, ByOperators, ByToken), "approval is by host, operators or token")
-	found.require(len(a.Operators) > 0 || !needsOperators, "operators are to approve, but none is listed")
+	found.require(a.hasOperators() || !needsOperators, "operators are to approve, but none is listed")
 	found.require(len(a.Unattended) == 0 || a.Anyone || len(a.To)+len(p.Recipients) > 0,
 		"unattended spending needs a list of recipients, or leave to pay anyone (Approval.To or Approval.Anyone)")
 	found.require(a.Lifetime > 0 && a.Lifetime <= maxLifetime,

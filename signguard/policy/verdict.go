@@ -44,8 +44,11 @@ type Verdict struct {
 	// Risk is what can leave if programs don't pay as simulated. RentAtRisk is overhead that may come on top.
 	Risk       Amounts
 	RentAtRisk uint64
+	// UnpricedTrade marks a trade that [Policy.MaxSlippage] can't judge, since one of its assets has no feed.
+	UnpricedTrade bool
 
-	gift uint64 // rent that another party can keep, who is not being paid
+	trade trade
+	gift  uint64 // rent that another party can keep, who is not being paid
 }
 
 // add words a violation. Its arguments are amounts, addresses and our own words, so the message is safe to print.
@@ -81,6 +84,7 @@ func count(l Limits, c Case) *Verdict {
 	v.Arrived[sol] = amount.Sub(v.Arrived[sol], v.gift)
 	v.countRisk()
 	v.countDue()
+	v.countTrade()
 
 	if !anyLeaves {
 		v.countWithdrawals()

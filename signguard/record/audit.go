@@ -6,6 +6,7 @@ import (
 	"github.com/gagliardetto/solana-go"
 
 	"github.com/signsafe/signsafe/signguard/policy"
+	"github.com/signsafe/signsafe/simulate"
 )
 
 // An Event is what a [Record] is of.
@@ -13,19 +14,21 @@ type Event string
 
 // The events.
 const (
-	EventProposed Event = "proposed" // a proposal is stored
-	EventApproved Event = "approved" // an operator signed a proposal, or an action was released
-	EventRefused  Event = "refused"  // see Violations
-	EventError    Event = "error"    // it could not be checked; see Detail
-	EventReserved Event = "reserved" // all checks passed, and the key is about to sign
-	EventSigned   Event = "signed"   // see Signatures
-	EventOutcome  Event = "outcome"  // what the chain said; see Status, Amounts and Violations
-	EventLogin    Event = "login"    // the key is about to sign a message
-	EventFrozen   Event = "frozen"
-	EventUnfrozen Event = "unfrozen"
-	EventHalted   Event = "halted"   // see [Halt]
-	EventReleased Event = "released" // an operator freed the budget of a transaction
-	EventNote     Event = "note"     // written by the host; see [Note]
+	EventProposed   Event = "proposed" // a proposal is stored
+	EventApproved   Event = "approved" // an operator signed a proposal, or an action was released
+	EventRefused    Event = "refused"  // see Violations
+	EventError      Event = "error"    // it could not be checked; see Detail
+	EventReserved   Event = "reserved" // all checks passed, and the key is about to sign
+	EventSigned     Event = "signed"   // see Signatures
+	EventOutcome    Event = "outcome"  // what the chain said; see Status, Amounts and Violations
+	EventLogin      Event = "login"    // the key is about to sign a message
+	EventFrozen     Event = "frozen"
+	EventUnfrozen   Event = "unfrozen"
+	EventHalted     Event = "halted"     // see [Halt]
+	EventReleased   Event = "released"   // an operator freed the budget of a transaction
+	EventPolicy     Event = "policy"     // a server's policy changed, or its file can't be used; see Status and Detail
+	EventCredential Event = "credential" // a server saw that a credential was issued or revoked
+	EventNote       Event = "note"       // written by the host; see [Note]
 )
 
 // A Record is one entry of the audit chain. It holds no secret.
@@ -44,6 +47,8 @@ type Record struct {
 	Arguments string `json:"arguments,omitempty"` // redacted, escaped and cut short
 	Proposal  string `json:"proposal,omitempty"`
 	Policy    string `json:"policy,omitempty"` // its digest
+	// Origin is the site that is paid for a request.
+	Origin string `json:"origin,omitempty"`
 	// Probe is the id that a canary gave its request.
 	Probe string `json:"probe,omitempty"`
 
@@ -57,6 +62,10 @@ type Record struct {
 	Amounts policy.Amounts `json:"amounts,omitempty"`
 	Status  Status         `json:"status,omitempty"`
 	Detail  string         `json:"detail,omitempty"`
+	// Dollars is what Amounts were worth when they were signed, in millionths, as far as they had a price.
+	// An outcome has those Prices, and a reservation has them in its Preview.
+	Dollars uint64                              `json:"dollars,omitzero,string"`
+	Prices  map[solana.PublicKey]simulate.Price `json:"prices,omitempty"`
 	// Dropped counts the records that the same quota turned away just before this one.
 	Dropped uint64 `json:"dropped,omitempty"`
 }

@@ -1,6 +1,7 @@
 package record
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/signsafe/signsafe/internal/safetext"
@@ -16,7 +17,9 @@ func (p *Proposal) String() string {
 	case p.Action != "":
 		lines = []string{"Allow this action: " + strings.TrimSuffix(plain(p.Action), ".") + "?"}
 	case len(simulated) > 0:
-		lines = append([]string{p.Preview.opening() + "?", p.costs(simulated)}, p.remainders(simulated[0])...)
+		lines = slices.Concat(
+			[]string{p.Preview.opening() + "?"}, p.Preview.worth(), []string{p.costs(simulated)},
+			p.remainders(simulated[0]))
 		if p.Warning != "" {
 			lines = append(lines, warning("%s", plain(p.Warning)))
 		}
@@ -24,6 +27,9 @@ func (p *Proposal) String() string {
 	}
 	for _, label := range p.SecretLabels {
 		lines = append(lines, "It uses this credential: "+plain(label)+".")
+	}
+	if p.Origin != "" {
+		lines = append(lines, "It pays for a request to "+plain(p.Origin)+".")
 	}
 	if p.SignOnly {
 		lines = append(lines, "The requester gets the signed transaction, and chooses when to send it.")
@@ -58,7 +64,7 @@ func (p *Proposal) remainders(e *simulate.Effects) (lines []string) {
 		}
 		whose := "the"
 		if r.Identity != "" {
-			whose = plain(r.Identity) + "'s"
+			whose = spell.Holder(plain(r.Identity))
 		}
 		lines = append(lines, spell.Capital(left)+" would remain of "+whose+" budget for "+spell.Period(r.Window)+".")
 	}

@@ -27,7 +27,7 @@ func (p Preview) String() string {
 	if len(p.simulated()) == 0 {
 		return ""
 	}
-	lines := []string{p.opening() + ".", spell.Costs(p.simulated()...)}
+	lines := slices.Concat([]string{p.opening() + "."}, p.worth(), []string{spell.Costs(p.simulated()...)})
 	return strings.Join(append(lines, p.body()...), "\n")
 }
 

@@ -19,6 +19,8 @@ type Proposal struct {
 	// Arguments are the call's, redacted, escaped and cut short. A model may have written them.
 	Arguments string `json:"arguments,omitempty"`
 	Action    string `json:"action,omitempty"`
+	// Origin is the site that it pays for a request.
+	Origin string `json:"origin,omitempty"`
 	// SecretLabels name the secrets that the approval is given for.
 	SecretLabels []string  `json:"secret_labels,omitempty"`
 	Preview      Preview   `json:"preview"`
@@ -49,7 +51,7 @@ type Proposal struct {
 
 // A Remainder is what would be left of one budget after a proposal.
 type Remainder struct {
-	// Asset is zero for a budget of signatures, and Identity is empty for one of the whole wallet.
+	// Asset is zero for a budget of signatures, and Identity is as in [BudgetUse].
 	Asset    solana.PublicKey `json:"asset,omitzero"`
 	Identity string           `json:"identity,omitempty"`
 	Window   time.Duration    `json:"window"`

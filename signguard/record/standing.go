@@ -29,6 +29,7 @@ type Halt struct {
 type BudgetUse struct {
 	policy.Budget
 	// Identity is empty for a budget of the whole wallet.
+	// For a tool's it is "tool:" and the name, and for an origin's "origin:" and the origin.
 	Identity   string
 	Used, Left uint64
 }

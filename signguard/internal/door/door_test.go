@@ -17,6 +17,7 @@ import (
 	"github.com/signsafe/signsafe/signguard/internal/memory"
 	"github.com/signsafe/signsafe/signguard/internal/stage"
 	"github.com/signsafe/signsafe/signguard/login"
+	"github.com/signsafe/signsafe/signguard/policy"
 	"github.com/signsafe/signsafe/signguard/record"
 )
 
@@ -111,7 +112,7 @@ func TestZeroStagesSignNothing(t *testing.T) {
 		t.Fatal(err)
 	}
 	j := journal.New(memory.New(), new(configsafe.Redactor), nil)
-	emptyText, err := j.LoginTicket(ctx, login.Text{}, new(record.Record))
+	emptyText, err := j.LoginTicket(ctx, login.Text{}, new(policy.Policy), new(record.Record))
 	if err != nil {
 		t.Fatal(err)
 	}

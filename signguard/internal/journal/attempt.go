@@ -50,6 +50,7 @@ func newAttempts(floored stage.Floored, signing Signing) (attempts []*rows.Attem
 			Nonce: final.UsesNonce(), Simulated: checked.Effects.Slot, LastValid: checked.LastValid,
 			Floors: checked.HasFloors, NewBlockhash: checked.NewBlockhash,
 			Fee: new(checked.Effects.Fee), Exact: exactCost(checked),
+			Holders: order.Limits().Holders, Prices: checked.Effects.Prices, Assured: assured(checked),
 			Promise: newPromise(checked, txs[len(txs)-1], reserved),
 		}
 		if order.ID() != "" { // only a proposal has a receipt to show them in
@@ -180,8 +181,8 @@ func (tx *journalTx) attempt(id string) *rows.Attempt {
 func (tx *journalTx) close(a *rows.Attempt, reserved policy.Amounts) {
 	a.Settled = true
 	a.LetGo()
+	tx.recharge(a, reserved, a.Charged)
 	tx.Put(rows.AttemptKey(a.ID), a)
 	tx.Forget(a.OpenKey(), a.Until)
 	tx.retireMarks(a)
-	tx.recharge(a, reserved, a.Charged)
 }

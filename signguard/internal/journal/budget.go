@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/gagliardetto/solana-go"
@@ -19,7 +20,7 @@ import (
 	"github.com/signsafe/signsafe/simulate"
 )
 
-// Budgets returns what is left of a wallet's budgets, and of those of the named identities.
+// Budgets returns what is left of a wallet's budgets, and of those of the named holders. See [policy.Policy.BudgetsOf].
 func (j *Journal) Budgets(
 	ctx context.Context, scope string, p *policy.Policy, identities ...string,
 ) ([]record.BudgetUse, error) {
@@ -37,7 +38,7 @@ func (tx *journalTx) budgets(scope string, p *policy.Policy, identities ...strin
 	}
 	add("", p.Budgets)
 	for _, name := range identities {
-		add(name, p.Identities[name].Budgets)
+		add(name, p.BudgetsOf(name))
 	}
 	return list
 }
@@ -52,10 +53,14 @@ func (tx *journalTx) checkBudgets(order stage.Order, txs []stage.CheckedTx) erro
 	spent := amount.Total(reservations(txs)...)
 	total := needs(txs)
 	var violations []policy.Violation
-	for _, use := range tx.budgets(terms.Wallet, order.Limits().Policy, terms.Identity) {
+	budgets := tx.budgetsOf(order)
+	for _, use := range budgets {
 		if total[use.Asset] > use.Left {
 			violations = append(violations, tx.overdrawn(terms.Wallet, use, total[use.Asset], effects))
 		}
+	}
+	if slices.ContainsFunc(budgets, func(use record.BudgetUse) bool { return assets.IsDollars(use.Asset) }) {
+		violations = append(violations, unpriced(txs)...)
 	}
 	for _, mint := range assets.Sorted(spent) {
 		if !order.Limits().OnlyIfBought(mint) {
@@ -72,11 +77,19 @@ func (tx *journalTx) checkBudgets(order stage.Order, txs []stage.CheckedTx) erro
 	return refuse.All(violations...)
 }
 
+// budgetsOf returns every budget that an order draws on.
+func (tx *journalTx) budgetsOf(order stage.Order) []record.BudgetUse {
+	terms := order.Terms()
+	return tx.budgets(terms.Wallet, order.Limits().Policy, append([]string{terms.Identity}, order.Limits().Holders...)...)
+}
+
 // needs returns what transactions take of the budgets. The zero key counts their signatures, as it does in a budget.
 func needs(txs []stage.CheckedTx) policy.Amounts {
-	total := amount.Total(reservations(txs)...)
-	for _, checked := range txs {
-		total = amount.Total(total, checked.Granted)
+	total := policy.Amounts{}
+	for i, reserved := range reservations(txs) {
+		charged := amount.Total(reserved, txs[i].Granted)
+		dollars := inDollars(&rows.Attempt{Prices: txs[i].Effects.Prices, Assured: assured(txs[i])}, charged)
+		total = amount.Total(total, charged, dollars)
 	}
 	total[solana.PublicKey{}] = uint64(len(txs))
 	return total
@@ -91,11 +104,13 @@ func (tx *journalTx) overdrawn(scope string, use record.BudgetUse, need uint64, 
 		return spell.Amount(e, use.Asset, n)
 	}
 	whose := "the wallet's"
-	if use.Identity != "" {
+	if strings.Contains(use.Identity, ":") {
+		whose = spell.Holder(use.Identity)
+	} else if use.Identity != "" {
 		whose = "your"
 	}
 	needed := words(need)
-	if use.Asset == simulate.SOL {
+	if use.Asset == simulate.SOL || assets.IsDollars(use.Asset) {
 		needed += ", fees included"
 	}
 	message := fmt.Sprintf("This needs %s, but %s budget of %s in %s has %s left.",
@@ -120,6 +135,7 @@ func (tx *journalTx) recharge(a *rows.Attempt, was, now policy.Amounts) {
 			tx.addBought(a, asset, amount.Of(was[asset]).Sub(now[asset]))
 		}
 	}
+	tx.revalue(a, now)
 }
 
 // recountSignature replaces how often an attempt counts against the budgets of signatures.
@@ -132,5 +148,8 @@ func (tx *journalTx) chargeMeters(a *rows.Attempt, asset solana.PublicKey, was, 
 	tx.Charge(rows.Meter(a.Wallet, "", asset), a.Time, was, now)
 	if a.Identity != "" {
 		tx.Charge(rows.Meter(a.Wallet, a.Identity, asset), a.Time, was, now)
+	}
+	for _, holder := range a.Holders {
+		tx.Charge(rows.Meter(a.Wallet, holder, asset), a.Time, was, now)
 	}
 }

@@ -79,9 +79,11 @@ func (tx *journalTx) checkPending(row *rows.Proposal) error {
 }
 
 // Load returns the asker's pending proposal. frozen is the refusal that it would meet, if signing is frozen.
-func (j *Journal) Load(ctx context.Context, id string, asker Asker) (row *rows.Proposal, frozen, err error) {
+func (j *Journal) Load(
+	ctx context.Context, id string, asker Asker, p *policy.Policy,
+) (row *rows.Proposal, frozen, err error) {
 	err = j.view(ctx, func(tx *journalTx) (err error) {
-		frozen = tx.checkFreeze()
+		frozen = tx.checkMaySign(p, asker.Identity)
 		row, err = tx.lookup(id, asker)
 		if err != nil {
 			return err
@@ -147,7 +149,7 @@ func (j *Journal) UseApproval(ctx context.Context, order stage.Order) error {
 		return errNoProposal()
 	}
 	return j.update(ctx, func(tx *journalTx) error {
-		if err := tx.checkFreeze(); err != nil {
+		if err := tx.checkMaySign(order.Limits().Policy, order.Terms().Identity); err != nil {
 			return err
 		}
 		row, err := tx.pending(order.ID())

@@ -54,10 +54,11 @@ func (j *Journal) DryRun(ctx context.Context, passed stage.Passed) error {
 
 // checkRoom refuses early what a person would be asked about in vain. It reserves nothing.
 func (tx *journalTx) checkRoom(passed stage.Passed) error {
-	if err := tx.checkFreeze(); err != nil {
+	order := passed.Order()
+	if err := tx.checkMaySign(order.Limits().Policy, order.Terms().Identity); err != nil {
 		return err
 	}
-	return tx.checkBudgets(passed.Order(), passed.Txs())
+	return tx.checkBudgets(order, passed.Txs())
 }
 
 // Propose stores a proposal and returns it. If a racing retry came first, it returns that one instead.
@@ -164,6 +165,21 @@ func (j *Journal) Recall(ctx context.Context, key Idempotency) (id string, err e
 		return err
 	})
 	return id, err
+}
+
+// Renewable returns the id of the pending proposal that new terms renew, or "". An approved one comes first.
+func (j *Journal) Renewable(ctx context.Context, terms rows.Terms) (string, error) {
+	return read(ctx, j, func(tx *journalTx) (id string) {
+		prefix := rows.PendingOf(terms.Wallet, terms.Identity)
+		tx.Each(prefix, prefix+rows.End, func(key string, _ []byte) {
+			row, err := tx.pending(rows.LastPart(key))
+			isSame := err == nil && row.Terms.Renewal == terms.Renewal && row.Terms.Policy == terms.Policy
+			if isSame && (id == "" || len(row.Endorsements) > 0) {
+				id = row.ID
+			}
+		})
+		return id
+	})
 }
 
 // earlier finds the proposal under a key. It is usable if it was executed or still can be.

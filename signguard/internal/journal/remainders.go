@@ -13,9 +13,8 @@ import (
 // remainders returns what the transactions would leave of the tightest budget of each asset that they spend.
 // A budget of SOL is left out if it only pays the fees, and there is another to show.
 func (tx *journalTx) remainders(order stage.Order, txs []stage.CheckedTx) (list []record.Remainder) {
-	terms := order.Terms()
 	need := needs(txs)
-	for _, use := range tx.budgets(terms.Wallet, order.Limits().Policy, terms.Identity) {
+	for _, use := range tx.budgetsOf(order) {
 		r := record.Remainder{
 			Asset: use.Asset, Identity: use.Identity, Window: use.Window,
 			Max: use.Max, Need: need[use.Asset], Left: amount.Sub(use.Left, need[use.Asset]),

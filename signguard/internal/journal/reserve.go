@@ -11,6 +11,7 @@ import (
 	"github.com/signsafe/signsafe/signguard/internal/refuse"
 	"github.com/signsafe/signsafe/signguard/internal/stage"
 	"github.com/signsafe/signsafe/signguard/login"
+	"github.com/signsafe/signsafe/signguard/policy"
 	"github.com/signsafe/signsafe/signguard/record"
 )
 
@@ -52,7 +53,7 @@ func (j *Journal) Reserve(ctx context.Context, floored stage.Floored, signing Si
 	}
 	ticket := Ticket{journal: j}
 	err := j.update(ctx, func(tx *journalTx) error {
-		if err := tx.checkFreeze(); err != nil {
+		if err := tx.checkMaySign(order.Limits().Policy, order.Terms().Identity); err != nil {
 			return err
 		}
 		proposal, err := tx.unusedProposal(order)
@@ -77,9 +78,9 @@ func (j *Journal) Reserve(ctx context.Context, floored stage.Floored, signing Si
 
 // LoginTicket records that a text is about to be signed, unless signing is frozen. r says for whom.
 // The signature is as good as a password, so it never reaches the record.
-func (j *Journal) LoginTicket(ctx context.Context, text login.Text, r *record.Record) (Ticket, error) {
+func (j *Journal) LoginTicket(ctx context.Context, text login.Text, p *policy.Policy, r *record.Record) (Ticket, error) {
 	err := j.update(ctx, func(tx *journalTx) error {
-		if err := tx.checkFreeze(); err != nil {
+		if err := tx.checkMaySign(p, r.Identity); err != nil {
 			return err
 		}
 		if !tx.recordWithin(r, rows.LoginQuota, identityQuota) {
@@ -138,6 +139,7 @@ func (tx *journalTx) book(consent stage.Consent, proposal *rows.Proposal, signin
 		tx.Keep(a.OpenKey(), 0, a.Until)
 		r.Messages = append(r.Messages, a.ID)
 		r.Amounts = amount.Total(r.Amounts, a.Charged)
+		r.Dollars = amount.Add(r.Dollars, a.Dollars[policy.USD])
 	}
 	if proposal != nil {
 		tx.useUp(proposal, floored.Order(), r.Messages)

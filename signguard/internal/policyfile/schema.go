@@ -51,10 +51,17 @@ func (d *decoder) policy(root *node) signguard.Policy {
 		"durable_nonce":        into(&p.DurableNonce, d.flag),
 		"refuse_mint_powers": into(&p.RefuseMintPowers, listOf(oneOf(d,
 			named(signguard.PowerPermanentDelegate, signguard.PowerFreeze, signguard.PowerHook, signguard.PowerPause)))),
-		"trusted_mints": into(&p.TrustedMints, listOf(d.asset)),
-		"approval":      into(&p.Approval, d.approval),
-		"budgets":       into(&p.Budgets, listOf(d.budget)),
-		"identities":    into(&p.Identities, d.identities),
+		"trusted_mints":   into(&p.TrustedMints, listOf(d.asset)),
+		"approval":        into(&p.Approval, d.approval),
+		"budgets":         into(&p.Budgets, listOf(d.budget)),
+		"identities":      into(&p.Identities, d.identities),
+		"tools":           into(&p.Tools, d.narrowings(d.toolName)),
+		"x402_origins":    into(&p.X402Origins, listOf(d.origin)),
+		"origins":         into(&p.Origins, d.narrowings(d.originName)),
+		"feeds":           into(&p.Feeds, d.feeds),
+		"max_price_age":   into(&p.MaxPriceAge, d.priceAge),
+		"max_slippage":    into(&p.MaxSlippage, d.percentage),
+		"unpriced_trades": into(&p.UnpricedTrades, oneOf(d, map[string]bool{"ask": false, "allow": true})),
 		"floors": into(&p.Floors, oneOf(d, map[string]signguard.FloorMode{
 			"possible": signguard.FloorsWherePossible, "required": signguard.FloorsRequired, "off": signguard.FloorsOff})),
 		"relative_floors": into(&p.RelativeFloors, d.flag),
@@ -85,6 +92,9 @@ func (d *decoder) policy(root *node) signguard.Policy {
 	}
 	if n := root.byKey["lighthouse_slot"]; p.LighthouseSlot != 0 && !p.RelativeFloors {
 		d.check(n, errors.New("it has no effect without relative_floors = true; add that, or remove this"))
+	}
+	if n := root.byKey["unpriced_trades"]; n != nil && p.MaxSlippage == nil {
+		d.check(n, errors.New("it has no effect without max_slippage; add that, or remove this"))
 	}
 	d.check(root, p.Validate())
 	return p
@@ -188,8 +198,10 @@ func (d *decoder) operators(n *node) map[string]solana.PublicKey {
 
 func (d *decoder) budget(n *node) (b signguard.Budget) {
 	var limit *node
+	var countsLosses bool
 	d.table(n, fields{
-		"asset":      into(&b.Asset, d.asset),
+		"asset":      into(&b.Asset, d.assetOrDollars),
+		"counts":     into(&countsLosses, oneOf(d, map[string]bool{"spending": false, "losses": true})),
 		"max":        func(n *node) { limit = n },
 		"signatures": func(n *node) { b.Signatures, b.Max = true, d.count(0, math.MaxInt64)(n) },
 		"window": func(n *node) {
@@ -203,28 +215,11 @@ func (d *decoder) budget(n *node) (b signguard.Budget) {
 	if b.Signatures != (limit == nil) || b.Signatures != b.Asset.IsZero() {
 		d.check(n, errors.New("a budget has either asset and max, or signatures"))
 	}
-	return b
-}
-
-func (d *decoder) identities(n *node) map[string]signguard.Identity {
-	identities := map[string]signguard.Identity{}
-	for _, item := range d.entries(n, `NAME = { tools = ["transfer"] }`) {
-		d.check(item, signguard.Policy{Identities: map[string]signguard.Identity{item.key: {}}}.Validate())
-		var id signguard.Identity
-		d.table(item, fields{
-			"tools":         into(&id.Tools, listOf(d.text)),
-			"resources":     into(&id.Resources, listOf(d.text)),
-			"prompts":       into(&id.Prompts, listOf(d.text)),
-			"assets":        into(&id.Assets, listOf(d.asset)),
-			"recipients":    into(&id.Recipients, listOf(d.address)),
-			"any_recipient": into(&id.AnyRecipient, d.flag),
-			"budgets":       into(&id.Budgets, listOf(d.budget)),
-		})
-		if id.AnyRecipient && len(id.Recipients) > 0 {
-			d.fail(item.byKey["any_recipient"],
-				"it allows any address, so the list in recipients would limit nothing; keep one of the two")
-		}
-		identities[item.key] = id
+	if countsLosses && b.Asset != signguard.USD {
+		d.check(n, errors.New(`losses are counted in dollars; write asset = "USD"`))
 	}
-	return identities
+	if countsLosses {
+		b.Asset = signguard.USDLost
+	}
+	return b
 }

@@ -145,7 +145,9 @@ func (d *decoder) misplaced(n *node) bool {
 type scope struct{ name, instead string }
 
 var scopes = map[string]scope{
-	"identities": {"an identity", "To limit this identity, use its own assets, recipients and budgets"},
+	"identities": {"an identity", "To limit this identity, use its own max_spend, assets, recipients and budgets"},
+	"tools":      {"a tool", "To limit this tool, use its own max_spend, unattended, to, programs and budgets"},
+	"origins":    {"an origin", "To limit this origin, use its own max_spend, recipients and budgets"},
 	"budgets":    {"a budget", "A budget takes only window, and either asset and max, or signatures"},
 	"programs":   {"a program", "A program takes only id and instructions"},
 	"controls":   {"an entry of controls", "An entry takes only kind, an account, a holder and a limit"},
@@ -155,7 +157,7 @@ var scopes = map[string]scope{
 func scopeOf(n *node) (scope, bool) {
 	for at := n.parent; at.parent != nil; at = at.parent {
 		s, found := scopes[at.key]
-		isName := at.depth == 2 && at.parent.key == "identities"
+		isName := at.depth == 2 && slices.Contains([]string{"identities", "tools", "origins"}, at.parent.key)
 		if found && !isName {
 			return s, true
 		}
@@ -245,7 +247,7 @@ func (d *decoder) lamports(n *node) uint64 { return d.amount(n, signguard.SOL) }
 func (d *decoder) eachAsset(n *node, example string, read func(solana.PublicKey, *node)) {
 	lines := map[solana.PublicKey]int{}
 	for _, item := range d.entries(n, example) {
-		switch asset, err := tokens.ParseAsset(d.units.Cluster, item.key); {
+		switch asset, err := d.parseAssetOrDollars(item.key); {
 		case d.misplaced(item):
 		case err != nil:
 			d.check(item, err)

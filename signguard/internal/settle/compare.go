@@ -56,12 +56,16 @@ func (l *landing) compareSpend(a *rows.Attempt) {
 // compareArrivals measures SOL before overhead, as the verdict did.
 func (l *landing) compareArrivals(a *rows.Attempt) {
 	p := a.Promise
+	gains := policy.Amounts{}
+	for asset, net := range l.net {
+		gains[asset] = net.Gain()
+	}
+	if p.Due[simulate.SOL] > 0 {
+		gains[simulate.SOL] = l.net[simulate.SOL].Add(p.Overhead).Add(l.lateRent(p)).Gain()
+	}
+	a.Arrived = amount.NonZero(gains)
 	for _, asset := range assets.Sorted(p.Due) {
-		net := l.net[asset]
-		if asset == simulate.SOL {
-			net = net.Add(p.Overhead).Add(l.lateRent(p))
-		}
-		if arrived := net.Gain(); arrived < p.Due[asset] {
+		if arrived := gains[asset]; arrived < p.Due[asset] {
 			a.Breach(record.BoundReceive, policy.Violation{
 				Code: policy.CodeReceiveShort, Asset: asset, Limit: p.Due[asset], Actual: arrived,
 				Message: fmt.Sprintf("Only %s arrived, and the request demanded at least %s.",

@@ -29,6 +29,10 @@ func Amount(e *simulate.Effects, asset solana.PublicKey, n uint64) string {
 	mint, read := e.Mints[asset]
 	known, listed := assets.Lookup(string(e.Cluster), asset)
 	switch {
+	case asset == assets.USD:
+		return Dollars(n)
+	case asset == assets.USDLost:
+		return Dollars(n) + " of losses"
 	case n == 1 && slices.Contains(e.Items, asset):
 		return "item " + asset.String()
 	case listed && read:
@@ -43,6 +47,28 @@ func Amount(e *simulate.Effects, asset solana.PublicKey, n uint64) string {
 
 // SOL writes lamports as SOL.
 func SOL(lamports uint64) string { return amount.Format(lamports, 9) + " SOL" }
+
+// Dollars writes millionths of a dollar to the nearest cent. An amount below a dollar keeps all its digits.
+func Dollars(n uint64) string {
+	const cent = 10_000
+	if n < 100*cent && n%cent != 0 {
+		return "$" + amount.Format(n, assets.DollarDecimals)
+	}
+	cents := amount.Add(n, cent/2) / cent
+	return fmt.Sprintf("$%d.%02d", cents/100, cents%100)
+}
+
+// Holder names whose budget one is, from an identity's name or as a tool or an origin is spelled there.
+func Holder(holder string) string {
+	kind, name, isOther := strings.Cut(holder, ":")
+	switch {
+	case !isOther:
+		return holder + "'s"
+	case kind == "tool":
+		return "the tool " + name + "'s"
+	}
+	return name + "'s"
+}
 
 // Program is a profile's title for a program, or else its address.
 func Program(u simulate.Use) string {

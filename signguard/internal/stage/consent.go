@@ -74,6 +74,9 @@ func (p Passed) awaiting(n need, s Standing) Order {
 	if p.preview != nil {
 		o.terms.Preview = *p.preview
 	}
+	if p.preview != nil && o.next == 0 {
+		o = o.withIntent(p.preview.Intent)
+	}
 	o.terms.MaxPriorityFee = o.MaxPriorityFee()
 	o.terms.Approval = n.by
 	o.terms.Reason = n.reason

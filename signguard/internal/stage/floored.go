@@ -158,6 +158,7 @@ func (p Passed) tryFloors(ctx context.Context, i int, moving bool) (_ CheckedTx,
 	c := original.Case
 	c.Effects = plan.WithoutFloors(effects)
 	c.Effects.NonWallets = original.Effects.NonWallets
+	c.Effects.Prices = original.Effects.Prices // the floors were worked out from those
 	c.HasFloors = true
 	c.Floored = func(solana.PublicKey) bool { return true }
 	final := original

@@ -2,7 +2,7 @@ package stage
 
 import (
 	"fmt"
-	"math"
+	"maps"
 	"slices"
 
 	"github.com/gagliardetto/solana-go"
@@ -59,21 +59,37 @@ func (c checked) MostSpent() policy.Amounts {
 	return amount.Total(c.order.limits.Intent.Spend, c.afterAll().Beyond)
 }
 
+// weight is what thresholds weigh.
+func (c checked) weight(s Standing) policy.Amounts {
+	return amount.Total(c.MostSpent(), s.Cost, c.afterAll().Granted)
+}
+
 // need depends on the policy in force and on the effects, never on what a stored proposal says.
 func (c checked) need(s Standing) need {
 	rules := c.order.limits.Policy.Approval
-	weight := amount.Total(c.MostSpent(), s.Cost, c.afterAll().Granted)
+	weight := c.weight(s)
 	n := need{by: rules.By, reason: c.whyAsk(weight, s)}
 	if n.by == policy.ByToken && (c.order.terms.AskBecause != "" || s.Halt != nil || c.whyPerson() != "") {
 		n.by = policy.ByHost // the requester holds the token, so with it nobody attends
 	}
 	isUnbounded := s.CostUnknown || c.grantsWithoutAmount() || c.spendsItem()
-	for asset, limit := range rules.OperatorsAbove {
-		if weight[asset] > limit || isUnbounded && limit < math.MaxUint64 {
-			n.by = policy.ByOperators
-		}
+	if _, isOver := c.order.limits.NeedsOperators(weight, c.priced(), isUnbounded); isOver {
+		n.by = policy.ByOperators
 	}
 	return n
+}
+
+// priced returns effects with the prices of all the transactions, or nil before a simulation.
+func (c checked) priced() *simulate.Effects {
+	if len(c.txs) == 0 {
+		return nil
+	}
+	e := *c.txs[0].Effects
+	e.Prices = map[solana.PublicKey]simulate.Price{}
+	for _, tx := range c.txs {
+		maps.Copy(e.Prices, tx.Effects.Prices)
+	}
+	return &e
 }
 
 // grantsWithoutAmount reports a control effect that no amount bounds. It is above every threshold.
@@ -97,9 +113,12 @@ func (c checked) spendsItem() bool {
 // whyPerson returns why policy wants a person to look at the order, whatever its amounts, or "".
 func (c checked) whyPerson() string {
 	isOpaque := func(tx CheckedTx) bool { return len(tx.Effects.Unchecked) > 0 }
+	isUnpriced := func(tx CheckedTx) bool { return tx.UnpricedTrade }
 	switch {
 	case c.spendsItem():
 		return "an NFT or a position leaves"
+	case !c.order.limits.Policy.UnpricedTrades && slices.ContainsFunc(c.txs, isUnpriced):
+		return "it trades a token that has no market price to check against"
 	case c.order.limits.Policy.Opaque == policy.OpaqueAsk && slices.ContainsFunc(c.txs, isOpaque):
 		return "a program can act for the wallet in a way that can't be checked"
 	}
@@ -109,14 +128,13 @@ func (c checked) whyPerson() string {
 // whyAsk returns why the order needs an approval, or "" if it may go unattended.
 func (c checked) whyAsk(weight policy.Amounts, s Standing) string {
 	limits := c.order.limits
-	rules := limits.Policy.Approval
 	switch {
 	case c.order.terms.Action != "":
 		return "the server always asks before this action"
 	case s.Halt != nil:
 		return fmt.Sprintf("an earlier transaction took more than it should have (%s), "+
 			"and no operator has cleared that yet", s.Halt.Signature)
-	case len(rules.Unattended) == 0:
+	case !limits.AllowsUnattended():
 		return "the wallet's settings require approval for every payment"
 	case len(limits.Intent.Controls) > 0:
 		return "it may give someone power over an account"
@@ -125,16 +143,11 @@ func (c checked) whyAsk(weight policy.Amounts, s Standing) string {
 	case s.CostUnknown:
 		return "it sells a token whose cost is not on record"
 	}
-	for _, asset := range assets.Sorted(weight) {
-		n := weight[asset]
-		threshold, hasThreshold := rules.OperatorsAbove[asset]
-		if n > rules.Unattended[asset] && !limits.OnlyIfBought(asset) || hasThreshold && n > threshold {
-			return c.whyTooMuch(asset, n, s)
-		}
+	if asset, isOver := limits.NeedsApproval(weight, c.priced()); isOver {
+		return c.whyTooMuch(asset, weight[asset], s)
 	}
-	payees := slices.Concat(rules.To, limits.Policy.Recipients)
 	for _, tx := range c.txs {
-		if !rules.Anyone && !tx.PaysOnly(payees) {
+		if !tx.PaysTrusted() {
 			return "it pays someone who is not on the wallet's list of trusted recipients"
 		}
 	}
@@ -145,6 +158,12 @@ func (c checked) whyAsk(weight policy.Amounts, s Standing) string {
 func (c checked) whyTooMuch(asset solana.PublicKey, weight uint64, s Standing) string {
 	const tooMuch = "more than the wallet's settings allow without asking"
 	switch {
+	case asset == policy.USD:
+		dollars, missing := c.order.limits.Worth(c.weight(s), c.priced())
+		if len(missing) > 0 {
+			return "there is no sound price for what it spends, so its worth is not known"
+		}
+		return "it can spend " + spell.Dollars(dollars) + ", which is " + tooMuch
 	case s.Cost[asset] > 0:
 		return "what it sells cost " + spell.Amount(c.txs[0].Effects, asset, s.Cost[asset]) + ", which is " + tooMuch
 	case weight > c.order.limits.Intent.Spend[asset]:

@@ -36,6 +36,9 @@ type Order struct {
 	onlyOurs bool // the guard holds every key that the transactions need
 	keyless  bool // see [NewKeylessOrder]
 	approval approval
+	// undeclared is set until the intent has been taken from a simulation.
+	undeclared bool
+	proposed   []*wire.Tx // see [Order.Renewed]
 
 	// A sequence is signed one transaction at a time. next is its first unsigned one.
 	next      int
@@ -53,6 +56,15 @@ type Order struct {
 // NewOrder makes an order of a request's terms. It belongs to no proposal, so no stored approval counts for it.
 // keys are the addresses that the guard can sign for, the wallet first.
 func NewOrder(terms rows.Terms, snapshot *policy.Policy, keys []solana.PublicKey) (Order, error) {
+	if err := terms.Preview.Intent.CheckUndeclared(); err != nil {
+		return Order{}, err
+	}
+	o, err := admitSigners(terms, snapshot, keys)
+	o.undeclared = terms.Preview.Intent.FromSimulation
+	return o, err
+}
+
+func admitSigners(terms rows.Terms, snapshot *policy.Policy, keys []solana.PublicKey) (Order, error) {
 	o, err := admit(terms, snapshot, keys)
 	if err != nil {
 		return Order{}, err
@@ -71,7 +83,7 @@ func StoredOrder(encoded []byte, gate string, snapshot *policy.Policy, keys []so
 		return Order{}, err
 	}
 	row.Terms.AskBecause = cmp.Or(row.Terms.AskBecause, gate)
-	o, err := NewOrder(row.Terms, snapshot, keys)
+	o, err := admitSigners(row.Terms, snapshot, keys)
 	if err != nil {
 		return Order{}, err
 	}
@@ -84,7 +96,8 @@ func StoredOrder(encoded []byte, gate string, snapshot *policy.Policy, keys []so
 func NewKeylessOrder(tx []byte, intent policy.Intent, snapshot *policy.Policy, keys []solana.PublicKey) (Order, error) {
 	o, err := admit(rows.Terms{Transactions: [][]byte{tx}, Preview: record.Preview{Intent: intent}}, snapshot, keys)
 	o.keyless = true
-	return o, err
+	o.undeclared = intent.FromSimulation
+	return o, cmp.Or(err, intent.CheckUndeclared())
 }
 
 // admit decodes the transactions from their stored bytes, so what is checked can't differ from what the terms bind.
@@ -93,6 +106,10 @@ func admit(terms rows.Terms, snapshot *policy.Policy, keys []solana.PublicKey) (
 		return Order{}, err
 	}
 	limits, err := policy.NewLimits(snapshot, terms.Preview.Intent, terms.Identity)
+	if err != nil {
+		return Order{}, err
+	}
+	limits, err = limits.For(terms.Tool, terms.Origin)
 	if err != nil {
 		return Order{}, err
 	}
@@ -167,6 +184,14 @@ func (o Order) NotBefore(slot uint64) Order {
 // Ahead returns an order that looks at all its transactions at once, for a preview. It never gets past [Passed].
 func (o Order) Ahead() Order {
 	o.ahead = true
+	return o
+}
+
+// withIntent returns an order that has signed nothing yet, with amounts that the guard has worked out.
+func (o Order) withIntent(intent policy.Intent) Order {
+	o.limits.Intent = intent
+	o.remaining = o.limits.Whole()
+	o.undeclared = false
 	return o
 }
 

@@ -110,6 +110,9 @@ func (s Simulated) judge(try approach) (Passed, error) {
 	if len(broken) > 0 {
 		return Passed{}, refuse.All(broken...)
 	}
+	if len(o.txs) == 1 {
+		p.preview.Intent = p.txs[0].Enforced()
+	}
 	s.simulation.Trail.latest = p.preview
 	if len(lacking) > 0 {
 		return Passed{}, refuse.All(lacking...)
@@ -134,7 +137,7 @@ func (s Simulated) applyRules(i int, remaining policy.Allowance) CheckedTx {
 	}
 	return CheckedTx{
 		Verdict: o.limits.Judge(c), tx: s.txs[i], index: index,
-		NewBlockhash: s.txs[i].Message.RecentBlockhash != o.txs[index].Message.RecentBlockhash,
+		NewBlockhash: s.txs[i].Message.RecentBlockhash != o.proposedBlockhash(index),
 		LastValid:    o.blockhash.LastValid,
 	}
 }

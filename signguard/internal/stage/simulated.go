@@ -26,6 +26,14 @@ type Simulation struct {
 	Trail   *Trail
 }
 
+// cluster returns the simulator's, since an order with no key names none.
+func (s Simulation) cluster(named simulate.Cluster) simulate.Cluster {
+	if named != "" || s.Simulator == nil {
+		return named
+	}
+	return s.Simulator.Cluster()
+}
+
 // A Trail follows the previews that are made along the way, so that a refusal can be recorded with the latest.
 type Trail struct{ latest *record.Preview }
 
@@ -49,6 +57,7 @@ func (o Order) Simulate(ctx context.Context, simulation Simulation) (Simulated, 
 	if err != nil {
 		return Simulated{}, err
 	}
+	o.limits.Cluster = simulation.cluster(o.limits.Cluster)
 	s := Simulated{order: o, simulation: simulation, txs: txs, effects: make([]*simulate.Effects, len(txs))}
 	if len(txs) == 0 {
 		return s, nil // an action
@@ -81,7 +90,10 @@ func (o Order) Simulate(ctx context.Context, simulation Simulation) (Simulated, 
 			s.order.bidding[o.next+i] = tx
 		}
 	}
-	simulation.Trail.latest = &record.Preview{Intent: o.limits.Intent, Effects: s.effects}
+	if o.undeclared {
+		s.order = s.order.withIntent(o.limits.Derive(s.effects, o.MayGetFloors()).Intent)
+	}
+	simulation.Trail.latest = &record.Preview{Intent: s.order.limits.Intent, Effects: s.effects}
 	return s.checkLighthouse(ctx)
 }
 
@@ -115,6 +127,8 @@ func (s Simulated) run(ctx context.Context, tx *wire.Tx) (*simulate.Effects, err
 	r.Wallet = o.wallet
 	r.Mints = append(assets.WithoutSOL(named), r.Mints...)
 	r.Vaults = o.limits.Policy.Vaults
+	r.Feeds = o.limits.Feeds()
+	r.MaxPriceAge = o.limits.Policy.MaxPriceAge
 	r.Profiles = slices.Concat(o.limits.Policy.Profiles, r.Profiles)
 	r.MinSlot = max(r.MinSlot, o.minSlot)
 	if o.Approver() != "" { // older state could differ from the approved preview, and so void the approval

@@ -37,6 +37,14 @@ type Attempt struct {
 	Granted policy.Amounts `json:"granted,omitempty"`
 	// Price is the most that it pays for Buys. It is empty if that is not known.
 	Price policy.Amounts `json:"price,omitempty"`
+	// Holders are the tool and the origin whose budgets it is charged to, beside the wallet's and its identity's.
+	Holders []string `json:"holders,omitempty"`
+	// Prices are those of its simulation. Dollars is what the budgets in dollars, and those of losses, count of it.
+	Prices  map[solana.PublicKey]simulate.Price `json:"prices,omitempty"`
+	Dollars policy.Amounts                      `json:"dollars,omitempty"`
+	// Assured is the least that its floors let arrive, and Arrived is what the chain says did.
+	Assured policy.Amounts `json:"assured,omitempty"`
+	Arrived policy.Amounts `json:"arrived,omitzero"`
 	// Marks are the keys of its rows that say which accounts it fills or sweeps.
 	Marks []string `json:"marks,omitempty"`
 
@@ -194,6 +202,7 @@ func (a *Attempt) Record(event record.Event) *record.Record {
 	r := &record.Record{
 		Event: event, Wallet: a.Wallet, Identity: a.Identity, Proposal: a.Proposal, Messages: []string{a.ID},
 		Status: a.Status, Detail: a.Error, Amounts: a.Charged, Violations: a.Violations,
+		Prices: a.Prices, Dollars: a.Dollars[policy.USD],
 	}
 	if !a.Signature.IsZero() {
 		r.Signatures = []solana.Signature{a.Signature}

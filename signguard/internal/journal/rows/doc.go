@@ -20,6 +20,7 @@
 //	bought/SCOPE/IDENTITY/MINT   the base units that were bought and not sold
 //	cost/SCOPE/IDENTITY/MINT     [Cost]
 //	freeze                       [record.Freeze]
+//	frozen/IDENTITY              [record.Freeze] of one identity
 //	halt/SCOPE                   [record.Halt]
 //	audit/N                      [Link]
 //	audit-head                   ["N","H"]: the number and hash of the last link

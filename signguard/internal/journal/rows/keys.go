@@ -2,6 +2,7 @@ package rows
 
 import (
 	"fmt"
+	"net/url"
 	"strings"
 	"time"
 
@@ -21,6 +22,7 @@ const (
 	AttemptPrefix = "attempt/"
 	PendingPrefix = "pending/"
 	HaltPrefix    = "halt/"
+	FrozenPrefix  = "frozen/"
 	LinkPrefix    = "audit/"
 	QuotaPrefix   = "quota/"
 	MeterPrefix   = "meter/"
@@ -94,8 +96,11 @@ func SweepsOf(scope string, account solana.PublicKey) string {
 func TurnKey(scope string) string { return "turn/" + scope }
 
 // Meter names what an identity spends of an asset. The empty identity stands for the whole wallet,
-// and the zero asset for signatures.
+// and the zero asset for signatures. A tool or an origin stands in an identity's place, escaped.
 func Meter(scope, identity string, asset solana.PublicKey) string {
+	if strings.Contains(identity, ":") {
+		identity = url.QueryEscape(identity)
+	}
 	if asset.IsZero() {
 		return scope + "/" + identity + "/signatures"
 	}
@@ -147,6 +152,7 @@ var Sealed = []Family{
 	{Prefix: boughtPrefix, Shared: true},
 	{Prefix: costPrefix},
 	{Prefix: FreezeKey, Flag: true, Shared: true},
+	{Prefix: FrozenPrefix, Flag: true},
 	{Prefix: HaltPrefix, Flag: true},
 	{Prefix: MeterPrefix, Shared: true},
 	{Prefix: SpentPrefix, Digits: 2, Shared: true},

@@ -47,6 +47,10 @@ type Terms struct {
 	// Warning and Budgets are for the approver to read.
 	Warning string             `json:"warning,omitempty"`
 	Budgets []record.Remainder `json:"budgets,omitempty"`
+	// Origin is the site that it pays for a request.
+	Origin string `json:"origin,omitempty"`
+	// Renewal is set if its requester may bring it back on a newer blockhash. It is equal for both requests.
+	Renewal string `json:"renewal,omitempty"`
 }
 
 // Validate holds terms to the shapes that a request can have. Whoever can write the ledger can store any others,
@@ -59,6 +63,8 @@ func (t *Terms) Validate() error {
 		return ErrTooManyParts
 	case t.SignOnly && t.Sequential:
 		return errors.New("a sequence is sent as it is signed, so it can't be sign-only")
+	case t.Renewal != "" && !t.SignOnly:
+		return errors.New("only a sign-only request can be renewed")
 	case len(t.Labels) > 0 && !t.NeedsHeldSecrets:
 		return errors.New("the terms name secrets, and hold none")
 	}
@@ -71,7 +77,7 @@ func (t *Terms) Proposal(id string) *record.Proposal {
 		ID: id, Identity: t.Identity, Tool: t.Tool, Arguments: t.Arguments, Action: t.Action, SecretLabels: t.Labels,
 		Preview: t.Preview, SignOnly: t.SignOnly, Expires: t.Expires, MaxPriorityFee: t.MaxPriorityFee,
 		Approval: t.Approval, Reason: t.Reason, Status: record.StatusPending,
-		Warning: t.Warning, Budgets: slices.Clone(t.Budgets),
+		Origin: t.Origin, Warning: t.Warning, Budgets: slices.Clone(t.Budgets),
 	}
 }
 
@@ -79,7 +85,7 @@ func (t *Terms) Proposal(id string) *record.Proposal {
 func (t *Terms) Record(event record.Event, id string) *record.Record {
 	return &record.Record{
 		Event: event, Wallet: t.Wallet, Identity: t.Identity, Tool: t.Tool, Arguments: t.Arguments,
-		Proposal: id, Policy: t.Policy, Detail: t.Action,
+		Proposal: id, Policy: t.Policy, Detail: t.Action, Origin: t.Origin,
 	}
 }
 
