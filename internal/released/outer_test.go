@@ -124,20 +124,20 @@ var (
 	_ *int           = &new(mcpguard.Options).MaxMessage
 )
 
-// A conversion ignores the tags, which here hold descriptions for a model. Approved came after the release.
-var _ = mcpguard.Result(struct {
-	Status     signguard.Status
-	Message    string
-	Signature  string
-	Proposal   string
-	Violations []signguard.Violation
-	Preview    string
-	Outcomes   []signguard.Outcome
-	Signed     []string
-	Expires    time.Time
-	Approved   bool
-	Token      string
-}{})
+// mcpguard.Result has gained fields since the release.
+var (
+	_ *signguard.Status      = &new(mcpguard.Result).Status
+	_ *string                = &new(mcpguard.Result).Message
+	_ *string                = &new(mcpguard.Result).Signature
+	_ *string                = &new(mcpguard.Result).Proposal
+	_ *[]signguard.Violation = &new(mcpguard.Result).Violations
+	_ *string                = &new(mcpguard.Result).Preview
+	_ *[]signguard.Outcome   = &new(mcpguard.Result).Outcomes
+	_ *[]string              = &new(mcpguard.Result).Signed
+	_ *time.Time             = &new(mcpguard.Result).Expires
+	_ *bool                  = &new(mcpguard.Result).Approved
+	_ *string                = &new(mcpguard.Result).Token
+)
 
 // operator.Options has gained a field since the release.
 var (

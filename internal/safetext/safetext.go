@@ -30,6 +30,17 @@ func Escape(s string, limit int) string {
 	return b.String()
 }
 
+// Lines returns a document as it is, except that what [Escape] spells out as a control character, a bidi mark, an
+// invisible character or an invalid byte becomes U+FFFD. Line ends, tabs, spaces and the joiners of emoji stay.
+func Lines(s string) string {
+	return strings.Map(func(r rune) rune {
+		if visible(r) || unicode.Is(unicode.Zs, r) || strings.ContainsRune("\\\n\r\t\u200c\u200d\ufe0f", r) {
+			return r
+		}
+		return utf8.RuneError
+	}, s)
+}
+
 // IsEscaped reports whether s is harmless as it is: [Escape] would change nothing in it but its backslashes,
 // which an earlier Escape may have written.
 func IsEscaped(s string, limit int) bool {

@@ -32,6 +32,9 @@ func (c *call) advance(p *signguard.Proposal, token string) *mcp.CallToolResult 
 	if c.Probe != "" {
 		return dryRun().about(p).forSDK()
 	}
+	if h.sequels.isLost(p) {
+		return c.cancel(p, refusal(signguard.CodeProposalInvalid, sequelLost)).forSDK()
+	}
 	unattended := p.Approval == signguard.ByNobody || p.Approval == signguard.ByToken && token != ""
 	if unattended {
 		why := h.gate.WhyShut(c.ctx)
@@ -136,7 +139,7 @@ func (c *call) execute(p *signguard.Proposal, approval signguard.Option) *Result
 	}
 	receipt, err := guard.Execute(c.ctx, p.ID, options...)
 	if err == nil {
-		return executed(receipt).about(p)
+		return c.actOn(p, receipt)
 	}
 	refused := refusalOf(err, CodeCouldNotCheck)
 	code := refused.Violations[0].Code

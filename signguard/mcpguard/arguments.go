@@ -24,7 +24,8 @@ var operatorsOwn = regexp.MustCompile(`(?i)^(key|path|file|url|host)$|(^|_)rpc|e
 	`(key|env|config|wallet).?(file|path)|file.?(path|name)|(api|base|node).?url`)
 
 // inputSchema returns a copy of the given schema, or else In's, that admits no unknown arguments.
-func inputSchema[In any](given any) (schema *jsonschema.Schema, err error) {
+// allowed are arguments that it may have at its top level, whatever their names suggest.
+func inputSchema[In any](given any, allowed ...string) (schema *jsonschema.Schema, err error) {
 	if given == nil {
 		schema, err = jsonschema.For[In](&jsonschema.ForOptions{TypeSchemas: map[reflect.Type]*jsonschema.Schema{
 			reflect.TypeFor[solana.PublicKey](): {Type: "string", Pattern: addressPattern},
@@ -42,7 +43,12 @@ func inputSchema[In any](given any) (schema *jsonschema.Schema, err error) {
 		schema.Properties = map[string]*jsonschema.Schema{}
 	}
 	schema.AdditionalProperties = &jsonschema.Schema{Not: &jsonschema.Schema{}}
-	return schema, checkNames(schema)
+	others := *schema
+	others.Properties = maps.Clone(schema.Properties)
+	for _, name := range allowed {
+		delete(others.Properties, name)
+	}
+	return schema, checkNames(&others)
 }
 
 func copyJSON(from, into any) error {

@@ -53,6 +53,7 @@ type Host struct {
 	strangers *edge.Pacer         // of the notes on requests with no identity
 	accounts  map[string]*account // by identity; it never changes
 	questions questions
+	sequels   sequels
 	declines  cache.Map[string, time.Time] // when a call's form was declined
 	running   sync.Map                     // the calls in flight that have no idempotency key, by delivery key
 	answered  sync.Map                     // the visits that lately gave an outcome, by their [requestName]
@@ -93,6 +94,7 @@ func New(ctx context.Context, server *mcp.Server, guard *signguard.Guard, option
 		h.accounts[name] = newAccount(&identity)
 	}
 	h.declines.Max = maxQuestions
+	h.sequels.replies.Max = keptReplies
 	server.AddReceivingMiddleware(h.middleware, h.watchNames)
 	h.addProposalTools()
 	return h, nil

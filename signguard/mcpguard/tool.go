@@ -36,8 +36,14 @@ const (
 // Like [mcp.AddTool], it panics on a tool that can never work. That includes one
 // with an argument whose name suggests a key, a path, an endpoint or a policy.
 func AddTool[In any](h *Host, tool *mcp.Tool, build func(ctx context.Context, in In) (signguard.Request, error)) {
+	addSpending(h, tool, func(c *call, in In) (signguard.Request, error) { return build(c.ctx, in) })
+}
+
+func addSpending[In any](
+	h *Host, tool *mcp.Tool, build func(c *call, in In) (signguard.Request, error), allowedArguments ...string,
+) {
 	t := spending(*tool)
-	schema, err := inputSchema[In](t.InputSchema)
+	schema, err := inputSchema[In](t.InputSchema, allowedArguments...)
 	if err == nil {
 		schema.Properties[keyArgument] = &jsonschema.Schema{
 			Type: "string", MaxLength: new(256),
@@ -46,7 +52,7 @@ func AddTool[In any](h *Host, tool *mcp.Tool, build func(ctx context.Context, in
 		}
 	}
 	add(h, t, schema, err, func(c *call, in In, key string) *mcp.CallToolResult {
-		return c.propose(key, func() (signguard.Request, error) { return build(c.ctx, in) })
+		return c.propose(key, func() (signguard.Request, error) { return build(c, in) })
 	})
 }
 
@@ -73,6 +79,7 @@ type call struct {
 	digest  string // of the tool and its arguments
 	// deliveryKey is equal for the calls of one identity that mean the same, whatever their idempotency keys.
 	deliveryKey string
+	then        Then // set once a tool of [AddToolThen] has built its request
 }
 
 // A toolFunc handles a call whose arguments fit the schema. key is its idempotency key, if any.
@@ -183,8 +190,15 @@ func (c *call) label(r signguard.Request, key string) signguard.Request {
 
 // proposeAnew leaves it to the guard to ask a person, if the request may still be a repeat.
 func (c *call) proposeAnew(key string, build func() (signguard.Request, error)) *mcp.CallToolResult {
-	r, err := c.survive(build)
+	var r signguard.Request
+	err := c.survive(func() (err error) {
+		r, err = build()
+		return err
+	})
 	if err == nil && len(r.Transactions) == 0 {
+		if c.then != nil {
+			return c.actForFree().forSDK()
+		}
 		err = errors.New("the tool built no transaction")
 	}
 	if err != nil {
@@ -197,6 +211,8 @@ func (c *call) proposeAnew(key string, build func() (signguard.Request, error)) 
 		return refusalOf(err, CodeCouldNotCheck).forSDK()
 	case r.DryRun:
 		return dryRun().about(proposal).forSDK()
+	case c.then != nil && proposal.Status == signguard.StatusPending:
+		c.host.sequels.keep(proposal, c.then)
 	}
 	return c.advance(proposal, "")
 }
@@ -206,15 +222,15 @@ func (c *call) labelled() json.RawMessage {
 	return json.RawMessage(credentials.Mask(string(c.request.Params.Arguments)))
 }
 
-// survive turns a panic in build into an error.
-func (c *call) survive(build func() (signguard.Request, error)) (r signguard.Request, err error) {
+// survive turns a panic in a tool's own code into an error.
+func (c *call) survive(run func() error) (err error) {
 	defer func() {
 		cause := recover()
 		if cause != nil {
 			err = errors.New(c.host.panicked(c.ctx, c.visit, cause))
 		}
 	}()
-	return build()
+	return run()
 }
 
 func dryRun() *Result {

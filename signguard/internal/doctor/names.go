@@ -11,11 +11,11 @@ import (
 
 // UsualNames are every name in wallet-server's list of tools, and the main fields that every server sends.
 var UsualNames = strings.Fields(`
-	address balances budget transfer send_transaction proposal_status confirm_proposal cancel_proposal
+	address balances budget transfer send_transaction fetch_paid proposal_status confirm_proposal cancel_proposal
 
-	actions amount approved asset budgets build cluster expires idempotency_key left max max_message max_sol memo
-	message omitted outcomes per_transaction period policy preview proposal receive shared signature signed spend
-	status symbol symbols to token transaction violations wallet window wrapped_sol
+	actions amount approved asset body budgets build cluster expires idempotency_key left max max_amount max_message
+	max_sol memo message omitted outcomes per_transaction period policy preview proposal receive shared signature
+	signed spend status symbol symbols to token transaction url violations wallet window wrapped_sol
 
 	_meta additionalProperties annotations anyOf cacheScope description destructiveHint enum idempotentHint
 	inputSchema io.modelcontextprotocol/serverInfo items maxLength name openWorldHint outputSchema pattern properties
