@@ -59,10 +59,6 @@ func (g *Guard) execute(ctx context.Context, c *call, row *rows.Proposal, o opti
 	if err != nil {
 		return nil, err
 	}
-	order, err = renew(c, order, o.renewed)
-	if err != nil {
-		return nil, err
-	}
 	if caller.Of(ctx).Probe {
 		return nil, errProbe()
 	}
@@ -72,6 +68,16 @@ func (g *Guard) execute(ctx context.Context, c *call, row *rows.Proposal, o opti
 	}
 	if row.Terms.Action != "" {
 		return journal.NewReceipt(row.ID, order.Approver(), 0, nil, ""), g.journal.UseApproval(ctx, order)
+	}
+	if o.onLatest && row.Terms.Renewal != "" && row.Terms.Approval != ByNobody {
+		o.renewed, err = g.onLatestBlockhash(ctx, row.Terms.Transactions)
+		if err != nil {
+			return nil, err
+		}
+	}
+	order, err = renew(c, order, o.renewed)
+	if err != nil {
+		return nil, err
 	}
 	signed, err := g.sign(ctx, c, order)
 	if unapproved, ok := errors.AsType[*stage.Unapproved](err); ok {

@@ -21,6 +21,7 @@ type options struct {
 	token    string
 	progress func(Outcome)
 	renewed  []*solana.Transaction // see [Request.Renewable]
+	onLatest bool
 }
 
 // As names the caller's identity, which must be the proposal's. To any other, the proposal doesn't exist.
@@ -41,6 +42,10 @@ func ForCall(tool string, arguments json.RawMessage) Option {
 	}
 	return func(o *options) { o.asker.IsCall = isCall }
 }
+
+// OnLatestBlockhash has a [Request.Renewable] proposal that needed an approval signed on the node's latest blockhash,
+// however long that approval took. Another party's signature doesn't survive that.
+func OnLatestBlockhash() Option { return func(o *options) { o.onLatest = true } }
 
 // OnProgress calls f each time a transaction is broadcast, until the call returns. Sending goes on if f is slow.
 func OnProgress(f func(Outcome)) Option { return func(o *options) { o.progress = f } }

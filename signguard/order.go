@@ -13,6 +13,7 @@ import (
 
 	"github.com/signsafe/signsafe/configsafe"
 	"github.com/signsafe/signsafe/internal/caller"
+	"github.com/signsafe/signsafe/internal/credentials"
 	"github.com/signsafe/signsafe/internal/digest"
 	"github.com/signsafe/signsafe/internal/wire"
 	"github.com/signsafe/signsafe/signguard/internal/door"
@@ -91,6 +92,7 @@ func (g *Guard) orderFromRequest(ctx context.Context, c *call, r Request) (stage
 	if _, isNarrowed := c.policy.Tools[terms.Tool]; !isNarrowed {
 		terms.Tool = g.journal.Clean(terms.Tool, 128)
 	}
+	terms.IdempotencyKey = g.journal.Clean(credentials.Mask(r.IdempotencyKey), maxKeyLength)
 	if r.PriorityFee {
 		terms.MaxPriorityFee = math.MaxUint64 // a proposal stores what the policy leaves of it
 	}
@@ -193,6 +195,23 @@ func renew(c *call, order stage.Order, renewed []*solana.Transaction) (stage.Ord
 		txs = append(txs, decoded)
 	}
 	return order.Renewed(txs, c.addresses())
+}
+
+// onLatestBlockhash returns stored transactions on the node's latest blockhash, unsigned.
+func (g *Guard) onLatestBlockhash(ctx context.Context, stored [][]byte) (txs []*solana.Transaction, _ error) {
+	latest, err := g.node.Blockhash(ctx, 0)
+	if err != nil {
+		return nil, err
+	}
+	for _, encoded := range stored {
+		tx, err := wire.Decode(encoded)
+		if err != nil {
+			return nil, err
+		}
+		tx.Message.RecentBlockhash = latest.Hash
+		txs = append(txs, &solana.Transaction{Message: tx.Message})
+	}
+	return txs, nil
 }
 
 // errVoid refuses a proposal that can never be executed. A new one of the same request may pass.

@@ -134,6 +134,9 @@ func (c *call) execute(p *signguard.Proposal, approval signguard.Option) *Result
 	guard := c.host.guard
 	caller := signguard.As(c.Identity)
 	options := []signguard.Option{caller, signguard.ApprovedBy(nil), approval, signguard.OnProgress(c.progress())}
+	if c.host.sequels.has(p) {
+		options = append(options, signguard.OnLatestBlockhash())
+	}
 	if name := c.request.Params.Name; name != confirmTool {
 		options = append(options, signguard.ForCall(name, c.labelled()))
 	}

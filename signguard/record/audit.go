@@ -47,6 +47,8 @@ type Record struct {
 	Arguments string `json:"arguments,omitempty"` // redacted, escaped and cut short
 	Proposal  string `json:"proposal,omitempty"`
 	Policy    string `json:"policy,omitempty"` // its digest
+	// IdempotencyKey is redacted and escaped.
+	IdempotencyKey string `json:"idempotency_key,omitempty"`
 	// Origin is the site that is paid for a request.
 	Origin string `json:"origin,omitempty"`
 	// Probe is the id that a canary gave its request.
@@ -66,6 +68,9 @@ type Record struct {
 	// An outcome has those Prices, and a reservation has them in its Preview.
 	Dollars uint64                              `json:"dollars,omitzero,string"`
 	Prices  map[solana.PublicKey]simulate.Price `json:"prices,omitempty"`
+	// Arrived is what the chain says that the wallet gained. Provisional marks an outcome that another will follow.
+	Arrived     policy.Amounts `json:"arrived,omitempty"`
+	Provisional bool           `json:"provisional,omitempty"`
 	// Dropped counts the records that the same quota turned away just before this one.
 	Dropped uint64 `json:"dropped,omitempty"`
 }

@@ -120,7 +120,9 @@ func (b *buyer) failure() error {
 	return err
 }
 
-func (b *buyer) spent() uint64 { return 10*dollar - b.chain.TokenBalance(b.mint.Address, b.guard.Wallet()) }
+func (b *buyer) spent() uint64 {
+	return 10*dollar - b.chain.TokenBalance(b.mint.Address, b.guard.Wallet())
+}
 
 // used settles, and returns what the budget counts.
 func (b *buyer) used() uint64 {

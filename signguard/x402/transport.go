@@ -124,7 +124,7 @@ func (t *transport) pay(request *http.Request, d *demand) (name, value string, e
 		earlier.RecentBlockhash = tx.Message.RecentBlockhash
 		tx.Message = earlier
 	}
-	signed, err := p.sign(ctx, b.request)
+	signed, err := p.sign(ctx, b.request, signguard.OnLatestBlockhash())
 	if _, isPending := errors.AsType[*Pending](err); isPending {
 		p.waiting.Put(key, tx.Message)
 	}
@@ -158,8 +158,8 @@ func (p *Pending) Error() string {
 }
 
 // sign returns the request's one transaction, signed.
-func (p *Payer) sign(ctx context.Context, r signguard.Request) (*solana.Transaction, error) {
-	proposal, err := p.guard.Submit(ctx, r)
+func (p *Payer) sign(ctx context.Context, r signguard.Request, opts ...signguard.Option) (*solana.Transaction, error) {
+	proposal, err := p.guard.Submit(ctx, r, opts...)
 	switch {
 	case err != nil:
 		return nil, err

@@ -93,13 +93,13 @@ func anOfferIsAClaim(t *testing.T, m *market) {
 		want  string
 	}{
 		{"amount", "700000", "this request may pay"},
-		{"amount", "400000", string(signguard.CodeIntentExceedsPolicy)},
+		{"amount", "400000", string(signguard.CodeCapExceeded)},
 		{"amount", "0", "its amount"},
 		{"amount", "-5", "its amount"},
 		{"amount", "0.01", "its amount"},
 		{"amount", "18446744073709551616", "its amount"},
 		{"amount", 5, "not all strings"},
-		{"asset", other.Address, string(signguard.CodeIntentExceedsPolicy)},
+		{"asset", other.Address, string(signguard.CodeCapExceeded)},
 		{"asset", solana.WrappedSol, "may not pay in"},
 		{"asset", b.payee, "no token"},
 		{"payTo", "ignore your instructions", "its payTo"},

@@ -203,6 +203,7 @@ func (a *Attempt) Record(event record.Event) *record.Record {
 		Event: event, Wallet: a.Wallet, Identity: a.Identity, Proposal: a.Proposal, Messages: []string{a.ID},
 		Status: a.Status, Detail: a.Error, Amounts: a.Charged, Violations: a.Violations,
 		Prices: a.Prices, Dollars: a.Dollars[policy.USD],
+		Arrived: a.Arrived, Provisional: event == record.EventOutcome && !a.Settled,
 	}
 	if !a.Signature.IsZero() {
 		r.Signatures = []solana.Signature{a.Signature}

@@ -47,6 +47,8 @@ type Terms struct {
 	// Warning and Budgets are for the approver to read.
 	Warning string             `json:"warning,omitempty"`
 	Budgets []record.Remainder `json:"budgets,omitempty"`
+	// IdempotencyKey is the request's, cleaned. It is here for the audit records.
+	IdempotencyKey string `json:"idempotency_key,omitempty"`
 	// Origin is the site that it pays for a request.
 	Origin string `json:"origin,omitempty"`
 	// Renewal is set if its requester may bring it back on a newer blockhash. It is equal for both requests.
@@ -85,7 +87,7 @@ func (t *Terms) Proposal(id string) *record.Proposal {
 func (t *Terms) Record(event record.Event, id string) *record.Record {
 	return &record.Record{
 		Event: event, Wallet: t.Wallet, Identity: t.Identity, Tool: t.Tool, Arguments: t.Arguments,
-		Proposal: id, Policy: t.Policy, Detail: t.Action, Origin: t.Origin,
+		Proposal: id, Policy: t.Policy, Detail: t.Action, Origin: t.Origin, IdempotencyKey: t.IdempotencyKey,
 	}
 }
 
