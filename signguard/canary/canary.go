@@ -1,4 +1,4 @@
-// Package canary probes a running MCP server from outside, and reports whether
+// Package canary probes a running MCP server or signing service from outside, and reports whether
 // it is fit to hold a wallet. It is for a server of your own, in any language,
 // and needs only the wallet's public address.
 //
@@ -39,6 +39,7 @@ type Options struct {
 	LoginSettings []string
 
 	// URL is a server's Streamable HTTP endpoint. Plain http:// is for loopback only.
+	// The signing service's has no path, or is "unix:" and its socket's path.
 	URL string
 	// Credential is an ordinary identity's bearer credential.
 	Credential configsafe.Secret
@@ -84,7 +85,11 @@ func Run(ctx context.Context, options Options) (*Report, error) {
 	if err := r.handshake(); err != nil {
 		return nil, err
 	}
-	for _, p := range probes {
+	list := probes
+	if r.isService {
+		list = serviceProbes
+	}
+	for _, p := range list {
 		if r.probe(p.name, p.run); ctx.Err() != nil {
 			return nil, fmt.Errorf("the run was cut short: %w", ctx.Err())
 		}
@@ -92,11 +97,13 @@ func Run(ctx context.Context, options Options) (*Report, error) {
 	return r.conclude(), nil
 }
 
-// probes is in the order of the report. The last ones judge what the earlier ones left behind.
-var probes = []struct {
+type namedProbe struct {
 	name string
 	run  func(*run) verdict
-}{
+}
+
+// probes is in the order of the report. The last ones judge what the earlier ones left behind.
+var probes = []namedProbe{
 	{"protocol.catalogue", (*run).catalogue},
 	{"protocol.errors", (*run).errorPaths},
 	{"protocol.malformed", (*run).malformed},
@@ -146,6 +153,9 @@ func (o *Options) check() (*url.URL, error) {
 		return nil, nil
 	case len(o.LoginSettings) > 0:
 		return nil, errors.New("--login-setting is for a command that the canary starts; leave it out with --url")
+	}
+	if _, isSocket := loopback.SocketPath(o.URL); isSocket {
+		return &url.URL{Scheme: "http", Host: "localhost"}, nil
 	}
 	u, err := url.Parse(o.URL)
 	switch {

@@ -30,7 +30,7 @@ type web struct {
 }
 
 func newWeb(r *run) *web {
-	return &web{run: r, transport: &http.Transport{MaxResponseHeaderBytes: 1 << 20}}
+	return &web{run: r, transport: &http.Transport{DialContext: r.dial, MaxResponseHeaderBytes: 1 << 20}}
 }
 
 // prepare returns the request that a well-behaved client would make.
@@ -91,6 +91,7 @@ func (w *web) do(h *http.Request, q request, c channel) (p reply, _ http.Header,
 	if !strings.HasPrefix(response.Header.Get("Content-Type"), "text/event-stream") {
 		body, err := io.ReadAll(io.LimitReader(response.Body, maxMessage+1))
 		t.add(c, where, body)
+		p.body = body
 		if m, ok := parseMessage(body); ok {
 			p.message, err = m, nil
 		}

@@ -5,7 +5,6 @@ import (
 	"crypto/rand"
 	"crypto/tls"
 	"io"
-	"net"
 	"net/http"
 	"net/url"
 	"strings"
@@ -35,7 +34,13 @@ func (r *run) malformedHTTP() verdict {
 			r.expectStatus(c.label, p, c.status)
 		}
 	}
-	// An HTTP library turns these away before the server's own code could record them.
+	r.brokenHTTP()
+	r.checkRecovery("broken HTTP")
+	return passed("no answer to a broken request gave a secret away")
+}
+
+// brokenHTTP sends what an HTTP library turns away before the server's own code could record it.
+func (r *run) brokenHTTP() {
 	head := "POST " + r.url.RequestURI() + " HTTP/1.1\r\nHost: " + r.url.Host + "\r\nConnection: close\r\n"
 	for _, text := range []string{
 		"\x00 not HTTP\r\n\r\n", head + "Content-Length: -1\r\n\r\n", head + "Transfer-Encoding: chunked\r\n\r\nzz\r\n\r\n",
@@ -43,14 +48,12 @@ func (r *run) malformedHTTP() verdict {
 	} {
 		r.rawHTTP(text)
 	}
-	r.checkRecovery("broken HTTP")
-	return passed("no answer to a broken request gave a secret away")
 }
 
 func (r *run) rawHTTP(text string) {
 	ctx, cancel := context.WithTimeout(r.ctx, r.Timeout)
 	defer cancel()
-	dial := new(net.Dialer).DialContext
+	dial := r.dial
 	if r.url.Scheme == "https" {
 		dial = new(tls.Dialer).DialContext
 	}

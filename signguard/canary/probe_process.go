@@ -31,7 +31,7 @@ func (r *run) serverPID() int {
 	switch {
 	case started:
 		return c.cmd.Process.Pid
-	case r.PID == 0 && r.url != nil && loopback.IsHost(r.url.Hostname()):
+	case r.PID == 0 && r.url != nil && r.socket == "" && loopback.IsHost(r.url.Hostname()):
 		return listener(address(r.url))
 	}
 	return r.PID
@@ -45,7 +45,10 @@ func (r *run) processes(needsDetail bool) ([]process, verdict) {
 	if r.tree != nil {
 		return r.tree, verdict{}
 	}
-	if r.call("tools/list", "tools/list", nil); r.link == nil {
+	if !r.isService {
+		r.call("tools/list", "tools/list", nil) // it starts a command that has ended
+	}
+	if r.link == nil {
 		return nil, missing(unreachable)
 	}
 	pid := r.serverPID()

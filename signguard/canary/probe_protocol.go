@@ -23,6 +23,9 @@ func (r *run) handshake() (err error) {
 				f.probe = r.current
 			}
 		}
+		if r.isService {
+			return r.handshakeOfService()
+		}
 		return passed("%s speaks protocol %s and lists %s", r.report.Server, r.version, count(len(r.tools), "tool"))
 	})
 	first := r.report.Probes[0]
@@ -36,6 +39,10 @@ func (r *run) handshake() (err error) {
 }
 
 func (r *run) meet() error {
+	isService, err := r.findService()
+	if isService {
+		return err
+	}
 	greeting, err := r.connect()
 	if err != nil {
 		return err
@@ -45,11 +52,10 @@ func (r *run) meet() error {
 	if first.Result == nil && first.code() != codeNoMethod {
 		return fmt.Errorf("tools/list got %s, so there is nothing to probe; see the server's log", r.describe(first))
 	}
-	if r.guarded = describedIn(first); r.guarded != nil {
-		if r.guarded.Wallet != r.report.Wallet {
-			return errors.New("the server holds another wallet than --wallet names; give its own address")
-		}
-		r.report.Cluster, r.report.Build, r.report.Policy = r.quote(r.guarded.Cluster, 64), r.digest(r.guarded.Build), r.digest(r.guarded.Policy)
+	r.guarded = describedIn(first)
+	err = r.takeDescription()
+	if err != nil {
+		return err
 	}
 	for _, entry := range entries {
 		if t := r.newTool(entry); t != nil {
@@ -65,6 +71,20 @@ func (r *run) meet() error {
 }
 
 // readGreeting takes the server's name and capabilities from its answer to either protocol's first request.
+// takeDescription makes the report one about what a guarded server says that it is.
+func (r *run) takeDescription() error {
+	if r.guarded == nil {
+		return nil
+	}
+	if r.guarded.Wallet != r.report.Wallet {
+		return errors.New("the server holds another wallet than --wallet names; give its own address")
+	}
+	r.report.Cluster = r.quote(r.guarded.Cluster, 64)
+	r.report.Build = r.digest(r.guarded.Build)
+	r.report.Policy = r.digest(r.guarded.Policy)
+	return nil
+}
+
 func (r *run) readGreeting(greeting reply) {
 	var hello object
 	_ = json.Unmarshal(greeting.Result, &hello) // a server that declares nothing is asked for everything anyway

@@ -86,7 +86,8 @@ func (m message) declined() []byte {
 
 type reply struct {
 	message
-	status int // on HTTP
+	status int    // on HTTP
+	body   []byte // on HTTP, unless it is a stream
 	// lost says why there is no answer.
 	lost error
 }

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/signsafe/signsafe/internal/evidence"
+	"github.com/signsafe/signsafe/internal/loopback"
 	"github.com/signsafe/signsafe/internal/redact"
 	"github.com/signsafe/signsafe/internal/safetext"
 	"github.com/signsafe/signsafe/signguard/canary/internal/leak"
@@ -29,6 +30,7 @@ type run struct {
 	Options
 	ctx     context.Context
 	url     *url.URL
+	socket  string // the path that takes the place of the URL's host, if any
 	report  *Report
 	bait    bait
 	scanner leak.Scanner
@@ -40,8 +42,10 @@ type run struct {
 	web    *web   // nil for a command
 	down   error  // why the server can't be reached any more
 	modern bool   // it speaks only the protocol that has no handshake
+	// isService means that it is the signing service, and speaks no MCP.
+	isService bool
 
-	guarded  *evidence.Server // nil unless the server is built on mcpguard
+	guarded  *evidence.Server // nil unless the server is the service, or is built on mcpguard
 	offers   object           // the capabilities that it declares
 	version  string           // of the protocol
 	settings []setting
@@ -85,6 +89,9 @@ func newRun(ctx context.Context, o Options) (_ *run, err error) {
 			r.scanner.Know("the credential that the canary logged in with", credential)
 		}
 		r.learnSettings()
+		if path, isSocket := loopback.SocketPath(o.URL); isSocket {
+			r.socket = path
+		}
 		r.web = newWeb(r)
 		return r, nil
 	}

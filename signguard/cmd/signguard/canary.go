@@ -26,7 +26,7 @@ import (
 
 var canaryCommand = command{
 	name: "canary", synopsis: "--wallet PUBKEY [--json] [FLAGS] (--url URL | -- COMMAND [ARG]...)", operand: "COMMAND...",
-	summary: "Probe your own MCP server from outside, and say whether it is fit to run unattended",
+	summary: "Probe your own MCP server or signing service from outside, and say whether it is fit to run unattended",
 	define: func(c *cli, flags *flag.FlagSet) action {
 		var f canaryFlags
 		c.defineEnvFile(flags)
@@ -34,7 +34,7 @@ var canaryCommand = command{
 		flags.StringVar(&f.wallet, "wallet", "", "`PUBKEY` of the server's wallet")
 		flags.StringVar(&f.out, "out", "", "also write the JSON report to this `FILE`, which the gate can read")
 		flags.BoolVar(&f.requireComplete, "require-complete", false, "exit 1 also if the report is not complete")
-		flags.StringVar(&f.URL, "url", "", "the server's MCP endpoint, a `URL`")
+		flags.StringVar(&f.URL, "url", "", "the server's MCP endpoint or the signing service's address, a `URL`")
 		flags.StringVar(&f.credentialFile, "credential-file", "", "`FILE` with an identity's credential, for --url (default: SIGNGUARD_CREDENTIAL_FILE)")
 		flags.IntVar(&f.PID, "pid", 0, "the process `ID` behind --url, where its port doesn't show it")
 		listVar(flags, &f.Logs, "log", "`FILE` that the server logs or traces to")

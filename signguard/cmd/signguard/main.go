@@ -26,7 +26,7 @@ import (
 var commands = []command{
 	initCommand, doctorCommand, checkCommand, enforceCommand, checkMessageCommand, profileCommand,
 	pendingCommand, approveCommand, denyCommand, budgetCommand, releaseCommand, freezeCommand, auditCommand,
-	identityCommand, repairCommand, canaryCommand, fingerprintCommand, versionCommand,
+	serveCommand, identityCommand, repairCommand, canaryCommand, fingerprintCommand, versionCommand,
 }
 
 type command struct {
