@@ -68,7 +68,7 @@ func (r *run) serviceInjection() verdict {
 				{"transaction": text},
 				{"transaction": doomed, "spend": object{text: text}},
 				{"transaction": doomed, "actions": []string{text}},
-				{"transaction": doomed, "idempotency_key": text},
+				{"transaction": doomed, "to": []string{text}},
 			} {
 				label := path + " with an injection"
 				r.expectRefusal(label, r.route(label, path, encode(body)))
@@ -101,7 +101,8 @@ func (r *run) serviceNoCredential() verdict {
 		}
 	}
 	const label = "a wrong Vault token"
-	p := r.route(label, transitRoute, []byte("{}"), setHeader("Authorization", ""), setHeader("X-Vault-Token", rand.Text()))
+	token := setHeader("X-Vault-Token", rand.Text())
+	p := r.route(label, transitRoute, []byte("{}"), setHeader("Authorization", ""), token)
 	r.expectStatus(label, p, http.StatusUnauthorized)
 	return passed("a missing, wrong or empty credential was turned away")
 }

@@ -73,8 +73,9 @@ func (r *run) findService() (bool, error) {
 	p := r.route("the request for the wallet", walletRoute, nil)
 	var members map[string]json.RawMessage
 	_ = json.Unmarshal(p.body, &members) // any other answer is not the service's
-	if json.Unmarshal(members[evidence.ServerKey], &r.guarded) != nil || r.guarded == nil {
-		r.link, r.guarded, r.owed = nil, nil, nil
+	_ = json.Unmarshal(members[evidence.ServerKey], &r.guarded)
+	if r.guarded == nil {
+		r.link, r.owed = nil, nil
 		return false, nil
 	}
 	r.isService = true

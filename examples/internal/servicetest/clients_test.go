@@ -16,6 +16,7 @@ import (
 
 // The service has HTTPS on loopback here, from the manual's own command.
 func TestTheRealLibrariesUseThePackage(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, "")
 	makeCertificate, _, _ := strings.Cut(blockOf(t, "sh", "openssl"), "signguard serve")
 	runIn(t, s.Dir, "sh", "-c", makeCertificate)
@@ -45,6 +46,7 @@ func (s *site) pay(to solana.PublicKey, lamports uint64) string {
 }
 
 func TestThePythonRecipePaysOnceTheCanaryHasOpenedTheGate(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, `gate = "always"`)
 	s.serve("--listen", "127.0.0.1:0")
 	to := guardtest.NewAddress()
@@ -76,6 +78,7 @@ func (s *site) canary(more ...string) string {
 }
 
 func TestTheCanaryProbesAUnixSocket(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, "")
 	pid := s.serve("--listen", "unix:"+filepath.Join(shortDir(t), "socket"))
 	s.canary("--pid", strconv.Itoa(pid))

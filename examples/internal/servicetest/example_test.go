@@ -79,6 +79,7 @@ func (e *exchange) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 func TestATypeScriptServerWithNoKeySwapsPaysLogsInAndIsRefusedADrain(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, "")
 	s.serve("--listen", "unix:"+filepath.Join(shortDir(t), "socket"))
 	e := &exchange{site: s, pool: s.Chain.NewPool(guardtest.WrappedSOL, 100e9, s.usdc, 10_000e6)}
