@@ -59,7 +59,7 @@ func findMutants(pattern string) ([]mutant, error) {
 	if err != nil {
 		return nil, err
 	}
-	checks, err := checkMutants(slices.Concat(guardChecks, outerChecks, paymentChecks))
+	checks, err := checkMutants(slices.Concat(guardChecks, outerChecks, serviceChecks, paymentChecks))
 	if err != nil {
 		return nil, err
 	}
