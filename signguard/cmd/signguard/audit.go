@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/signsafe/signsafe/configsafe"
 	"github.com/signsafe/signsafe/signguard"
@@ -69,10 +68,9 @@ var events = []signguard.Event{
 }
 
 func (f *auditFlags) check() (err error) {
-	if f.since != "" {
-		if f.Since, err = parseSince(f.since); err != nil {
-			return err
-		}
+	f.Since, err = parseTime("--since", f.since)
+	if err != nil {
+		return err
 	}
 	f.verify, f.head = f.verify || f.printHead || f.head != "", strings.ToLower(strings.TrimSpace(f.head))
 	switch {
@@ -86,18 +84,6 @@ func (f *auditFlags) check() (err error) {
 		return errors.New("verifying covers the whole chain, and takes no filter")
 	}
 	return nil
-}
-
-func parseSince(text string) (time.Time, error) {
-	if period, err := tokens.ParsePeriod(text); err == nil {
-		return time.Now().Add(-period), nil
-	}
-	for _, layout := range []string{time.RFC3339, time.DateOnly} {
-		if t, err := time.Parse(layout, text); err == nil {
-			return t, nil
-		}
-	}
-	return time.Time{}, errors.New("--since: write a period such as 24h or 7d, a date such as 2026-01-31, or an RFC 3339 time")
 }
 
 func (c *cli) verify(ctx context.Context, d *desk.Desk, f auditFlags) error {

@@ -25,7 +25,7 @@ import (
 // commands is in the order of the help text.
 var commands = []command{
 	initCommand, doctorCommand, checkCommand, enforceCommand, checkMessageCommand, profileCommand,
-	pendingCommand, approveCommand, denyCommand, budgetCommand, releaseCommand, freezeCommand, auditCommand,
+	pendingCommand, approveCommand, denyCommand, budgetCommand, releaseCommand, freezeCommand, auditCommand, reportCommand,
 	serveCommand, identityCommand, repairCommand, canaryCommand, fingerprintCommand, versionCommand,
 }
 

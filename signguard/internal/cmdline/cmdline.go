@@ -40,7 +40,7 @@ var (
 
 // needs lists the settings that each command reads, or passes on to a command that it prints.
 var needs = map[string][]string{
-	"freeze": {ledger}, "release": {ledger}, "audit": {ledger},
+	"freeze": {ledger}, "release": {ledger}, "audit": {ledger}, "report": {ledger},
 	"pending": toApprove, "approve": toApprove, "deny": toApprove,
 	"budget": toCount, "repair": toCount,
 	"doctor": toServe, "canary": toServe, "serve": toServe,

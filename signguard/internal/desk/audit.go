@@ -1,6 +1,7 @@
 package desk
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -9,6 +10,7 @@ import (
 	"github.com/gagliardetto/solana-go"
 
 	"github.com/signsafe/signsafe/signguard"
+	"github.com/signsafe/signsafe/signguard/internal/activity"
 )
 
 // A Filter selects audit records. What is zero selects all.
@@ -30,8 +32,11 @@ func (f Filter) matches(r *signguard.Record) bool {
 
 // Each passes the matching records to use, oldest first. It doesn't verify them.
 func (d *Desk) Each(ctx context.Context, f Filter, use func(*signguard.Record) error) error {
-	const pageSize = 256
-	from := max(f.From, 1)
+	from, err := activity.Seek(ctx, d, f.Since)
+	if err != nil {
+		return err
+	}
+	from = max(from, f.From)
 	if f.Last > 0 && f == (Filter{Last: f.Last}) {
 		head, _, err := d.Head(ctx)
 		if err != nil {
@@ -39,29 +44,23 @@ func (d *Desk) Each(ctx context.Context, f Filter, use func(*signguard.Record) e
 		}
 		from = max(head-f.Last+1, 1)
 	}
-	var newest []signguard.Record
-	for more := true; more; {
-		page, err := d.Records(ctx, from, pageSize)
-		if err != nil {
-			return err
+	var newest []*signguard.Record
+	var stopped error
+	err = activity.Walk(ctx, d, from, func(r *signguard.Record) bool {
+		switch {
+		case !f.matches(r):
+		case f.Last > 0:
+			newest = append(newest[max(0, int64(len(newest))+1-f.Last):], new(*r))
+		default:
+			stopped = use(r)
 		}
-		for _, r := range page {
-			// Seq steps over deleted rows. The count ends the walk whatever an edited row says.
-			from = max(from+1, r.Seq+1)
-			switch {
-			case !f.matches(&r):
-			case f.Last > 0:
-				newest = append(newest[max(0, int64(len(newest))+1-f.Last):], r)
-			default:
-				if err := use(&r); err != nil {
-					return err
-				}
-			}
-		}
-		more = len(page) == pageSize
+		return stopped == nil
+	})
+	if err != nil || stopped != nil {
+		return cmp.Or(err, stopped)
 	}
-	for i := range newest {
-		if err := use(&newest[i]); err != nil {
+	for _, r := range newest {
+		if err := use(r); err != nil {
 			return err
 		}
 	}
