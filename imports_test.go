@@ -33,7 +33,7 @@ var layers = [][]string{
 	{"./signguard/internal/door", "./signguard/internal/settle", "./signguard/internal/transfer"},
 	{"./signguard/internal/journal", "./signguard/internal/listed"},
 	{"./signguard/internal/stage", "./signguard/internal/journal/books", "./signguard/internal/memory"},
-	{"./signguard/internal/floor", "./signguard/internal/journal/rows", "./signguard/login"},
+	{"./signguard/internal/floor", "./signguard/internal/journal/rows", "./signguard/login", "./signguard/internal/policydiff"},
 	{"./signguard/record", "./signguard/internal/refuse", "./signguard/internal/lighthouse"},
 	{"./signguard/policy"},
 	{"./signguard/internal/spell"},
@@ -82,7 +82,7 @@ func TestTheCoreImportsLittle(t *testing.T) {
 func TestOnlyThePipelineReachesTheKeyAndTheLedger(t *testing.T) {
 	importers := map[string][]string{
 		"./signguard/internal/door":          {"./signguard"},
-		"./signguard/internal/journal":       {"./signguard", "./signguard/internal/door", "./signguard/internal/settle"},
+		"./signguard/internal/journal":       {"./signguard", "./signguard/internal/door", "./signguard/internal/settle", "./signguard/internal/live"},
 		"./signguard/internal/journal/books": {"./signguard/internal/journal"},
 	}
 	for pkg, imports := range list(t, "Imports") {

@@ -65,6 +65,24 @@ func (a *Admin) Approve(ctx context.Context, id string, operatorKey any) error {
 	return a.journal.Endorse(ctx, id, rows.Endorsement{Key: key.Address(), Signature: signature})
 }
 
+// AcceptPolicy lets running servers take up their policy file, if it holds p, though that may allow more than the policy
+// in force. A server whose policy lists operators demands the key of one. Otherwise operatorKey may be nil.
+func (a *Admin) AcceptPolicy(ctx context.Context, p Policy, by string, operatorKey any) error {
+	acceptance := rows.Acceptance{Time: a.journal.Now().UTC(), By: by}
+	if operatorKey != nil {
+		key, err := door.New(operatorKey, a.redactor)
+		if err != nil {
+			return err
+		}
+		signature, err := door.SignText(ctx, journal.AcceptanceTicket(p, acceptance.Time), key)
+		if err != nil {
+			return a.redactor.Error(err)
+		}
+		acceptance.Endorsement = &rows.Endorsement{Key: key.Address(), Signature: signature}
+	}
+	return a.journal.Accept(ctx, p.Digest(), acceptance)
+}
+
 // Deny ends a pending proposal. by names who did, for the record.
 func (a *Admin) Deny(ctx context.Context, id, by string) error { return a.journal.Deny(ctx, id, by) }
 

@@ -98,6 +98,10 @@ func (g *Guard) store(
 		g.held.drop(row.ID)
 		return proposal, err
 	}
+	if c.digest != g.digest() { // it may have been stored too late to be voided with the others
+		g.journal.VoidUnder(ctx, g.scope, c.digest)
+		return nil, errVoid("the policy changed while this was being checked")
+	}
 	proposal.Token = token
 	return proposal, nil
 }

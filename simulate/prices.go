@@ -14,8 +14,8 @@ import (
 	"github.com/signsafe/signsafe/internal/pyth"
 )
 
-// defaultPriceAge lets a feed that is written once a minute miss one turn.
-const defaultPriceAge = 2*time.Minute + 10*time.Second
+// DefaultPriceAge is how old a price may be. It lets a feed that is written once a minute miss one turn.
+const DefaultPriceAge = 2*time.Minute + 10*time.Second
 
 // A Price says that one base unit of an asset is worth from Low to High, times 10^Exponent, millionths of a dollar.
 // The two are the ends of Pyth's confidence interval.
@@ -80,7 +80,7 @@ func readPrices(v *observe.Observation, e *Effects, feeds map[solana.PublicKey]p
 		if isWellKnown {
 			mint.Decimals = known.Decimals
 		}
-		update, err := feed.Read(&v.Before[v.Index(feed.Address())], time.Now(), cmp.Or(maxAge, defaultPriceAge))
+		update, err := feed.Read(&v.Before[v.Index(feed.Address())], time.Now(), cmp.Or(maxAge, DefaultPriceAge))
 		switch {
 		case err != nil:
 			e.Unpriced[asset] = err.Error()

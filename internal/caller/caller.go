@@ -30,3 +30,16 @@ func Of(ctx context.Context) Caller {
 	}
 	return c
 }
+
+type operatorKey struct{}
+
+// AsOperator returns a context that names, for the audit record, the operator on whose word a policy changes.
+func AsOperator(ctx context.Context, name string) context.Context {
+	return context.WithValue(ctx, operatorKey{}, name)
+}
+
+// Operator returns that name, or "".
+func Operator(ctx context.Context) string {
+	name, _ := ctx.Value(operatorKey{}).(string)
+	return name
+}

@@ -6,10 +6,12 @@
 package operator
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
 	"log/slog"
+	"os"
 	"slices"
 	"sync"
 	"time"
@@ -20,6 +22,7 @@ import (
 	"github.com/signsafe/signsafe/internal/retry"
 	"github.com/signsafe/signsafe/signguard"
 	"github.com/signsafe/signsafe/signguard/internal/cmdline"
+	"github.com/signsafe/signsafe/signguard/internal/live"
 	"github.com/signsafe/signsafe/signguard/internal/policyfile"
 	"github.com/signsafe/signsafe/signguard/internal/settings"
 	"github.com/signsafe/signsafe/signguard/ledger"
@@ -67,7 +70,8 @@ const settleEvery = 10 * time.Second
 //
 // The error holds every problem that could be found, one a line, and no secret.
 // ctx bounds the start only. Until [Setup.Close], the guard settles its budgets
-// with the chain in the background.
+// with the chain in the background. It also takes up a stricter policy file by itself, and a looser one after
+// "signguard policy --accept".
 func Open(ctx context.Context, opts Options) (*Setup, error) { return open(ctx, opts, settleEvery) }
 
 func open(ctx context.Context, opts Options, interval time.Duration) (*Setup, error) {
@@ -91,8 +95,16 @@ func open(ctx context.Context, opts Options, interval time.Duration) (*Setup, er
 		return nil, errors.Join(err, store.Close())
 	}
 
+	simulator, _ := simulate.New(c.RPC, c.Cluster) // the guard has made one of the same two
+	notices := slog.New(slog.NewTextHandler(cmp.Or[io.Writer](opts.Stderr, os.Stderr), nil))
+	watcher := live.Start(ctx, live.Config{
+		Guard: guard, Ledger: store, Settings: server.Config, Simulator: simulator, Profiles: opts.Profiles,
+		Logger: cmp.Or(opts.Logger, notices),
+	})
+
 	ctx, stop := context.WithCancel(context.WithoutCancel(ctx))
 	var settling sync.WaitGroup
+	settling.Go(func() { watcher.Run(ctx) })
 	settling.Go(func() { settle(ctx, guard, interval, commands, opts.Logger) })
 	return &Setup{Guard: guard, Config: server.Config, RPC: c.RPC, close: sync.OnceValue(func() error {
 		stop()

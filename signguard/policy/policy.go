@@ -153,7 +153,8 @@ type Approval struct {
 	MaxPending int
 }
 
-func (a Approval) hasOperators() bool { return len(a.Operators) > 0 }
+// HasOperators reports whether anyone is listed who can approve as an operator.
+func (a Approval) HasOperators() bool { return len(a.Operators) > 0 }
 
 // An ApprovalMethod is a way to approve.
 type ApprovalMethod string

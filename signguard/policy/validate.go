@@ -116,7 +116,7 @@ func (found *problems) inApproval(p *Policy) {
 	a := p.Approval
 	needsOperators := a.By == ByOperators || len(a.OperatorsAbove) > 0
 	found.require(isOneOf(a.By, ByHost, ByOperators, ByToken), "approval is by host, operators or token")
-	found.require(a.hasOperators() || !needsOperators, "operators are to approve, but none is listed")
+	found.require(a.HasOperators() || !needsOperators, "operators are to approve, but none is listed")
 	found.require(len(a.Unattended) == 0 || a.Anyone || len(a.To)+len(p.Recipients) > 0,
 		"unattended spending needs a list of recipients, or leave to pay anyone (Approval.To or Approval.Anyone)")
 	found.require(a.Lifetime > 0 && a.Lifetime <= maxLifetime,

@@ -75,7 +75,7 @@ func (found *problems) inNarrowing(p *Policy, n *Narrowing) {
 		found.require(explain.IsAction(string(action)), "an action is none of %s", strings.Join(explain.Actions, ", "))
 	}
 	found.require(isOneOf(n.Floors, FloorsOff, FloorsWherePossible, FloorsRequired), "the floor mode is unknown")
-	found.require(len(n.OperatorsAbove) == 0 || p.Approval.hasOperators(), "operators are to approve, but none is listed")
+	found.require(len(n.OperatorsAbove) == 0 || p.Approval.HasOperators(), "operators are to approve, but none is listed")
 }
 
 // inLosses requires a limit on turnover beside a budget of losses. A loss is measured by prices, and if one of those

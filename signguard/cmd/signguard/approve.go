@@ -6,7 +6,6 @@ import (
 	"errors"
 	"flag"
 	"fmt"
-	"strings"
 
 	"github.com/signsafe/signsafe/configsafe"
 	"github.com/signsafe/signsafe/signguard/internal/desk"
@@ -81,11 +80,8 @@ func (c *cli) approve(ctx context.Context, d *desk.Desk, id, keyFile string, yes
 		printLines(c.stderr, "signguard: SIGNGUARD_POLICY_FILE is not set; the approval counts only if "+
 			"the server's policy lists this key, and the default policy doesn't list any")
 	}
-	if !yes {
-		answer := strings.ToLower(c.ask("Approve it as " + name + "? [y/N]"))
-		if answer != "y" && answer != "yes" {
-			return desk.Refused("not approved, and still pending; answer y, or pass --yes")
-		}
+	if !yes && !isYes(c.ask("Approve it as "+name+"? [y/N]")) {
+		return desk.Refused("not approved, and still pending; answer y, or pass --yes")
 	}
 	if err := d.Approve(ctx, p.ID, key); err != nil {
 		return err

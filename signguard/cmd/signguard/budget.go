@@ -5,6 +5,7 @@ import (
 	"context"
 	"flag"
 	"fmt"
+	"slices"
 	"text/tabwriter"
 
 	"github.com/gagliardetto/solana-go"
@@ -12,6 +13,7 @@ import (
 	"github.com/signsafe/signsafe/configsafe"
 	"github.com/signsafe/signsafe/signguard"
 	"github.com/signsafe/signsafe/signguard/internal/desk"
+	"github.com/signsafe/signsafe/signguard/internal/live"
 	"github.com/signsafe/signsafe/signguard/internal/spell"
 	"github.com/signsafe/signsafe/signguard/internal/tokens"
 )
@@ -29,7 +31,11 @@ var budgetCommand = command{
 				if err != nil {
 					return fmt.Errorf("--wallet: %w", err)
 				}
-				balances, units, err := d.Balances(ctx, wallet)
+				policy, units, err := c.policyInForce(ctx, d, wallet)
+				if err != nil {
+					return err
+				}
+				balances, err := d.Budgets(ctx, units.Cluster, wallet, policy)
 				if err != nil {
 					return err
 				}
@@ -43,6 +49,29 @@ var budgetCommand = command{
 			})
 		}
 	},
+}
+
+// policyInForce returns what the wallet's oldest running server enforces, or the file if none runs.
+// It says on standard error where the file or another server differs.
+func (c *cli) policyInForce(
+	ctx context.Context, d *desk.Desk, wallet solana.PublicKey,
+) (signguard.Policy, tokens.Units, error) {
+	file, units, fileErr := d.Policy(ctx)
+	servers, err := d.ServersOf(ctx, wallet)
+	if err != nil || len(servers) == 0 || servers[0].Enforces == nil {
+		return file, units, cmp.Or(fileErr, err)
+	}
+	first := servers[0]
+	switch {
+	case fileErr != nil:
+		printLines(c.stderr, fmt.Sprintf("The policy file can't be used, so it differs from what %s enforces, "+
+			"which is shown here:\n%v", first, fileErr))
+	case slices.ContainsFunc(servers, func(s live.Server) bool { return s.File != file.Digest() }):
+		printLines(c.stderr, fmt.Sprintf("These are the budgets that %s enforces.", first))
+		c.printServers(c.stderr, servers, file)
+		c.printHowToAccept(c.stderr)
+	}
+	return *first.Enforces, units, nil
 }
 
 func (c *cli) printBalances(wallet solana.PublicKey, balances []signguard.BudgetUse, units tokens.Units) {

@@ -18,18 +18,24 @@ import (
 )
 
 var freezeCommand = command{
-	name: "freeze", synopsis: "[--reason TEXT | --lift | --status]",
+	name: "freeze", synopsis: "[--identity NAME] [--reason TEXT | --lift | --status]",
 	summary: "Stop all signing by every guard that shares the ledger, or lift that",
 	define: func(c *cli, flags *flag.FlagSet) action {
 		c.defineEnvFile(flags)
 		by := defineBy(flags)
 		reason := flags.String("reason", "", "`TEXT` for the audit record")
+		identity := flags.String("identity", "", "freeze or lift only the identity with this `NAME`")
 		lift := flags.Bool("lift", false, "let signing go on, after a freeze or a halt")
 		status := flags.Bool("status", false, "change nothing, and exit 1 if it is frozen or halted")
 		return func(ctx context.Context, _ []string) error {
 			freeze := !*lift && !*status
 			if *lift && *status || !freeze && *reason != "" {
 				return errors.New("give only one of --reason, --lift and --status")
+			}
+			if isSet(flags, "identity") {
+				return c.atDesk(ctx, freeze, func(d *desk.Desk, _ *configsafe.Config) error {
+					return c.freezeIdentity(ctx, d, identityFreeze{*identity, *by, *reason, *lift, *status})
+				})
 			}
 			err := c.atDesk(ctx, freeze, func(d *desk.Desk, config *configsafe.Config) (err error) {
 				if freeze {
@@ -125,6 +131,9 @@ func (c *cli) printStops(ctx context.Context, w io.Writer, d *desk.Desk) (bool, 
 	}
 	if frozen != nil {
 		c.printFreeze(w, frozen)
+	}
+	if _, err := c.printFrozenIdentities(ctx, w, d); err != nil {
+		return false, err
 	}
 	halts, err := d.Halts(ctx)
 	for _, h := range halts {

@@ -25,8 +25,9 @@ import (
 // commands is in the order of the help text.
 var commands = []command{
 	initCommand, doctorCommand, checkCommand, enforceCommand, checkMessageCommand, profileCommand,
-	pendingCommand, approveCommand, denyCommand, budgetCommand, releaseCommand, freezeCommand, auditCommand, reportCommand,
-	serveCommand, identityCommand, repairCommand, canaryCommand, fingerprintCommand, versionCommand,
+	pendingCommand, approveCommand, denyCommand, budgetCommand, policyCommand, releaseCommand, freezeCommand,
+	auditCommand, reportCommand, serveCommand, identityCommand, repairCommand, canaryCommand, fingerprintCommand,
+	versionCommand,
 }
 
 type command struct {

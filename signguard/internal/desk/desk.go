@@ -153,23 +153,3 @@ func (d *Desk) Wallet(text string) (solana.PublicKey, error) {
 	}
 	return key.Address(), nil
 }
-
-// Balances returns what is left of the policy's budgets. It asks the node only for decimals that the policy lacks.
-func (d *Desk) Balances(ctx context.Context, wallet solana.PublicKey) (list []signguard.BudgetUse, units tokens.Units, err error) {
-	file, cluster, err := d.policy()
-	if err != nil {
-		return nil, units, err
-	}
-	var simulator *simulate.Simulator
-	if file.NeedsNode() && !d.config.RPCURL.IsZero() {
-		_, simulator, err = settings.Connect(d.config.RPCURL, cluster, d.config.FallbackRPCURLs()...)
-		if err != nil {
-			return nil, units, err
-		}
-	}
-	policy, units, err := file.Resolve(ctx, simulator)
-	if err == nil {
-		list, err = d.Budgets(ctx, cluster, wallet, policy)
-	}
-	return list, units, err
-}

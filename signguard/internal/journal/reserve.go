@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"time"
 
 	"github.com/signsafe/signsafe/internal/amount"
 	"github.com/signsafe/signsafe/internal/wire"
@@ -15,7 +16,7 @@ import (
 	"github.com/signsafe/signsafe/signguard/record"
 )
 
-// A Ticket is leave to sign: the door takes nothing else. Only the three functions of this file make one, each
+// A Ticket is leave to sign: the door takes nothing else. Only the four functions of this file make one, each
 // after its checks have passed and whatever it wrote is committed. The zero Ticket is good for nothing.
 type Ticket struct {
 	journal  *Journal
@@ -105,6 +106,11 @@ func (j *Journal) ApprovalTicket(ctx context.Context, id string) (Ticket, error)
 		return Ticket{}, err
 	}
 	return Ticket{text: rows.ApprovalText(id)}, nil
+}
+
+// AcceptanceTicket lets an operator's key sign the acceptance of a policy file, and no other text.
+func AcceptanceTicket(file policy.Policy, at time.Time) Ticket {
+	return Ticket{text: rows.AcceptanceText(file.Digest(), at)}
 }
 
 // book stores an attempt for each transaction, charges it, and writes the record. proposal is nil if there is none.

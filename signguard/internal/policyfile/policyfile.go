@@ -49,10 +49,24 @@ func Read(path string, cluster simulate.Cluster) (*File, error) {
 	if path == "" {
 		return decode("the default policy", []byte(defaults), cluster)
 	}
+	data, err := Bytes(path)
+	if err != nil {
+		return nil, err
+	}
+	return Parse(path, data, cluster)
+}
+
+// Bytes returns the content of a policy file that no other user can write.
+func Bytes(path string) ([]byte, error) {
 	data, err := safefile.Read(path, maxSize, safefile.Trusted)
 	if err != nil {
 		return nil, fmt.Errorf("policy file %w", err)
 	}
+	return data, nil
+}
+
+// Parse is [Read] for what [Bytes] has returned.
+func Parse(path string, data []byte, cluster simulate.Cluster) (*File, error) {
 	return decode(safefile.Name(path), data, cluster)
 }
 
@@ -96,6 +110,12 @@ func (f *File) join(problems []problem) error {
 
 // Operators returns who may approve out of band.
 func (f *File) Operators() map[string]solana.PublicKey { return f.draft.Approval.Operators }
+
+// HasIdentity reports whether the policy has an identity of that name.
+func (f *File) HasIdentity(name string) bool {
+	_, found := f.draft.Identities[name]
+	return found
+}
 
 // SecondNode reports whether the policy demands a second node.
 func (f *File) SecondNode() bool { return f.draft.SecondNode }

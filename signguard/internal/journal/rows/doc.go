@@ -22,6 +22,11 @@
 //	freeze                       [record.Freeze]
 //	frozen/IDENTITY              [record.Freeze] of one identity
 //	halt/SCOPE                   [record.Halt]
+//	policy/DIGEST                a policy that has been in force; see [PolicyKey]
+//	source/SCOPE/DIGEST          see [SourceKey]
+//	accepted/DIGEST              [Acceptance]
+//	server/NAME                  [Server]
+//	credentials/DIGEST           see [CredentialsKey]
 //	audit/N                      [Link]
 //	audit-head                   ["N","H"]: the number and hash of the last link
 //	quota/NAME                   [Quota]

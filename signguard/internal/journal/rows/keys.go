@@ -132,6 +132,7 @@ func ExpiryKey(key string, until time.Time) string {
 const (
 	IdentityQuota  = "identity:"
 	AnonymousQuota = "anonymous"
+	PolicyQuota    = "policy"
 	LoginQuota     = "login"
 )
 
