@@ -109,17 +109,22 @@ func (g *Guard) mintsBesideItems(
 	return mints, nil
 }
 
-// Mints describes assets, SOL included. If one is not a mint, the error matches [ErrBadInput].
+// Mints describes assets, SOL and dollars included. If one is not a mint, the error matches [ErrBadInput].
 func (g *Guard) Mints(ctx context.Context, list ...solana.PublicKey) (map[solana.PublicKey]simulate.Mint, error) {
 	if g.simulator == nil {
 		return nil, errNoRPC
 	}
-	mints, err := g.simulator.Mints(ctx, assets.WithoutSOL(list)...)
+	mints, err := g.simulator.Mints(ctx, slices.DeleteFunc(assets.WithoutSOL(list), assets.IsDollars)...)
 	if errors.Is(err, simulate.ErrNotMint) {
 		err = badInput{err}
 	}
 	if err == nil && slices.Contains(list, SOL) {
 		mints[SOL] = simulate.Mint{Program: solana.TokenProgramID, Decimals: 9}
+	}
+	for _, asset := range list {
+		if err == nil && assets.IsDollars(asset) {
+			mints[asset] = simulate.Mint{Decimals: assets.DollarDecimals}
+		}
 	}
 	return mints, g.redactor.Error(err)
 }

@@ -102,11 +102,18 @@ func (r *race) report(b *testing.B) {
 func BenchmarkSignSwap(b *testing.B) {
 	chain := guardtest.New(b)
 	for _, kind := range []guardtest.NodeKind{guardtest.Newer, guardtest.Older} {
-		for _, variant := range []string{"plain", "tables", "floors"} {
+		for _, variant := range []string{"plain", "tables", "floors", "prices"} {
 			b.Run(fmt.Sprint(kind, "/", variant), func(b *testing.B) {
 				m := newMarket(b, chain, func(c *signguard.Config) {
 					if variant == "floors" {
 						c.Policy.Floors = signguard.FloorsRequired
+					}
+					if variant == "prices" {
+						chain.SetPrice(guardtest.Price{Asset: signguard.SOL, Dollars: 100e8})
+						c.Policy.MaxPriceAge = time.Hour
+						c.Policy.MaxSpend[signguard.USD] = 1000 * signguard.Dollar
+						c.Policy.Budgets = append(c.Policy.Budgets,
+							signguard.Budget{Asset: signguard.USD, Max: 1e9 * signguard.Dollar, Window: time.Hour})
 					}
 				})
 				if m.node.SetKind(kind); variant == "tables" {

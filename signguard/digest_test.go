@@ -114,7 +114,7 @@ func TestARequestKeepsItsFingerprint(t *testing.T) {
 // eachChange changes each field under v in turn, calls changed, and puts the field back.
 func eachChange(v reflect.Value, path string, changed func(path string)) {
 	switch {
-	case v.Kind() == reflect.Struct:
+	case v.Kind() == reflect.Struct && v.Type() != reflect.TypeFor[time.Time]():
 		for i := range v.NumField() {
 			eachChange(v.Field(i), path+"."+v.Type().Field(i).Name, changed)
 		}
@@ -149,6 +149,23 @@ func TestEveryFieldIsInItsDigest(t *testing.T) {
 	policy.Opaque = signguard.OpaqueAsk
 	policy.MaxPriorityFee = new(uint64(1))
 	policy.LighthouseSlot = 7
+	narrowing := func() signguard.Narrowing {
+		all := fullPolicy()
+		return signguard.Narrowing{
+			MaxSpend: lamports(1), Unattended: lamports(2), OperatorsAbove: lamports(3), To: all.Recipients,
+			Recipients: all.Recipients, Programs: all.Programs, Budgets: all.Budgets, Floors: signguard.FloorsRequired,
+			Actions: []signguard.Action{signguard.ActionSwap},
+		}
+	}
+	agent := policy.Identities["agent"]
+	agent.Narrowing, agent.Expires = narrowing(), time.Unix(9, 0)
+	agent.SignInDomains, agent.Templates = []string{"example.com"}, []string{"Welcome back"}
+	policy.Identities["agent"] = agent
+	policy.Tools = map[string]signguard.Narrowing{"pay": narrowing()}
+	policy.X402Origins = []string{"https://example.com"}
+	policy.Origins = map[string]signguard.Narrowing{"*": narrowing()}
+	policy.Feeds = map[solana.PublicKey]string{someone: "01"}
+	policy.MaxPriceAge, policy.MaxSlippage = time.Minute, new(uint16(0))
 	digest := policy.Digest()
 	eachChange(reflect.ValueOf(&policy).Elem(), "Policy", func(path string) {
 		if policy.Digest() == digest {

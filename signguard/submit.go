@@ -16,9 +16,10 @@ import (
 // A sign-only request with no key that needs nobody's approval is signed as [Guard.Sign] does it, after one
 // simulation. No proposal is stored then, so the result has no ID.
 func (g *Guard) Submit(ctx context.Context, r Request, opts ...Option) (*Proposal, error) {
+	c := g.newCall()
 	r = fromCaller(ctx, r)
 	if r.SignOnly && !r.DryRun && r.Action == "" && r.IdempotencyKey == "" && r.DeliveryKey == "" {
-		proposal, err := g.signAtOnce(ctx, r)
+		proposal, err := g.signAtOnce(ctx, c, r)
 		if proposal != nil || err != nil {
 			return proposal, err
 		}
@@ -40,8 +41,7 @@ func (g *Guard) Submit(ctx context.Context, r Request, opts ...Option) (*Proposa
 }
 
 // signAtOnce returns neither a result nor an error if someone must approve.
-func (g *Guard) signAtOnce(ctx context.Context, r Request) (*Proposal, error) {
-	c := g.newCall()
+func (g *Guard) signAtOnce(ctx context.Context, c *call, r Request) (*Proposal, error) {
 	order, err := g.orderFromRequest(ctx, c, r)
 	var signed journal.Signed
 	if err == nil {

@@ -89,13 +89,13 @@ func (w *wallet) tokens(ctx context.Context) (signguard.Amounts, error) {
 }
 
 type budgetResult struct {
-	PerTransaction map[string]string `json:"per_transaction" jsonschema:"The most that one payment may spend, by SOL or a mint's address. No other asset may be spent."`
+	PerTransaction map[string]string `json:"per_transaction" jsonschema:"The most that one payment may spend, by SOL or a mint's address. No other asset may be spent, but under USD any that has a market price. A tool may have lower limits."`
 	Symbols        map[string]string `json:"symbols,omitempty" jsonschema:"The symbols of the well-known mints among them."`
 	Budgets        []budgetLine      `json:"budgets" jsonschema:"Limits on what may leave in any period, fees included. A payment needs room in each."`
 }
 
 type budgetLine struct {
-	Asset  string `json:"asset" jsonschema:"SOL, a mint address, or signatures."`
+	Asset  string `json:"asset" jsonschema:"SOL, a mint address, USD, USD lost (payments, and what trades lose) or signatures."`
 	Symbol string `json:"symbol,omitempty" jsonschema:"The asset's symbol, if it is well known."`
 	Period string `json:"period" jsonschema:"How long a payment counts, such as 7 days."`
 	Window string `json:"window" jsonschema:"The period, for programs."`
@@ -106,12 +106,16 @@ type budgetLine struct {
 
 func (w *wallet) budget(ctx context.Context, _ *mcp.CallToolRequest, _ struct{}) (_ *mcp.CallToolResult, out budgetResult, err error) {
 	identity, policy := mcpguard.CallerOf(ctx).Identity, w.guard.Policy()
-	hidden := func(asset solana.PublicKey) bool { // every caller pays fees in SOL
-		return identity != "" && asset != signguard.SOL && !slices.Contains(policy.Identities[identity].Assets, asset)
+	own := policy.Identities[identity]
+	mayNotSpend := func(asset solana.PublicKey, _ uint64) bool {
+		hasAll := identity == "" || slices.Contains(own.Assets, signguard.USD) && w.guard.Symbol(asset) != ""
+		return !hasAll && !isDollars(asset) && !slices.Contains(own.Assets, asset)
 	}
-	maps.DeleteFunc(policy.MaxSpend, func(asset solana.PublicKey, _ uint64) bool {
-		return identity != "" && !slices.Contains(policy.Identities[identity].Assets, asset)
-	})
+	hidden := func(asset solana.PublicKey) bool { // every caller pays fees in SOL
+		return asset != signguard.SOL && mayNotSpend(asset, 0)
+	}
+	policy.MaxSpend = lower(policy.MaxSpend, own.Narrowing.MaxSpend)
+	maps.DeleteFunc(policy.MaxSpend, mayNotSpend)
 	out.Symbols = w.symbols(policy.MaxSpend)
 	out.PerTransaction, err = w.spell(ctx, policy.MaxSpend)
 	if err != nil {
@@ -133,6 +137,30 @@ func (w *wallet) budget(ctx context.Context, _ *mcp.CallToolRequest, _ struct{})
 		out.Budgets = append(out.Budgets, line)
 	}
 	return nil, out, nil
+}
+
+// lower returns the caps that hold under both tables. An asset that one of them leaves to its cap in dollars has the
+// other's.
+func lower(wallets, own signguard.Amounts) signguard.Amounts {
+	if own == nil {
+		return wallets
+	}
+	caps := signguard.Amounts{}
+	for _, tables := range [][2]signguard.Amounts{{wallets, own}, {own, wallets}} {
+		_, inDollars := tables[1][signguard.USD]
+		for asset, n := range tables[0] {
+			if other, isNamed := tables[1][asset]; isNamed {
+				caps[asset] = min(n, other)
+			} else if inDollars || asset == signguard.USD {
+				caps[asset] = n
+			}
+		}
+	}
+	return caps
+}
+
+func isDollars(asset solana.PublicKey) bool {
+	return asset == signguard.USD || asset == signguard.USDLost
 }
 
 func (w *wallet) budgetLine(ctx context.Context, b signguard.BudgetUse) (budgetLine, error) {
@@ -160,7 +188,7 @@ func (w *wallet) symbols(amounts signguard.Amounts) map[string]string {
 	symbols := map[string]string{}
 	for asset := range amounts {
 		symbol := w.guard.Symbol(asset)
-		if symbol != "" && asset != signguard.SOL {
+		if symbol != "" && symbol != name(asset) {
 			symbols[asset.String()] = symbol
 		}
 	}
@@ -178,8 +206,13 @@ func (w *wallet) spell(ctx context.Context, amounts signguard.Amounts) (map[stri
 }
 
 func name(asset solana.PublicKey) string {
-	if asset == signguard.SOL {
+	switch asset {
+	case signguard.SOL:
 		return "SOL"
+	case signguard.USD:
+		return "USD"
+	case signguard.USDLost:
+		return "USD lost"
 	}
 	return asset.String()
 }

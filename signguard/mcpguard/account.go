@@ -4,6 +4,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/yosida95/uritemplate/v3"
@@ -34,28 +35,33 @@ var (
 	}
 )
 
-// An account is what one identity may reach, and how much of the server it is using.
+// An account is what one identity may reach under the policy in force, and how much of the server it is using.
 type account struct {
-	rights    *signguard.Identity // nil for the host's own user, who may reach everything
-	templates []*uritemplate.Template
-	rejected  *edge.Pacer
-	inFlight  atomic.Int32
+	rights *signguard.Identity // nil for the host's own user, who may reach everything
+	*usage
+}
+
+// A usage outlasts a change of policy.
+type usage struct {
+	rejected *edge.Pacer
+	inFlight atomic.Int32
 
 	mu       sync.Mutex
 	sessions []mcp.Session // the least recently used first
 }
 
-// newAccount takes a resource that is no template, or a malformed one, as a plain URI that matches only itself.
-func newAccount(rights *signguard.Identity) *account {
-	a := &account{rights: rights, rejected: edge.NewPacer()}
-	if rights == nil {
-		return a
+// accountOf gives no rights to an identity that the policy has dropped, or whose grant has expired.
+func (h *Host) accountOf(identity string) *account {
+	used, isKnown := h.accounts.Load(identity)
+	if !isKnown {
+		used, _ = h.accounts.LoadOrStore(identity, &usage{rejected: edge.NewPacer()})
 	}
-	for _, uri := range rights.Resources {
-		template, err := uritemplate.New(uri)
-		if err == nil && len(template.Varnames()) > 0 {
-			a.templates = append(a.templates, template)
-		}
+	a := &account{usage: used.(*usage)}
+	if identity != "" {
+		a.rights = new(h.policy().Identities[identity])
+	}
+	if a.rights != nil && a.rights.HasExpired(time.Now()) {
+		a.rights = new(signguard.Identity)
 	}
 	return a
 }
@@ -68,9 +74,13 @@ func (a *account) hasPrompt(name string) bool {
 	return a.rights == nil || slices.Contains(a.rights.Prompts, name)
 }
 
+// hasResource takes a resource that is no template, or a malformed one, as a plain URI that matches only itself.
 func (a *account) hasResource(uri string) bool {
-	return a.rights == nil || slices.Contains(a.rights.Resources, uri) ||
-		slices.ContainsFunc(a.templates, func(t *uritemplate.Template) bool { return t.Regexp().MatchString(uri) })
+	matches := func(listed string) bool {
+		template, err := uritemplate.New(listed)
+		return err == nil && len(template.Varnames()) > 0 && template.Regexp().MatchString(uri)
+	}
+	return a.rights == nil || slices.Contains(a.rights.Resources, uri) || slices.ContainsFunc(a.rights.Resources, matches)
 }
 
 // allows reports whether the identity may make a request. A method that is not known here is refused.
@@ -101,7 +111,7 @@ func (a *account) allows(method string, params mcp.Params) bool {
 
 // use marks a session as the most recently used. One too many closes the idlest:
 // many clients never close theirs, and a refusal would lock them out.
-func (a *account) use(session mcp.Session, isNew bool) {
+func (a *usage) use(session mcp.Session, isNew bool) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	i := slices.Index(a.sessions, session)
@@ -120,7 +130,7 @@ func (a *account) use(session mcp.Session, isNew bool) {
 	}
 }
 
-func (a *account) forgetOnceClosed(session mcp.Session) {
+func (a *usage) forgetOnceClosed(session mcp.Session) {
 	_ = session.(*mcp.ServerSession).Wait()
 	a.mu.Lock()
 	defer a.mu.Unlock()

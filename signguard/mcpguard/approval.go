@@ -62,7 +62,7 @@ func (c *call) advance(p *signguard.Proposal, token string) *mcp.CallToolResult 
 // withoutForms describes a proposal that waits for a form which this client can't show.
 func (h *Host) withoutForms(p *signguard.Proposal) *Result {
 	const happened = "This client can't show an approval form."
-	if len(h.policy.Approval.Operators) > 0 {
+	if len(h.policy().Approval.Operators) > 0 {
 		return h.waiting(p, happened)
 	}
 	return pending(p, happened, "The user can ask from a client that shows forms (MCP elicitation), "+
@@ -106,7 +106,7 @@ func (c *call) answered() *mcp.CallToolResult {
 		_ = c.host.note(c.ctx, c.visit, signguard.StatusPending, "the form was closed with no answer: "+q.proposal.ID)
 		return c.unlessExecuted(q.proposal, c.host.waiting(q.proposal, "The form was closed.")).forSDK()
 	}
-	if answer.Action == "decline" && len(c.host.policy.Approval.Operators) > 0 {
+	if answer.Action == "decline" && len(c.host.policy().Approval.Operators) > 0 {
 		return c.declined(q.proposal).forSDK()
 	}
 	agreed := answer.Action == "accept" && answer.Content["approve"] == true

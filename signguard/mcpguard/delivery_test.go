@@ -58,7 +58,7 @@ func (r *rig) giveUpOn(c client, arguments object) {
 
 func (r *rig) awaitIdle() {
 	eventually(r.t, "no call is in flight", func() bool {
-		return r.accounts[""].inFlight.Load()+r.accounts["ann"].inFlight.Load() == 0
+		return r.accountOf("").inFlight.Load()+r.accountOf("ann").inFlight.Load() == 0
 	})
 }
 

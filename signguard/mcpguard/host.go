@@ -43,15 +43,15 @@ type Options struct {
 type Host struct {
 	server   *mcp.Server
 	guard    *signguard.Guard
-	policy   signguard.Policy
+	policy   func() *signguard.Policy
 	redactor *configsafe.Redactor
 	options  Options
 	logger   *slog.Logger
 
 	gate      *edge.Gate
 	screen    *edge.Screen
-	strangers *edge.Pacer         // of the notes on requests with no identity
-	accounts  map[string]*account // by identity; it never changes
+	strangers *edge.Pacer // of the notes on requests with no identity
+	accounts  sync.Map    // the [usage] of each identity
 	questions questions
 	sequels   sequels
 	declines  cache.Map[string, time.Time] // when a call's form was declined
@@ -83,16 +83,13 @@ func New(ctx context.Context, server *mcp.Server, guard *signguard.Guard, option
 		return nil, err
 	}
 	h := &Host{
-		server: server, guard: guard, policy: guard.Policy(), redactor: guard.Redactor(), options: options,
-		logger: logger, gate: gate, strangers: edge.NewPacer(), accounts: map[string]*account{"": newAccount(nil)},
+		server: server, guard: guard, policy: edge.Follow(guard), redactor: guard.Redactor(), options: options,
+		logger: logger, gate: gate, strangers: edge.NewPacer(),
 	}
 	h.screen = edge.NewScreen(edge.Config{
-		Identities: h.policy.Identities, IdentitiesFile: options.IdentitiesFile,
+		Policy: h.policy, IdentitiesFile: options.IdentitiesFile,
 		Gate: gate.WhyShut, Redactor: h.redactor, Logger: logger,
 	})
-	for name, identity := range h.policy.Identities {
-		h.accounts[name] = newAccount(&identity)
-	}
 	h.declines.Max = maxQuestions
 	h.sequels.replies.Max = keptReplies
 	server.AddReceivingMiddleware(h.middleware, h.watchNames)

@@ -94,8 +94,9 @@ func only[T any](list []T, allowed func(T) bool) []T {
 func (h *Host) describeTo(a *account) evidence.Server {
 	s := h.gate.Server()
 	s.MaxMessage = h.options.MaxMessage
-	for asset := range h.policy.MaxSpend {
-		if asset != signguard.SOL && (a.rights == nil || slices.Contains(a.rights.Assets, asset)) {
+	for asset := range h.policy().MaxSpend {
+		isMint := asset != signguard.SOL && asset != signguard.USD
+		if isMint && (a.rights == nil || slices.Contains(a.rights.Assets, asset)) {
 			s.Mints = append(s.Mints, asset.String())
 		}
 	}

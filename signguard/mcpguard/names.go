@@ -10,6 +10,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/signsafe/signsafe/signguard/internal/edge"
+	"github.com/signsafe/signsafe/signguard/policy"
 )
 
 // checkNames fails if masking would rename anything that the server offers now. It runs before a client is served,
@@ -25,7 +26,20 @@ func (h *Host) checkNames(ctx context.Context) error {
 	extra := new(mcp.RequestExtra)
 	tools := &mcp.ListToolsRequest{Session: session, Params: &mcp.ListToolsParams{}, Extra: extra}
 	prompts := &mcp.ListPromptsRequest{Session: session, Params: &mcp.ListPromptsParams{}, Extra: extra}
-	return errors.Join(h.checkList(h.list(ctx, "tools/list", tools)), h.checkList(h.list(ctx, "prompts/list", prompts)))
+	listed := h.list(ctx, "tools/list", tools)
+	h.warnOfUnknownTools(ctx, listed)
+	return errors.Join(h.checkList(listed), h.checkList(h.list(ctx, "prompts/list", prompts)))
+}
+
+// warnOfUnknownTools finds a misspelt name, whose rules would hold nobody. It is no error, since servers can share a policy.
+func (h *Host) warnOfUnknownTools(ctx context.Context, result mcp.Result) {
+	list, _ := result.(*mcp.ListToolsResult)
+	for name := range h.policy().Tools {
+		isNamed := func(tool *mcp.Tool) bool { return tool.Name == name }
+		if list != nil && name != policy.Others && !slices.ContainsFunc(list.Tools, isNamed) {
+			h.logger.WarnContext(ctx, "the policy has rules for a tool that this server doesn't have", "tool", name)
+		}
+	}
 }
 
 // list returns nil if the host's own middleware fails or panics, as it may for a request from no client.

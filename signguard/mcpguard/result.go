@@ -133,7 +133,7 @@ func (h *Host) nextStep(p *signguard.Proposal) string {
 		return "To send it, " + confirm + "."
 	case p.Approval == signguard.ByToken:
 		return "Show the preview to the user. If they agree, " + confirm + " and its token."
-	case len(h.policy.Approval.Operators) == 0:
+	case len(h.policy().Approval.Operators) == 0:
 		return "If the user wants to see the approval form, " + confirm + "."
 	}
 	return "Once an operator has approved it, " + confirm + ". They approve it at a terminal with: " +

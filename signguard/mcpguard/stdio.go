@@ -64,7 +64,8 @@ type lines struct {
 
 // Connect starts to read. When the input ends, the calls in flight get a moment to be answered.
 func (l *lines) Connect(ctx context.Context) (mcp.Connection, error) {
-	if l.host.accounts[l.identity] == nil {
+	_, isListed := l.host.policy().Identities[l.identity]
+	if !isListed && l.identity != "" {
 		return nil, errors.New("the policy has no such identity; add it there, or serve the host's own user")
 	}
 	if err := l.host.checkNames(ctx); err != nil {

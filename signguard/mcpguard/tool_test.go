@@ -26,7 +26,7 @@ func TestToolsDescribeThemselves(t *testing.T) {
 		encoded, _ := json.Marshal(list)
 		build, _ := evidence.Build()
 		wantText(t, string(encoded), `"readOnlyHint":false`, `"destructiveHint":true`, `"signsafe/guarded":true`, `"idempotency_key"`, `"outputSchema"`,
-			`"additionalProperties":false`, `"cacheScope":"private"`, `"max_sol":"0.1"`, `"cluster":"devnet"`, build, r.policy.Digest(), r.key.PublicKey().String())
+			`"additionalProperties":false`, `"cacheScope":"private"`, `"max_sol":"0.1"`, `"cluster":"devnet"`, build, r.policy().Digest(), r.key.PublicKey().String())
 	}
 }
 

@@ -51,7 +51,7 @@ type visit struct {
 	lapse  *time.Timer         // cancels the call when that proposal expires
 }
 
-func (v *visit) account() *account { return v.host.accounts[v.Identity] }
+func (v *visit) account() *account { return v.host.accountOf(v.Identity) }
 
 // openForm keeps a client that never answers from holding the call past the proposal's life.
 func (v *visit) openForm(p *signguard.Proposal) {

@@ -69,6 +69,14 @@ func withMint(mint simulate.Mint) func(*trial) {
 	return func(t *trial) { t.Effects.Mints[token] = mint }
 }
 
+func narrowedBy(n Narrowing) func(*trial) {
+	return func(t *trial) {
+		trader := t.policy.Identities["trader"]
+		trader.Narrowing = n
+		t.policy.Identities["trader"] = trader
+	}
+}
+
 // approvedAs makes the swap one that was approved with another preview.
 func approvedAs(change func(*simulate.Effects)) func(*trial) {
 	return func(t *trial) {
@@ -138,12 +146,36 @@ var breaches = []struct {
 		gains := []simulate.Recipient{{Asset: token, Owner: stranger, Account: account, Amount: 4}}
 		t.Effects.Windfalls = []simulate.Windfall{{Asset: token, Covered: 3, Gains: gains, Proceeds: true}}
 	}},
+	{"credits", CodeRecipientNotAllowed, "in an exchange", func(t *trial) {
+		t.identity = ""
+		t.intent.FromSimulation = true
+		gains := []simulate.Recipient{{Asset: token, Owner: stranger, Account: account, Amount: 400}}
+		t.Effects.Windfalls = []simulate.Windfall{{Asset: token, Covered: 3, Gains: gains, Proceeds: true}}
+	}},
 	{"drift", CodeActionNotAllowed, "would now act for the wallet",
 		approvedAs(func(e *simulate.Effects) { e.Uses[0].Instruction = "another" })},
 	{"mint powers", CodeMintPower, "taken back", withMint(simulate.Mint{PermanentDelegate: stranger})},
 	{"mint powers", CodeMintPower, "frozen", withMint(simulate.Mint{FreezeAuthority: stranger})},
 	{"mint powers", CodeMintPower, "hook", withMint(simulate.Mint{Hook: stranger})},
 	{"mint powers", CodeMintPower, "paused", withMint(simulate.Mint{PauseAuthority: stranger})},
+	{"dollars", CodeCapExceeded, "allows $0.99 at a time", func(t *trial) {
+		t.policy.MaxSpend[USD] = Dollar * 99 / 100
+		t.Effects.Prices = map[solana.PublicKey]simulate.Price{sol: {Low: 1, High: 1, Exponent: 4}}
+	}},
+	{"dollars", CodePriceUnavailable, "the price of SOL, and it is old", func(t *trial) {
+		t.policy.MaxSpend[USD] = Dollar
+		t.Effects.Unpriced = map[solana.PublicKey]string{sol: "it is old"}
+	}},
+	{"slippage", CodeReceiveShort, "gives $1.00 and gets $0.70", func(t *trial) {
+		t.policy.MaxSlippage = new(uint16(2999))
+		cent := simulate.Price{Low: 1, High: 1, Exponent: 4}
+		t.Effects.Prices = map[solana.PublicKey]simulate.Price{sol: cent, token: cent}
+	}},
+	{"caps", CodeCapExceeded, "allows 0.000000099 SOL at a time", narrowedBy(Narrowing{MaxSpend: Amounts{sol: 99}})},
+	{"caps", CodeCapExceeded, "policy doesn't allow", narrowedBy(Narrowing{MaxSpend: Amounts{}})},
+	{"programs", CodeProgramNotAllowed, "this use of program", narrowedBy(Narrowing{Programs: []Program{}})},
+	{"actions", CodeActionNotAllowed, "policy doesn't allow", narrowedBy(Narrowing{Actions: []simulate.Action{}})},
+	{"recipients", CodeRecipientNotAllowed, "doesn't list", narrowedBy(Narrowing{Recipients: []solana.PublicKey{}})},
 	{"lifetime", CodeDurableNonce, "never expire", func(t *trial) { t.Effects.DurableNonce = true }},
 	{"drift", CodeRecipientNotAllowed, "was not shown",
 		approvedAs(func(e *simulate.Effects) { e.Recipients[0].Owner = stranger })},

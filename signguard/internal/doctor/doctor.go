@@ -16,7 +16,10 @@ import (
 	"github.com/signsafe/signsafe/signguard"
 	"github.com/signsafe/signsafe/signguard/internal/cmdline"
 	"github.com/signsafe/signsafe/signguard/internal/edge"
+	"github.com/signsafe/signsafe/signguard/internal/live"
 	"github.com/signsafe/signsafe/signguard/internal/settings"
+	"github.com/signsafe/signsafe/signguard/internal/tokens"
+	"github.com/signsafe/signsafe/signguard/ledger"
 )
 
 // A Fact is one line about the set-up.
@@ -54,6 +57,9 @@ type exam struct {
 	commands cmdline.Writer
 	// lastStart is zero if the ledger notes none.
 	lastStart edge.Start
+	servers   []live.Server
+	// store is the open ledger, if there is one.
+	store ledger.Store
 }
 
 // Examine goes on past a problem wherever it can.
@@ -73,29 +79,47 @@ func Examine(ctx context.Context, options Options) Report {
 	if e.Config.Key != nil {
 		e.fact("Wallet", "%s", e.Config.Key.Address())
 	}
+	ledgerReport := e.apart(func() { e.ledger(ctx) })
+	if e.store != nil {
+		defer e.store.Close()
+	}
 	guard := e.policy(ctx)
 	e.approver()
-	e.ledger(ctx, guard != nil && edge.GateMatters(guard))
+	e.Facts = append(e.Facts, ledgerReport.Facts...)
+	e.Warnings = append(e.Warnings, ledgerReport.Warnings...)
+	e.Problems = append(e.Problems, ledgerReport.Problems...)
 	if guard != nil {
 		defer guard.Close()
 		e.identities(guard)
-		e.gate(guard)
+		e.gate(ctx, guard)
 	}
 	e.weakSecrets()
 	return e.Report
+}
+
+// apart returns what a step finds, and leaves that out of the report for now.
+func (e *exam) apart(step func()) Report {
+	before := e.Report
+	e.Report = Report{}
+	step()
+	found := e.Report
+	e.Report = before
+	return found
 }
 
 // policy checks the nodes and the policy. It returns a guard, if one can be built.
 func (e *exam) policy(ctx context.Context) *signguard.Guard {
 	chain, client := e.node(ctx)
 	if e.Policy == nil || chain == nil && e.Policy.NeedsNode() {
+		e.inForce(nil, tokens.Units{Cluster: e.Cluster})
 		return nil
 	}
 	policy, units, err := e.Policy.Resolve(ctx, chain)
 	if !e.problem(err) {
+		e.inForce(nil, units)
 		return nil
 	}
-	e.limits(policy, units)
+	e.inForce(&policy, units)
 	e.vaults(ctx, client, policy, e.options.Multisigs)
 	e.lighthouse(ctx, chain, policy)
 	if e.Config.Key == nil {
@@ -106,12 +130,12 @@ func (e *exam) policy(ctx context.Context) *signguard.Guard {
 	return guard
 }
 
-// start builds a guard with the calls that a server makes, but on a ledger in memory.
+// start builds a guard with the calls that a server makes, and has it write nothing.
 // After a problem it leaves the nodes out, so that the same one is not reported twice.
 func (e *exam) start(ctx context.Context, policy signguard.Policy) (*signguard.Guard, error) {
 	if len(e.Problems) > 0 {
 		policy.SecondNode = false
-		return signguard.New(ctx, signguard.Config{Signer: e.Config.Key, Cluster: e.Cluster, Policy: policy})
+		return signguard.New(ctx, signguard.Config{Signer: e.Config.Key, Cluster: e.Cluster, Policy: policy, Ledger: e.store})
 	}
 	ctx, cancel := context.WithTimeout(ctx, 2*patience)
 	defer cancel()
@@ -119,6 +143,7 @@ func (e *exam) start(ctx context.Context, policy signguard.Policy) (*signguard.G
 	if err != nil {
 		return nil, err
 	}
+	config.Ledger = e.store
 	return signguard.New(ctx, config)
 }
 
@@ -159,7 +184,7 @@ func (e *exam) identities(guard *signguard.Guard) {
 	listed := guard.Policy().Identities
 	switch {
 	case e.Config.IdentitiesFile != "":
-		err := edge.NewScreen(edge.Config{Identities: listed, IdentitiesFile: e.Config.IdentitiesFile}).CheckSetup()
+		err := edge.NewScreen(edge.Config{Policy: edge.Follow(guard), IdentitiesFile: e.Config.IdentitiesFile}).CheckSetup()
 		if err != nil {
 			e.problem(fmt.Errorf("SIGNGUARD_IDENTITIES_FILE is set, but a server on HTTP won't start: %w", err))
 		}

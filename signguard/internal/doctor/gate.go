@@ -14,7 +14,10 @@ import (
 )
 
 // findLastStart looks back through the newest audit records for the note of a server's start.
-func (e *exam) findLastStart(ctx context.Context, admin *signguard.Admin, records int64) {
+func (e *exam) findLastStart(ctx context.Context) {
+	admin := signguard.NewAdmin(e.store)
+	records, _, err := admin.Head(ctx)
+	e.problem(err)
 	const page, most = 500, 50_000
 	for last := records; last > max(0, records-most); last -= page {
 		list, err := admin.Records(ctx, max(1, last-page+1), page)
@@ -32,9 +35,12 @@ func (e *exam) findLastStart(ctx context.Context, admin *signguard.Admin, record
 }
 
 // gate reports a problem if a server would ask a person about what the policy lets go without one.
-func (e *exam) gate(guard *signguard.Guard) {
+func (e *exam) gate(ctx context.Context, guard *signguard.Guard) {
 	if !edge.GateMatters(guard) {
 		return
+	}
+	if e.store != nil {
+		e.findLastStart(ctx)
 	}
 	policy := guard.Policy()
 	executable := cmp.Or(e.options.Executable, e.lastStart.Executable)
@@ -49,7 +55,9 @@ func (e *exam) gate(guard *signguard.Guard) {
 		server := evidence.Server{
 			Wallet: guard.Wallet().String(), Build: cmp.Or(build, report.Build), Policy: policy.Digest(),
 		}
-		if hostAddsProfiles {
+		isWithin, problem := guard.IsWithin(ctx, report.Policy)
+		e.problem(problem)
+		if hostAddsProfiles || isWithin {
 			server.Policy = report.Policy
 		}
 		err = report.Vouches(server)

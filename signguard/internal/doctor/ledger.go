@@ -8,8 +8,10 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -23,8 +25,8 @@ import (
 	"github.com/signsafe/signsafe/signguard/ledger"
 )
 
-// ledger also looks for the last start of a server, if that is wanted.
-func (e *exam) ledger(ctx context.Context, wantStart bool) {
+// ledger leaves the store open if it is sound.
+func (e *exam) ledger(ctx context.Context) {
 	path, absent, err := settings.LedgerFile(e.Config)
 	if !e.problem(err) {
 		return
@@ -47,7 +49,11 @@ func (e *exam) ledger(ctx context.Context, wantStart bool) {
 	if !e.problem(err) {
 		return
 	}
-	defer store.Close()
+	defer func() {
+		if e.store == nil {
+			_ = store.Close()
+		}
+	}()
 	admin := signguard.NewAdmin(store)
 	if !e.problem(admin.Check(ctx)) || path != "" && !e.problem(tryWrite(ctx, store)) {
 		return
@@ -58,9 +64,8 @@ func (e *exam) ledger(ctx context.Context, wantStart bool) {
 	}
 	e.fact("Ledger", "%s (audit records: %d)", store, records)
 	e.stops(ctx, admin)
-	if wantStart {
-		e.findLastStart(ctx, admin, records)
-	}
+	e.findServers(ctx, store)
+	e.store = store
 }
 
 // room checks that a server could write to the SQLite ledger's directory.
@@ -91,6 +96,12 @@ func (e *exam) stops(ctx context.Context, admin *signguard.Admin) {
 	for _, h := range halts {
 		e.warn("every payment needs approval (a halt), because transaction %s took more from %s than its simulation "+
 			"showed; find out why, then lift that with: %s", h.Signature, safetext.Escape(h.Wallet, 100), lift)
+	}
+	identities, err := admin.FrozenIdentities(ctx)
+	e.problem(err)
+	for _, name := range slices.Sorted(maps.Keys(identities)) {
+		name = safetext.Escape(name, 64)
+		e.warn("identity %s is frozen; lift that with: %s", name, e.commands.Command("freeze", "--identity", name, "--lift"))
 	}
 	if freeze == nil {
 		e.fact("Freeze", "none")

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/signsafe/signsafe/internal/safefile"
 	"github.com/signsafe/signsafe/signguard"
@@ -13,13 +14,15 @@ import (
 	"github.com/signsafe/signsafe/signguard/policy"
 )
 
-// limits states the policy in force.
-func (e *exam) limits(p signguard.Policy, units tokens.Units) {
-	source := "the default, since SIGNGUARD_POLICY_FILE is not set"
-	if e.Config.PolicyFile != "" {
-		source = safefile.Name(e.Config.PolicyFile)
+func (e *exam) policySource() string {
+	if e.Config.PolicyFile == "" {
+		return "the default, since SIGNGUARD_POLICY_FILE is not set"
 	}
-	e.fact("Policy", "%s (version %.12s)", source, p.Digest())
+	return safefile.Name(e.Config.PolicyFile)
+}
+
+// limits states a policy.
+func (e *exam) limits(p signguard.Policy, units tokens.Units) {
 	others := "no other asset may leave"
 	switch {
 	case p.SellBought:
@@ -27,7 +30,11 @@ func (e *exam) limits(p signguard.Policy, units tokens.Units) {
 	case p.ItemsWithApproval:
 		others = "no other fungible token may leave"
 	}
+	if _, inDollars := p.MaxSpend[signguard.USD]; inDollars {
+		others = "any asset with a price may leave under the limit in dollars; beyond those, " + others
+	}
 	e.fact("Spend", "at most %s a transaction; %s", spellAll(units, p.MaxSpend), others)
+	e.trades(p)
 	if p.ItemsWithApproval {
 		e.fact("Spend", "any other NFT or position may leave if a person approves")
 	}
@@ -54,7 +61,11 @@ func (e *exam) limits(p signguard.Policy, units tokens.Units) {
 		id := p.Identities[name]
 		e.fact("Identity", "%s may call %s and spend %s, and has %s of its own", name,
 			count(id.Tools, "tool"), count(id.Assets, "asset"), count(id.Budgets, "budget"))
+		if !id.Expires.IsZero() {
+			e.fact("Identity", "%s may do nothing from %s on", name, id.Expires.Format(time.RFC3339))
+		}
 	}
+	e.narrowings(p, units)
 	e.fact("On chain", "%s", onChain[p.Floors])
 	if p.DurableNonce {
 		e.fact("Nonces", "transactions that never expire are allowed")
@@ -113,7 +124,10 @@ func (e *exam) approval(p signguard.Policy, units tokens.Units) {
 	}
 	var unbounded []string
 	for asset := range a.Unattended {
-		if !slices.ContainsFunc(p.Budgets, func(b signguard.Budget) bool { return b.Signatures || b.Asset == asset }) {
+		bounds := func(b signguard.Budget) bool {
+			return b.Signatures || b.Asset == asset || b.Asset == signguard.USD && hasFeed(p, units, asset)
+		}
+		if !slices.ContainsFunc(p.Budgets, bounds) {
 			unbounded = append(unbounded, units.Name(asset))
 		}
 	}

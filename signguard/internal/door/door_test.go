@@ -37,7 +37,7 @@ var shortcuts = map[string]string{
 	`floored.Txs()[0].tx = nil`:                            "tx undefined",
 	`_ = login.Text{text: "anything"}`:                     "unexported field",
 	`g.journal.Reserve(ctx, passed, journal.Signing{})`:    "cannot use passed",
-	`g.journal.LoginTicket(ctx, text, nil)`:                "cannot use text",
+	`g.journal.LoginTicket(ctx, text, nil, nil)`:           "cannot use text",
 	`door.SignText(ctx, text, g.key)`:                      "cannot use text",
 	`door.SignTransactions(ctx, floored, []*door.Key{})`:   "cannot use floored",
 	`g.key.sign(ctx, text, nil)`:                           "unexported method",

@@ -35,7 +35,9 @@ type rig struct {
 
 func newRig(t *testing.T) *rig {
 	return &rig{t: t, Screen: NewScreen(Config{
-		Identities:     map[string]signguard.Identity{"ann": {}, "bob": {}},
+		Policy: func() *signguard.Policy {
+			return &signguard.Policy{Identities: map[string]signguard.Identity{"ann": {}, "bob": {}}}
+		},
 		IdentitiesFile: filepath.Join(t.TempDir(), "identities.json"),
 		Gate:           func(context.Context) string { return "shut" },
 		Redactor:       new(configsafe.Redactor),
@@ -158,7 +160,7 @@ func TestTheRedactorLearnsAPresentedCredential(t *testing.T) {
 func TestEachIdentityHasItsOwnRate(t *testing.T) {
 	r := newRig(t)
 	ann := r.issue("ann", 0)
-	r.rates["ann"] = rate.NewLimiter(0, 1)
+	r.rates.Store("ann", rate.NewLimiter(0, 1))
 	if w := r.do(ann); w.Code != http.StatusOK {
 		t.Fatalf("within the rate: %d", w.Code)
 	}

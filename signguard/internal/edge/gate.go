@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/time/rate"
@@ -20,14 +21,14 @@ import (
 // oldReport is the age at which a report earns a warning. It still opens the gate.
 const oldReport = 30 * 24 * time.Hour
 
-// A Gate lets a guard spend unattended only while a canary's report vouches for this wallet, build and policy.
-// See [signguard.GateMode]. It is safe for concurrent use.
+// A Gate lets a guard spend unattended only while a canary's report vouches for this wallet and build, and for
+// this policy or a looser one. See [signguard.GateMode]. It is safe for concurrent use.
 type Gate struct {
-	// Server returns what a report must be about. The first call reads the whole executable.
-	Server func() evidence.Server
-
-	guard       *signguard.Guard
-	policy      signguard.Policy
+	guard  *signguard.Guard
+	policy func() *signguard.Policy
+	build  func() string
+	// covered is the latest pair of a report's policy and one in force that is no looser.
+	covered     atomic.Pointer[[2]string]
 	report      string
 	commands    cmdline.Writer
 	logger      *slog.Logger
@@ -40,11 +41,11 @@ func NewGate(
 	ctx context.Context, guard *signguard.Guard, report string, commands cmdline.Writer, logger *slog.Logger,
 ) (*Gate, error) {
 	g := &Gate{
-		guard: guard, policy: guard.Policy(), report: report, commands: commands, logger: logger,
+		guard: guard, policy: Follow(guard), report: report, commands: commands, logger: logger,
 		ageWarnings: rate.Sometimes{Interval: 24 * time.Hour},
 	}
-	g.Server = sync.OnceValue(g.describe)
-	if g.policy.Gate == signguard.GateOff {
+	g.build = sync.OnceValue(g.readBuild)
+	if g.policy().Gate == signguard.GateOff {
 		const detail = "the policy turns the gate off: unattended spending needs no canary report"
 		if err := guard.Note(ctx, signguard.Note{Detail: detail}); err != nil {
 			return nil, fmt.Errorf("record that the gate is off: %w", err)
@@ -54,7 +55,7 @@ func NewGate(
 		return g, nil
 	}
 	// Only doctor reads this note, and it says so if there is none.
-	_ = guard.Note(ctx, Start{executable(), len(g.policy.Profiles), commands.ForService}.note())
+	_ = guard.Note(ctx, Start{executable(), len(g.policy().Profiles), commands.ForService}.note())
 	// Tell the operator at the start what they would otherwise learn at night.
 	why := g.WhyShut(ctx)
 	if why != "" {
@@ -74,14 +75,20 @@ func GateMatters(guard *signguard.Guard) bool {
 	return applies(p.Gate, guard.Cluster()) && (len(p.Approval.Unattended) > 0 || p.Approval.By == signguard.ByToken)
 }
 
-func (g *Gate) describe() evidence.Server {
+func (g *Gate) readBuild() string {
 	build, err := evidence.Build()
 	if err != nil {
 		g.logger.Warn("the server can't read its own executable, so no canary report will open the gate", "error", err)
 	}
+	return build
+}
+
+// Server returns what a report must be about. The first call reads the whole executable.
+func (g *Gate) Server() evidence.Server {
 	return evidence.Server{
-		Wallet: g.guard.Wallet().String(), Cluster: string(g.guard.Cluster()), Build: build, Policy: g.policy.Digest(),
-		MaxSOL: signguard.FormatAmount(g.policy.MaxSpend[signguard.SOL], 9),
+		Wallet: g.guard.Wallet().String(), Cluster: string(g.guard.Cluster()), Build: g.build(),
+		Policy: g.guard.PolicyDigest(),
+		MaxSOL: signguard.FormatAmount(g.policy().MaxSpend[signguard.SOL], 9),
 	}
 }
 
@@ -96,7 +103,7 @@ func (g *Gate) remedy() string {
 // WhyShut returns why a person must approve what policy would let pass without one, or "".
 // It reads the report anew each time. A model reads the reason, so paths go to the log only.
 func (g *Gate) WhyShut(ctx context.Context) string {
-	if !applies(g.policy.Gate, g.guard.Cluster()) {
+	if !applies(g.policy().Gate, g.guard.Cluster()) {
 		return ""
 	}
 	const until = "; every payment needs approval until the server passes the signguard canary test"
@@ -106,7 +113,7 @@ func (g *Gate) WhyShut(ctx context.Context) string {
 		return errUnusable.Error() + ", as the server's log explains" + until
 	}
 	if err == nil {
-		err = report.Vouches(g.Server())
+		err = report.Vouches(g.asTested(ctx, report))
 	}
 	if err != nil {
 		return err.Error() + until
@@ -119,6 +126,22 @@ func (g *Gate) WhyShut(ctx context.Context) string {
 		})
 	}
 	return ""
+}
+
+// asTested describes the server under the report's policy, if the one in force allows nothing that that one didn't.
+func (g *Gate) asTested(ctx context.Context, report *evidence.Report) evidence.Server {
+	server := g.Server()
+	pair := [2]string{report.Policy, server.Policy}
+	known := g.covered.Load()
+	isWithin := known != nil && *known == pair
+	if !isWithin {
+		isWithin, _ = g.guard.IsWithin(ctx, report.Policy) // false after an error, which shuts the gate
+	}
+	if isWithin && g.guard.PolicyDigest() == server.Policy {
+		g.covered.Store(&pair)
+		server.Policy = report.Policy
+	}
+	return server
 }
 
 var errUnusable = errors.New("the canary's report can't be used")

@@ -33,8 +33,8 @@ const (
 
 // Config is what a [Screen] needs. No field may be nil.
 type Config struct {
-	// Identities are the policy's. Nobody else is admitted.
-	Identities map[string]signguard.Identity
+	// Policy gives the one in force; see [Follow]. Only its identities are admitted, until their grants expire.
+	Policy func() *signguard.Policy
 	// IdentitiesFile is read for each request, so a revocation needs no restart.
 	IdentitiesFile string
 	// Gate is put in each request's context, where the guard finds it. See [Gate.WhyShut].
@@ -49,26 +49,23 @@ type Config struct {
 // that share one share its rates.
 type Screen struct {
 	config       Config
-	rates        map[string]*rate.Limiter // by identity; the map never changes
+	rates        sync.Map // a limiter for each identity that has been admitted
 	fileWarnings rate.Sometimes
 	learned      sync.Map // the hashes of the credentials that the redactor has been given
 }
 
 // NewScreen returns a screen. It reads no file; see [Screen.CheckSetup].
 func NewScreen(c Config) *Screen {
-	s := &Screen{config: c, rates: map[string]*rate.Limiter{}, fileWarnings: rate.Sometimes{Interval: time.Minute}}
-	for name := range c.Identities {
-		s.rates[name] = rate.NewLimiter(requestsPerSecond, requestBurst)
-	}
-	return s
+	return &Screen{config: c, fileWarnings: rate.Sometimes{Interval: time.Minute}}
 }
 
 const howToIssue = "issue a credential for each caller; to see how, run: signguard identity --help"
 
 // CheckSetup fails unless the identities file is sound, and its active credentials are all of the policy's identities.
 func (s *Screen) CheckSetup() error {
+	identities := s.config.Policy().Identities
 	switch {
-	case len(s.rates) == 0:
+	case len(identities) == 0:
 		return errors.New("HTTP needs identities, and the policy has none; add an [identities.NAME] for each caller")
 	case s.config.IdentitiesFile == "":
 		return errors.New("HTTP needs credentials; set SIGNGUARD_IDENTITIES_FILE to a new file's path, and " +
@@ -82,7 +79,8 @@ func (s *Screen) CheckSetup() error {
 		return fmt.Errorf("identities file: %w", err)
 	}
 	for _, e := range file.Credentials {
-		if e.Active(time.Now()) && s.rates[e.Identity] == nil {
+		_, isListed := identities[e.Identity]
+		if e.Active(time.Now()) && !isListed {
 			return fmt.Errorf("credential %s is for identity %s, which the policy doesn't list; "+
 				"add the identity, or revoke the credential with: signguard identity revoke %[1]s", e.ID(), e.Identity)
 		}
@@ -149,7 +147,8 @@ func (s *Screen) judge(l Listener, w http.ResponseWriter, r *http.Request) (stri
 		w.Header().Set("WWW-Authenticate", "Bearer")
 		return "", &Rejection{Status: http.StatusUnauthorized, Reason: "a valid bearer credential is required"}
 	}
-	if !s.rates[identity].Allow() {
+	limiter, _ := s.rates.LoadOrStore(identity, rate.NewLimiter(requestsPerSecond, requestBurst))
+	if !limiter.(*rate.Limiter).Allow() {
 		w.Header().Set("Retry-After", "1")
 		reason := fmt.Sprintf("more than %d requests a second; slow down", requestsPerSecond)
 		return "", &Rejection{Status: http.StatusTooManyRequests, Reason: reason, Identity: identity}
@@ -181,7 +180,8 @@ func (s *Screen) identify(r *http.Request) string {
 		// If the redactor is full, credentials.Mask still knows the shape.
 		_ = s.config.Redactor.Add(configsafe.NewSecret(credential))
 	}
-	if s.rates[entry.Identity] == nil || !entry.Active(time.Now()) {
+	identity, isListed := s.config.Policy().Identities[entry.Identity]
+	if !isListed || identity.HasExpired(time.Now()) || !entry.Active(time.Now()) {
 		return ""
 	}
 	return entry.Identity

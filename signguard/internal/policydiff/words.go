@@ -44,6 +44,8 @@ func (c *comparison) describe(old, now reflect.Value, nilAllowsAll bool) string 
 		return "was " + dropped + ", now " + added
 	case dropped != "":
 		return "no longer has " + dropped
+	case added != "" && len(was) == 0:
+		return "now has " + added
 	case added != "":
 		return "now also has " + added
 	}
@@ -86,7 +88,13 @@ func (c *comparison) amount(asset [32]byte, n uint64) string {
 	return spell.Amount(c.units, asset, n)
 }
 
+// zeroModes are the words of a policy file for the modes that are empty in Go.
+var zeroModes = map[any]string{policy.FloorsOff: "off", policy.GateOnMainnet: "mainnet", policy.OpaqueAllow: "allow"}
+
 func (c *comparison) spell(value any) string {
+	if reflect.TypeOf(value).Kind() == reflect.String && zeroModes[value] != "" {
+		return zeroModes[value]
+	}
 	if v := reflect.ValueOf(value); v.IsZero() && v.Kind() != reflect.Bool && v.Kind() != reflect.Array {
 		return "not set"
 	}

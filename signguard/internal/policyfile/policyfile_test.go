@@ -52,6 +52,9 @@ func markSet(v reflect.Value, set map[string]bool) {
 	switch v.Kind() {
 	case reflect.Struct:
 		for field, value := range v.Fields() {
+			if !field.IsExported() {
+				continue
+			}
 			name := v.Type().Name() + "." + field.Name
 			set[name] = set[name] || !value.IsZero()
 			markSet(value, set)
@@ -130,7 +133,25 @@ var faults = [][2]string{
 	{"[approval]\nzzz = 1", "2: approval.zzz: unknown key; the keys here are anyone, by,"},
 	{"[max_spend]\nSOL = 1\nfloors = 'off'", "3: max_spend.floors: this setting is for the whole wallet"},
 	{"[[budgets]]\nsignatures = 1\nwindow = '1h'\ngate = 'off'", "4: budgets.gate: a budget can't have its own gate"},
-	{"[identities.ann]\nmax_spend = { SOL = 5 }", "2: identities.ann.max_spend: an identity can't have its own"},
+	{"[identities.ann]\noverhead = 5", "2: identities.ann.overhead: an identity can't have its own"},
+	{"[tools.pay]\nanyone = false", "2: tools.pay.anyone: unknown key"},
+	{"[tools.'pay me']", "1: tools"},
+	{"[tools.pay]\nsell_bought = true", "2: tools.pay.sell_bought: here it only keeps"},
+	{"[tools.pay]\nfloors = 'off'", "2: tools.pay.floors: it must be one of possible, required"},
+	{"[tools.pay]\noperators_above = { USD = 5 }", "operators are to approve, but none is listed"},
+	{"x402_origins = ['https://a.example/v1']", "1: x402_origins: an origin ends after its host"},
+	{"x402_origins = ['http://a.example']", "1: x402_origins: the address must start with https://"},
+	{"x402_origins = ['https://*.example']", "1: x402_origins: the address needs one ASCII host"},
+	{"[origins.'https://a.example']", "is not among the x402 origins"},
+	{"max_slippage = 0.5", "1: max_slippage: it must be a percentage"},
+	{"max_slippage = '100%'", "1: max_slippage: it must be a percentage"},
+	{"unpriced_trades = 'allow'", "1: unpriced_trades: it has no effect"},
+	{"feeds = { USDC = '7AviUf9nL62mcxNbQGKm4nKDQnPjswo6c5MX4D57HmyE' }", "a feed's id is 64 hex digits"},
+	{"budgets = [{ asset = 'USD', counts = 'losses', max = 5, window = '1d' }]", "needs an ordinary budget in USD"},
+	{"budgets = [{ asset = 'SOL', counts = 'losses', max = 5, window = '1d' }]", "losses are counted in dollars"},
+	{"[identities.ann]\nexpires = 2027-03-31T18:00:00", "2: identities.ann.expires: it must be a day"},
+	{"[identities.ann]\ntemplates = ['{nonce}']", "2: identities.ann.templates: message template"},
+	{"[identities.ann]\nsign_in_domains = ['https://a.example']", "2: identities.ann.sign_in_domains: sign-in form"},
 	{"[[programs]]\nid = 'jupiter'\nopaque = 'allow'", "a program can't have its own opaque"},
 	{"controls = { kind = 'owner', any_account = true, vaults = [] }", "controls can't have its own vaults"},
 	{"identities.a = { any_recipient = true, recipients = '" + someone + "' }", "would limit nothing"},
@@ -215,7 +236,7 @@ func TestNothingMeantForOneIsToldToMoveToTheTop(t *testing.T) {
 	for _, key := range empty.first.topKeys {
 		for _, table := range []string{
 			"[identities.ann]", "[identities.budgets]", "[[identities.ann.budgets]]", "[[budgets]]", "[[programs]]",
-			"[[controls]]",
+			"[[controls]]", "[tools.pay]", "[origins.'*']",
 		} {
 			for _, text := range []string{table + "\n" + key + " = 1", strings.Replace(table, "]", "."+key+"]", 1)} {
 				_, err := load(t, text, nil)
