@@ -74,7 +74,7 @@ func New(ctx context.Context, guard *signguard.Guard, options Options) (*Service
 	}
 	commands := cmdline.Writer{Config: options.Settings, ForService: true}
 	s.screen = edge.NewScreen(edge.Config{
-		Identities: guard.Policy().Identities, IdentitiesFile: options.IdentitiesFile,
+		Policy: edge.Follow(guard), IdentitiesFile: options.IdentitiesFile,
 		Gate: func(ctx context.Context) string { return s.gate.WhyShut(ctx) }, Redactor: redactor, Logger: s.logger,
 	})
 	err := errors.Join(edge.CheckPolicyNames(redactor, guard.Policy()), s.screen.CheckSetup())

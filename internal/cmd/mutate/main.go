@@ -59,7 +59,7 @@ func findMutants(pattern string) ([]mutant, error) {
 	if err != nil {
 		return nil, err
 	}
-	checks, err := checkMutants(slices.Concat(guardChecks, outerChecks, serviceChecks, paymentChecks))
+	checks, err := checkMutants(slices.Concat(guardChecks, outerChecks, serviceChecks, paymentChecks, limitChecks))
 	if err != nil {
 		return nil, err
 	}
