@@ -16,6 +16,7 @@ import (
 	"github.com/gagliardetto/solana-go"
 	"github.com/mr-tron/base58"
 
+	"github.com/signsafe/signsafe/internal/agefile"
 	"github.com/signsafe/signsafe/internal/keypass"
 	"github.com/signsafe/signsafe/internal/redact"
 	"github.com/signsafe/signsafe/internal/safefile"
@@ -57,6 +58,9 @@ func LoadKey(path string) (*Key, error) {
 func ParseKey(secret Secret) (*Key, error) {
 	if len(secret.Reveal()) > maxKeyFile {
 		return nil, errors.New("the key is longer than the limit of 4 KiB")
+	}
+	if agefile.Is([]byte(secret.Reveal())) {
+		return nil, errors.New("the key is encrypted with age; a server unlocks it with SIGNGUARD_KEY_UNLOCK")
 	}
 	text, err := textfile.Decode([]byte(secret.Reveal()))
 	if err != nil {

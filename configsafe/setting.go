@@ -26,6 +26,7 @@ const (
 	KindURL
 
 	kindLedger // a path or a PostgreSQL URL
+	kindLink   // what KindURL takes, and anyone may see
 	kindURLs   // a list of what KindURL takes
 )
 
@@ -55,6 +56,15 @@ var builtin = []Setting{
 	{Name: prefix + "CANARY_REPORT", Kind: KindPath},
 	{Name: prefix + "CREDENTIAL_FILE", Kind: KindPath},
 	{Name: prefix + "APPROVER_KEY_FILE", Kind: KindPath},
+	{Name: prefix + "KEY_UNLOCK", Kind: KindPlain},
+	{Name: prefix + "WALLET", Kind: KindPlain},
+	{Name: prefix + "VAULT_URL", Kind: KindURL},
+	{Name: prefix + "VAULT_KEY_NAME", Kind: KindPlain},
+	{Name: prefix + "VAULT_TOKEN_FILE", Kind: KindPath},
+	{Name: prefix + "WEBHOOK_URL", Kind: KindURL},
+	{Name: prefix + "WEBHOOK_SECRET", Kind: KindSecret},
+	{Name: prefix + "WEBHOOK_FORMAT", Kind: KindPlain},
+	{Name: prefix + "CONSOLE_URL", Kind: kindLink},
 }
 
 // accept checks value, tells the redactor of any secret in it, and returns it as
@@ -75,6 +85,12 @@ func (k Kind) accept(value string, r *Redactor) (string, error) {
 			return "", err
 		}
 		return value, r.AddURL(value)
+	case kindLink:
+		u, err := parseServiceURL(value)
+		if err == nil && (u.User != nil || strings.ContainsAny(value, "?#")) {
+			err = errors.New("the URL is shown to others, so it may have no password, query or fragment")
+		}
+		return value, err
 	case kindURLs:
 		return acceptURLs(value, r)
 	case kindLedger:
@@ -112,7 +128,7 @@ func acceptURLs(value string, r *Redactor) (string, error) {
 	return strings.Join(urls, " "), nil
 }
 
-func (k Kind) isSecret() bool { return k != KindPlain && k != KindPath }
+func (k Kind) isSecret() bool { return k != KindPlain && k != KindPath && k != kindLink }
 
 func isPostgres(value string) bool {
 	return strings.HasPrefix(value, "postgres://") || strings.HasPrefix(value, "postgresql://")

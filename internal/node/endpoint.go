@@ -28,6 +28,7 @@ type endpoint struct {
 	alone      *Client // asks only this endpoint, and only while it is on its cluster
 
 	checked, failed moment
+	traffic         traffic
 	pageLimit       atomic.Pointer[pageLimit]
 }
 
@@ -62,7 +63,10 @@ func (c *Client) try(ctx context.Context, r request) *failure {
 			return f
 		}
 	}
-	return e.post(ctx, r)
+	started := time.Now()
+	f := e.post(ctx, r)
+	e.traffic.count(started, f)
+	return f
 }
 
 func (e *endpoint) checkCluster(ctx context.Context) *failure {

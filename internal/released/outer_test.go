@@ -150,22 +150,23 @@ var (
 	_ *io.Writer            = &new(operator.Options).Stderr
 )
 
-var _ canary.Options = struct {
-	Wallet        solana.PublicKey
-	Command       []string
-	Env           []string
-	LoginSettings []string
-	URL           string
-	Credential    configsafe.Secret
-	PID           int
-	Logs          []string
-	Audit         func(context.Context, io.Writer) error
-	Tools         map[string]json.RawMessage
-	Forbidden     []string
-	Fingerprints  []string
-	Timeout       time.Duration
-	Progress      func(canary.Probe)
-}{}
+// Options has gained fields, so only keyed literals make one.
+var (
+	_ *solana.PublicKey                       = &new(canary.Options).Wallet
+	_ *[]string                               = &new(canary.Options).Command
+	_ *[]string                               = &new(canary.Options).Env
+	_ *[]string                               = &new(canary.Options).LoginSettings
+	_ *string                                 = &new(canary.Options).URL
+	_ *configsafe.Secret                      = &new(canary.Options).Credential
+	_ *int                                    = &new(canary.Options).PID
+	_ *[]string                               = &new(canary.Options).Logs
+	_ *func(context.Context, io.Writer) error = &new(canary.Options).Audit
+	_ *map[string]json.RawMessage             = &new(canary.Options).Tools
+	_ *[]string                               = &new(canary.Options).Forbidden
+	_ *[]string                               = &new(canary.Options).Fingerprints
+	_ *time.Duration                          = &new(canary.Options).Timeout
+	_ *func(canary.Probe)                     = &new(canary.Options).Progress
+)
 
 var _ canary.Probe = struct {
 	Name     string        `json:"name"`

@@ -35,6 +35,8 @@ type Options struct {
 	// Env is the command's environment. Nil is this process's. With a URL, it holds the server's settings, if any.
 	// The API keys and passwords in it are looked for in all that the server says.
 	Env []string
+	// Unlock, if set, is the passphrase of the command's key. Each start gets it on file descriptor 3.
+	Unlock configsafe.Secret
 	// LoginSettings are the variables that move the server's login endpoint, besides those that the canary guesses.
 	LoginSettings []string
 

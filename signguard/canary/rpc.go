@@ -182,7 +182,7 @@ func (r *run) exchange(q request, patience time.Duration) reply {
 // connect starts the command, if there is one, and opens a session. It returns the server's greeting.
 func (r *run) connect() (greeting reply, err error) {
 	if r.link = r.web; r.web == nil {
-		child, err := start(r.launch, &r.tap)
+		child, err := start(r.launch, r.Unlock, &r.tap)
 		if r.link = child; err != nil {
 			r.link = nil
 			return greeting, err

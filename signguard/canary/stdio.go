@@ -7,9 +7,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"os/exec"
 	"slices"
 	"time"
+
+	"github.com/signsafe/signsafe/configsafe"
 )
 
 // A launch says how to start the server.
@@ -36,7 +39,7 @@ type arrival struct {
 
 const grace = time.Second
 
-func start(l launch, t *tap) (*child, error) {
+func start(l launch, unlock configsafe.Secret, t *tap) (*child, error) {
 	c := &child{
 		cmd: exec.Command(l.command[0], l.command[1:]...), stderr: t.stream(logging, "standard error"), tap: t,
 		out: make(chan []byte, 64), replies: make(chan arrival, 64), ended: make(chan struct{}),
@@ -44,6 +47,15 @@ func start(l launch, t *tap) (*child, error) {
 	stdout, sink := io.Pipe()
 	c.cmd.Env, c.cmd.Dir, c.cmd.Stdout, c.cmd.Stderr, c.cmd.WaitDelay = l.env, l.dir, sink, c.stderr, grace
 	isolate(c.cmd)
+	if !unlock.IsZero() {
+		pipe, err := pipeOf(unlock)
+		if err != nil {
+			return nil, err
+		}
+		defer pipe.Close()
+		c.cmd.ExtraFiles = []*os.File{pipe}
+		c.cmd.Env = append(c.cmd.Environ(), "SIGNGUARD_KEY_UNLOCK=fd:3")
+	}
 	var err error
 	if c.stdin, err = c.cmd.StdinPipe(); err == nil {
 		err = c.cmd.Start()
@@ -59,6 +71,19 @@ func start(l launch, t *tap) (*child, error) {
 	go c.read(stdout)
 	go c.write()
 	return c, nil
+}
+
+// pipeOf returns a pipe from which a secret can be read once.
+func pipeOf(secret configsafe.Secret) (*os.File, error) {
+	out, in, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	go func() {
+		defer in.Close()
+		_, _ = in.WriteString(secret.Reveal()) // a server that ends without it is reported as such
+	}()
+	return out, nil
 }
 
 func (c *child) read(stdout io.Reader) {

@@ -17,6 +17,7 @@ import (
 	"github.com/signsafe/signsafe/internal/caller"
 	"github.com/signsafe/signsafe/internal/evidence"
 	"github.com/signsafe/signsafe/signguard/internal/edge"
+	"github.com/signsafe/signsafe/signguard/internal/watch"
 )
 
 const (
@@ -31,7 +32,7 @@ const (
 )
 
 // Handler returns what [Host.Serve] serves over HTTP, for a server of your own:
-// MCP at /mcp, and /healthz. Of l it uses BehindTLSProxy, Hosts and Origins. When ctx
+// MCP at /mcp, /healthz, /readyz and /metrics. Of l it uses BehindTLSProxy, Hosts and Origins. When ctx
 // ends it closes the streams that would keep that server from shutting down.
 //
 // It fails unless the identities file is sound, and names only the policy's identities.
@@ -44,6 +45,7 @@ func (h *Host) Handler(ctx context.Context, l Listen) (http.Handler, error) {
 	}
 	h.servesHTTP.Store(true)
 	s := &web{host: h, lifetime: ctx, older: h.sdkHandler(false), newer: h.sdkHandler(true)}
+	s.watcher = watch.New(h.guard)
 	s.screened = h.screen.Middleware(l.listener(), http.HandlerFunc(s.serveAdmitted), s.serveRejected)
 	return s, nil
 }
@@ -57,11 +59,12 @@ func (h *Host) sdkHandler(stateless bool) http.Handler {
 	})
 }
 
-// web serves MCP over HTTP. Only the health route is outside the screen.
+// web serves MCP over HTTP. Only the routes for health and readiness are outside the screen.
 type web struct {
 	host     *Host
 	lifetime context.Context
 	screened http.Handler
+	watcher  *watch.Watcher
 	// One SDK handler can't serve both: older clients need a session to be asked in, and newer ones refuse it.
 	older, newer http.Handler
 	calls        atomic.Int64 // requests in flight, other than streams
@@ -77,6 +80,10 @@ func (s *web) ServeHTTP(plain http.ResponseWriter, r *http.Request) {
 	}
 	w := &scrubWriter{ResponseWriter: plain, visit: v}
 	defer w.finish()
+	if watch.Asks(r, watch.ReadyPath) {
+		s.watcher.ServeReady(w, r)
+		return
+	}
 	if r.URL.Path != healthPath || r.Method != http.MethodGet && r.Method != http.MethodHead {
 		s.screened.ServeHTTP(w, r)
 		return
@@ -105,6 +112,10 @@ func (s *web) serveRejected(writer http.ResponseWriter, r *http.Request, why *ed
 // serveAdmitted passes an identity's request to the SDK, once it is well formed and on record.
 func (s *web) serveAdmitted(writer http.ResponseWriter, r *http.Request) {
 	identity := caller.Of(r.Context()).Identity
+	if watch.Asks(r, watch.MetricsPath) {
+		s.watcher.ServeMetrics(writer, r)
+		return
+	}
 	if r.URL.Path != mcpPath {
 		reason := "MCP is served at " + mcpPath
 		s.serveRejected(writer, r, &edge.Rejection{Status: http.StatusNotFound, Reason: reason, Identity: identity})

@@ -9,6 +9,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"log/slog"
 	"os"
@@ -22,7 +23,9 @@ import (
 	"github.com/signsafe/signsafe/internal/retry"
 	"github.com/signsafe/signsafe/signguard"
 	"github.com/signsafe/signsafe/signguard/internal/cmdline"
+	"github.com/signsafe/signsafe/signguard/internal/keys"
 	"github.com/signsafe/signsafe/signguard/internal/live"
+	"github.com/signsafe/signsafe/signguard/internal/notify"
 	"github.com/signsafe/signsafe/signguard/internal/policyfile"
 	"github.com/signsafe/signsafe/signguard/internal/settings"
 	"github.com/signsafe/signsafe/signguard/ledger"
@@ -34,6 +37,8 @@ import (
 type Options struct {
 	// Settings are the host's own; see [configsafe.Options].
 	Settings []configsafe.Setting
+	// Signer takes the place of a key in the settings, as for a cloud KMS. It is any that [signguard.Config] takes.
+	Signer   any
 	Approver signguard.Approver
 	Rules    []signguard.Rule
 	// Profiles explain the host's own programs. They follow the policy file's, and list no program.
@@ -64,22 +69,30 @@ type Setup struct {
 const settleEvery = 10 * time.Second
 
 // Open loads the settings, the policy file and the ledger, checks them against
-// the node, and builds the guard. SIGNGUARD_RPC_URL and SIGNGUARD_KEY_FILE are
-// required. With no policy file the guard allows 0.1 SOL a transaction, 1 SOL in
+// the node, and builds the guard. SIGNGUARD_RPC_URL is required, and so is a key: in SIGNGUARD_KEY_FILE, which may be
+// encrypted with age, in Vault, or in [Options.Signer].
+// With no policy file the guard allows 0.1 SOL a transaction, 1 SOL in
 // any 24 hours and no tokens, and asks the host to approve each one.
 //
 // The error holds every problem that could be found, one a line, and no secret.
 // ctx bounds the start only. Until [Setup.Close], the guard settles its budgets
 // with the chain in the background. It also takes up a stricter policy file by itself, and a looser one after
-// "signguard policy --accept".
+// "signguard policy --accept", and sends the notices for SIGNGUARD_WEBHOOK_URL.
 func Open(ctx context.Context, opts Options) (*Setup, error) { return open(ctx, opts, settleEvery) }
 
 func open(ctx context.Context, opts Options, interval time.Duration) (*Setup, error) {
-	server, err := settings.Load(configsafe.Options{EnvFile: opts.EnvFile, Settings: opts.Settings, Environ: opts.Environ, Stderr: opts.Stderr})
+	server, err := settings.Load(configsafe.Options{
+		EnvFile: opts.EnvFile, Settings: opts.Settings, Environ: opts.Environ, Stderr: opts.Stderr,
+		WithoutKey: opts.Signer != nil,
+	})
 	if err != nil {
 		return nil, err
 	}
-	c, _, err := server.Guard(ctx)
+	signer, err := signerOf(ctx, server.Config, opts)
+	if err != nil {
+		return nil, server.Config.Redactor().Error(err)
+	}
+	c, _, err := server.Guard(ctx, signer)
 	if err != nil {
 		return nil, err
 	}
@@ -91,12 +104,20 @@ func open(ctx context.Context, opts Options, interval time.Duration) (*Setup, er
 	c.Ledger, c.Approver, c.Rules, c.Logger = store, opts.Approver, opts.Rules, opts.Logger
 	c.Policy.Profiles = slices.Concat(c.Policy.Profiles, opts.Profiles)
 	guard, err := signguard.New(ctx, c)
+	if err == nil {
+		err = keys.CheckWallet(server.Config, guard.Wallet())
+	}
 	if err != nil {
 		return nil, errors.Join(err, store.Close())
 	}
 
 	simulator, _ := simulate.New(c.RPC, c.Cluster) // the guard has made one of the same two
 	notices := slog.New(slog.NewTextHandler(cmp.Or[io.Writer](opts.Stderr, os.Stderr), nil))
+	var sender *notify.Sender
+	if server.Hook != nil { // before anything is recorded
+		logger := slog.New(c.Redactor.Handler(cmp.Or(opts.Logger, notices).Handler()))
+		sender = notify.NewSender(ctx, server.Hook, store, logger)
+	}
 	watcher := live.Start(ctx, live.Config{
 		Guard: guard, Ledger: store, Settings: server.Config, Simulator: simulator, Profiles: opts.Profiles,
 		Logger: cmp.Or(opts.Logger, notices),
@@ -106,12 +127,27 @@ func open(ctx context.Context, opts Options, interval time.Duration) (*Setup, er
 	var settling sync.WaitGroup
 	settling.Go(func() { watcher.Run(ctx) })
 	settling.Go(func() { settle(ctx, guard, interval, commands, opts.Logger) })
+	if sender != nil {
+		settling.Go(func() { sender.Run(ctx) })
+	}
 	return &Setup{Guard: guard, Config: server.Config, RPC: c.RPC, close: sync.OnceValue(func() error {
 		stop()
 		settling.Wait()
 		guard.Close()
 		return store.Close()
 	})}, nil
+}
+
+// signerOf returns the host's signer, or else the key that the settings name.
+func signerOf(ctx context.Context, config *configsafe.Config, opts Options) (any, error) {
+	if opts.Signer == nil {
+		return keys.Open(ctx, config, opts.Environ)
+	}
+	if config.KeyFile != "" || keys.PlaceOf(config) == keys.InVault {
+		return nil, fmt.Errorf("this program brings its own signer, so the settings may name no key; remove %s and %s",
+			keys.FileSetting, keys.VaultSetting)
+	}
+	return opts.Signer, nil
 }
 
 func settle(

@@ -14,7 +14,7 @@ type Event string
 
 // The events.
 const (
-	EventProposed   Event = "proposed" // a proposal is stored
+	EventProposed   Event = "proposed" // a proposal is stored; its Status is pending if it waits for a person
 	EventApproved   Event = "approved" // an operator signed a proposal, or an action was released
 	EventRefused    Event = "refused"  // see Violations
 	EventError      Event = "error"    // it could not be checked; see Detail
@@ -71,6 +71,8 @@ type Record struct {
 	// Arrived is what the chain says that the wallet gained. Provisional marks an outcome that another will follow.
 	Arrived     policy.Amounts `json:"arrived,omitempty"`
 	Provisional bool           `json:"provisional,omitempty"`
+	// LowBudgets are those that a reservation takes down to a fifth or less.
+	LowBudgets []Remainder `json:"low_budgets,omitempty"`
 	// Dropped counts the records that the same quota turned away just before this one.
 	Dropped uint64 `json:"dropped,omitempty"`
 }

@@ -57,7 +57,7 @@ func conform(t testing.TB, request *http.Request, code int, body []byte) {
 }
 
 func TestOpenAPIHasExactlyTheRoutes(t *testing.T) {
-	served := []string{"get " + healthPath}
+	served := []string{"get " + healthPath, "get /readyz"}
 	for _, r := range routes {
 		served = append(served, strings.ToLower(r.method)+" "+r.path)
 	}

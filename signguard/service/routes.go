@@ -9,6 +9,7 @@ import (
 
 	"github.com/signsafe/signsafe/internal/evidence"
 	"github.com/signsafe/signsafe/signguard/internal/edge"
+	"github.com/signsafe/signsafe/signguard/internal/watch"
 )
 
 // The names that an identity's tools must have for the routes that sign transactions.
@@ -43,6 +44,7 @@ var routes = []route{
 	{http.MethodPost, transitPath + "sign/wallet", "", (*visit).transitSign},
 	{http.MethodPut, transitPath + "sign/wallet", "", (*visit).transitSign},
 	{http.MethodGet, "/v1/openapi.json", "", (*visit).openAPI},
+	{http.MethodGet, watch.MetricsPath, "", (*visit).metrics},
 }
 
 // findRoute returns a request's route, or else the methods that its path has. Unlike http.ServeMux it never redirects,
@@ -87,7 +89,9 @@ var description []byte
 
 func (v *visit) openAPI() { v.write(http.StatusOK, json.RawMessage(description)) }
 
-// health is the one route that needs no credential.
+func (v *visit) metrics() { v.watcher.ServeMetrics(v.w, v.r) }
+
+// health needs no credential.
 func (v *visit) health() {
 	if v.probe() != "" && v.account().rejected.Allow() {
 		_ = v.note("", "health")

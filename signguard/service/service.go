@@ -18,6 +18,7 @@ import (
 	"github.com/signsafe/signsafe/signguard"
 	"github.com/signsafe/signsafe/signguard/internal/cmdline"
 	"github.com/signsafe/signsafe/signguard/internal/edge"
+	"github.com/signsafe/signsafe/signguard/internal/watch"
 )
 
 // Options adjust a [Service]. Only IdentitiesFile is required.
@@ -56,6 +57,7 @@ type Service struct {
 	logger   *slog.Logger
 	gate     *edge.Gate
 	screen   *edge.Screen
+	watcher  *watch.Watcher
 	accounts sync.Map // of *account, by identity
 	// bodyTime is how long a request's body may take to arrive.
 	bodyTime time.Duration
@@ -70,7 +72,7 @@ func New(ctx context.Context, guard *signguard.Guard, options Options) (*Service
 	plain := cmp.Or(options.Logger, slog.New(slog.NewTextHandler(os.Stderr, nil)))
 	s := &Service{
 		guard: guard, wait: cmp.Or(options.Wait, 50*time.Second), bodyTime: 5 * time.Second,
-		logger: slog.New(redactor.Handler(plain.Handler())),
+		logger: slog.New(redactor.Handler(plain.Handler())), watcher: watch.New(guard),
 	}
 	commands := cmdline.Writer{Config: options.Settings, ForService: true}
 	s.screen = edge.NewScreen(edge.Config{
@@ -115,6 +117,10 @@ func (s *Service) Handler(ctx context.Context, l Listen) http.Handler {
 		_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(s.bodyTime))
 		if r.URL.Path == healthPath && (r.Method == http.MethodGet || r.Method == http.MethodHead) {
 			newVisit(w, r, "").health()
+			return
+		}
+		if watch.Asks(r, watch.ReadyPath) {
+			s.watcher.ServeReady(w, r)
 			return
 		}
 		screened.ServeHTTP(w, withVaultToken(r))

@@ -9,6 +9,7 @@ import (
 
 	"github.com/signsafe/signsafe/configsafe"
 	"github.com/signsafe/signsafe/signguard/internal/desk"
+	"github.com/signsafe/signsafe/signguard/internal/keys"
 )
 
 var approveCommand = command{
@@ -46,7 +47,7 @@ func (c *cli) askForEnvFile() bool {
 }
 
 // operatorKey asks for the path if that is empty, unless no question may be asked.
-func (c *cli) operatorKey(path string, silent bool) (*configsafe.Key, error) {
+func (c *cli) operatorKey(ctx context.Context, path string, silent bool) (*configsafe.Key, error) {
 	if path == "" && !silent {
 		path = c.askPath("Full path of your operator's key file:")
 	}
@@ -54,7 +55,7 @@ func (c *cli) operatorKey(path string, silent bool) (*configsafe.Key, error) {
 		return nil, errors.New("approving takes an operator's key; " +
 			"give its file's path with --key, or in SIGNGUARD_APPROVER_KEY_FILE")
 	}
-	key, err := configsafe.LoadKey(path)
+	key, err := keys.LoadAsking(ctx, path)
 	if err != nil {
 		return nil, fmt.Errorf("the operator's key: %w", err)
 	}
@@ -67,7 +68,7 @@ func (c *cli) approve(ctx context.Context, d *desk.Desk, id, keyFile string, yes
 		return err
 	}
 	printProposal(c.stdout, p)
-	key, err := c.operatorKey(keyFile, yes)
+	key, err := c.operatorKey(ctx, keyFile, yes)
 	if err != nil {
 		return err
 	}

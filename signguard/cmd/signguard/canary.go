@@ -21,6 +21,7 @@ import (
 	"github.com/signsafe/signsafe/signguard"
 	"github.com/signsafe/signsafe/signguard/canary"
 	"github.com/signsafe/signsafe/signguard/internal/desk"
+	"github.com/signsafe/signsafe/signguard/internal/keys"
 	"github.com/signsafe/signsafe/signguard/internal/tokens"
 )
 
@@ -47,7 +48,7 @@ var canaryCommand = command{
 		return func(ctx context.Context, operands []string) error {
 			ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
 			defer stop()
-			if err := c.complete(&f, operands); err != nil {
+			if err := c.complete(ctx, &f, operands); err != nil {
 				return err
 			}
 			if !*asJSON {
@@ -82,7 +83,7 @@ type canaryFlags struct {
 
 // complete makes the options of the flags and the settings. The settings may be those of
 // some other program, so a fault in them stops only what needs them.
-func (c *cli) complete(f *canaryFlags, command []string) (err error) {
+func (c *cli) complete(ctx context.Context, f *canaryFlags, command []string) (err error) {
 	if f.wallet == "" {
 		return errors.New("--wallet is required: the public address of the server's wallet")
 	}
@@ -102,6 +103,9 @@ func (c *cli) complete(f *canaryFlags, command []string) (err error) {
 	if unsettled == nil {
 		c.redact = config.Redactor().String
 		f.Fingerprints = append(f.Fingerprints, fingerprints(config.RPCURL, config.SecondRPCURL, config.Ledger)...)
+		if err := c.learnKeySecrets(ctx, f, config); err != nil {
+			return err
+		}
 		if f.URL != "" && f.credentialFile == "" {
 			f.credentialFile = config.CredentialFile
 		}
@@ -125,6 +129,31 @@ func (c *cli) complete(f *canaryFlags, command []string) (err error) {
 		f.Credential, err = readCredential(f.credentialFile)
 	}
 	return err
+}
+
+// learnKeySecrets has the canary look for what opens the key. A command is started several times, so a passphrase
+// that can be read only once is read here, and passed on.
+func (c *cli) learnKeySecrets(ctx context.Context, f *canaryFlags, config *configsafe.Config) error {
+	secret, _ := keys.ReadToken(config.Get(keys.VaultTokenSetting)) // the server reports a file that it can't read
+	source, err := keys.ParseSource(config.Get(keys.UnlockSetting))
+	switch {
+	case err != nil || keys.PlaceOf(config) != keys.InEncrypted:
+	case !source.ServesOnce():
+		secret, _ = source.Read(ctx, c.environ, "")
+	case len(f.Command) > 0:
+		secret, err = source.Read(ctx, c.environ, "Passphrase of the wallet's key:")
+		if err != nil {
+			return fmt.Errorf("%s: %w", keys.UnlockSetting, err)
+		}
+		f.Unlock = secret
+	}
+	for line := range strings.Lines(secret.Reveal()) {
+		fingerprint, err := canary.Fingerprint(configsafe.NewSecret(strings.TrimSpace(line)))
+		if err == nil && !strings.HasPrefix(line, "# ") { // an identity file has comments
+			f.Fingerprints = append(f.Fingerprints, fingerprint)
+		}
+	}
+	return nil
 }
 
 // fingerprints stand for the keys and passwords in the settings' URLs.

@@ -16,6 +16,7 @@ import (
 	"github.com/signsafe/signsafe/configsafe"
 	"github.com/signsafe/signsafe/internal/safefile"
 	quote "github.com/signsafe/signsafe/internal/shell"
+	"github.com/signsafe/signsafe/signguard/internal/keys"
 	"github.com/signsafe/signsafe/signguard/internal/starter"
 	"github.com/signsafe/signsafe/signguard/internal/tokens"
 	"github.com/signsafe/signsafe/simulate"
@@ -34,7 +35,8 @@ var initCommand = command{
 			"the node's `URL` (default: SIGNGUARD_RPC_URL, or the cluster's public node)")
 		flags.StringVar(&f.operator, "operator", "", "`ADDRESS` of a key that may approve at a terminal")
 		flags.StringVar(&f.server, "server", "", "absolute `PATH` of the server's program (default: wallet-server's)")
-		return func(context.Context, []string) error {
+		flags.StringVar(&f.unlock, "unlock", "", "encrypt the key with age; the "+unlockUsage)
+		return func(ctx context.Context, _ []string) error {
 			plan, err := c.plan(f)
 			if err != nil {
 				return err
@@ -42,6 +44,9 @@ var initCommand = command{
 			server, err := programAt(f.server)
 			if err != nil {
 				return fmt.Errorf("--server: %w", err)
+			}
+			if err := c.planEncryption(ctx, &plan, f.unlock); err != nil {
+				return fmt.Errorf("--unlock: %w", err)
 			}
 			written, err := plan.Write()
 			if err != nil {
@@ -54,7 +59,7 @@ var initCommand = command{
 	},
 }
 
-type initFlags struct{ purpose, dir, cluster, rpc, operator, server string }
+type initFlags struct{ purpose, dir, cluster, rpc, operator, server, unlock string }
 
 func (c *cli) plan(f initFlags) (plan starter.Plan, err error) {
 	plan.Trading = f.purpose == "trading"
@@ -84,6 +89,20 @@ func (c *cli) plan(f initFlags) (plan starter.Plan, err error) {
 	return plan, nil
 }
 
+// planEncryption does nothing if no source is given.
+func (c *cli) planEncryption(ctx context.Context, plan *starter.Plan, unlock string) error {
+	if unlock == "" {
+		return nil
+	}
+	source, err := keys.ParseSource(unlock)
+	if err != nil {
+		return err
+	}
+	plan.Unlock = source.String()
+	plan.Passphrase, err = source.ReadNew(ctx, c.environ)
+	return err
+}
+
 // getenv returns a variable of the process, or "".
 func (c *cli) getenv(name string) string {
 	for _, pair := range slices.Backward(c.environ) {
@@ -108,14 +127,21 @@ func (c *cli) printSetup(plan starter.Plan, written starter.Result) {
 	say("  Key       %s\n  Policy    %s\n  Settings  %s\n", written.KeyFile, written.PolicyFile, written.EnvFile)
 	say("You approve every transaction, in a form that your MCP client shows. If yours shows none, list")
 	say("yourself at the end of the policy, and approve at a terminal.\n")
-	for _, name := range []string{"SIGNGUARD_KEY_FILE", "SIGNGUARD_POLICY_FILE", "SIGNGUARD_LEDGER"} {
+	for _, name := range []string{
+		keys.FileSetting, keys.UnlockSetting, keys.VaultSetting, keys.WalletSetting,
+		"SIGNGUARD_POLICY_FILE", "SIGNGUARD_LEDGER",
+	} {
 		if c.getenv(name) != "" {
 			say("%s is set in this terminal, and wins over the new settings. Unset it first.\n", name)
 		}
 	}
 	say("To stop all signing at any time, run:\n  %s\n", command("freeze"))
 	say("Next steps\n")
-	say("1. Back up the key file. It is the only copy, and whoever can read it can empty the wallet.")
+	if plan.Unlock == "" {
+		say("1. Back up the key file. It is the only copy, and whoever can read it can empty the wallet.")
+	} else {
+		say("1. Back up the key file and, apart from it, what unlocks it. Without both the wallet is lost.")
+	}
 	say("2. Fund the wallet. %s", funding)
 	say("3. Read the limits in the policy, and change them if you like. Then check the set-up:")
 	say("     %s", command("doctor"))

@@ -24,7 +24,7 @@ import (
 
 // commands is in the order of the help text.
 var commands = []command{
-	initCommand, doctorCommand, checkCommand, enforceCommand, checkMessageCommand, profileCommand,
+	initCommand, encryptKeyCommand, doctorCommand, checkCommand, enforceCommand, checkMessageCommand, profileCommand,
 	pendingCommand, approveCommand, denyCommand, budgetCommand, policyCommand, releaseCommand, freezeCommand,
 	auditCommand, reportCommand, serveCommand, identityCommand, repairCommand, canaryCommand, fingerprintCommand,
 	versionCommand,

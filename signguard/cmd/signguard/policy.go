@@ -85,7 +85,7 @@ type acceptance struct {
 
 // accept reports success only once every server says that it enforces the file.
 func (c *cli) accept(ctx context.Context, d *desk.Desk, behind []live.Server, file signguard.Policy, a acceptance) error {
-	key, err := c.acceptingKey(behind, a)
+	key, err := c.acceptingKey(ctx, behind, a)
 	if err != nil {
 		return err
 	}
@@ -112,14 +112,14 @@ func (c *cli) accept(ctx context.Context, d *desk.Desk, behind []live.Server, fi
 }
 
 // acceptingKey returns nil if no server's policy lists operators. Otherwise each of those must list the key.
-func (c *cli) acceptingKey(behind []live.Server, a acceptance) (any, error) {
+func (c *cli) acceptingKey(ctx context.Context, behind []live.Server, a acceptance) (any, error) {
 	var key *configsafe.Key
 	for _, s := range behind {
 		if s.Enforces == nil || !s.Enforces.Approval.HasOperators() {
 			continue
 		}
 		if key == nil {
-			loaded, err := c.operatorKey(a.keyFile, a.yes)
+			loaded, err := c.operatorKey(ctx, a.keyFile, a.yes)
 			if err != nil {
 				return nil, err
 			}

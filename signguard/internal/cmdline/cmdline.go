@@ -26,6 +26,7 @@ const (
 	policy     = "SIGNGUARD_POLICY_FILE"
 	cluster    = "SIGNGUARD_CLUSTER"
 	key        = "SIGNGUARD_KEY_FILE"
+	wallet     = "SIGNGUARD_WALLET"
 	identities = "SIGNGUARD_IDENTITIES_FILE"
 	report     = "SIGNGUARD_CANARY_REPORT"
 	node       = "SIGNGUARD_RPC_URL"
@@ -34,8 +35,11 @@ const (
 
 var (
 	toApprove = []string{ledger, policy, cluster}
-	toCount   = []string{ledger, policy, cluster, key}
-	toServe   = []string{node, secondNode, cluster, key, policy, ledger, identities, report}
+	toCount   = []string{ledger, policy, cluster, key, wallet}
+	toServe   = []string{
+		node, secondNode, cluster, key, wallet, "SIGNGUARD_KEY_UNLOCK",
+		"SIGNGUARD_VAULT_URL", "SIGNGUARD_VAULT_KEY_NAME", "SIGNGUARD_VAULT_TOKEN_FILE", policy, ledger, identities, report,
+	}
 )
 
 // needs lists the settings that each command reads, or passes on to a command that it prints.

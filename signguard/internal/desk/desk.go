@@ -14,10 +14,12 @@ import (
 	"github.com/signsafe/signsafe/internal/digest"
 	"github.com/signsafe/signsafe/internal/safefile"
 	"github.com/signsafe/signsafe/signguard"
+	"github.com/signsafe/signsafe/signguard/internal/keys"
 	"github.com/signsafe/signsafe/signguard/internal/policyfile"
 	"github.com/signsafe/signsafe/signguard/internal/settings"
 	"github.com/signsafe/signsafe/signguard/internal/tokens"
 	"github.com/signsafe/signsafe/signguard/ledger"
+	"github.com/signsafe/signsafe/signguard/ledger/postgres"
 	"github.com/signsafe/signsafe/simulate"
 )
 
@@ -33,6 +35,7 @@ type Desk struct {
 }
 
 // Open opens the ledger that config names. Unless create is set, a file that is absent stays so, and reads as empty.
+// A database gets its tables from a server alone, since one without them is most likely the wrong one.
 func Open(ctx context.Context, config *configsafe.Config, create bool) (*Desk, error) {
 	path, absent, err := settings.LedgerFile(config)
 	if err != nil {
@@ -43,7 +46,15 @@ func Open(ctx context.Context, config *configsafe.Config, create bool) (*Desk, e
 		d.Admin = signguard.NewAdmin(signguard.NewMemoryLedger())
 		return d, nil
 	}
-	if d.store, err = ledger.Open(ctx, config.Ledger); err != nil {
+	if path == "" {
+		d.store, err = postgres.OpenExisting(ctx, config.Ledger)
+	} else {
+		d.store, err = ledger.Open(ctx, config.Ledger)
+	}
+	if errors.Is(err, postgres.ErrNoLedger) {
+		return nil, fmt.Errorf("%w, and nothing was changed; check SIGNGUARD_LEDGER, or start a server first", err)
+	}
+	if err != nil {
 		return nil, err
 	}
 	d.Admin, d.Where = signguard.NewAdmin(d.store), d.store.String()
@@ -144,7 +155,12 @@ func (d *Desk) Wallet(text string) (solana.PublicKey, error) {
 	if text != "" {
 		return tokens.ParseAddress(text)
 	}
-	if d.config.KeyFile == "" {
+	switch {
+	case d.config.Get(keys.WalletSetting) != "":
+		return keys.StatedWallet(d.config)
+	case keys.PlaceOf(d.config) != keys.InFile:
+		return solana.PublicKey{}, errors.New("give the wallet's address, or set SIGNGUARD_WALLET to it")
+	case d.config.KeyFile == "":
 		return solana.PublicKey{}, errors.New("give the wallet's address, since SIGNGUARD_KEY_FILE is not set")
 	}
 	key, err := configsafe.LoadKey(d.config.KeyFile)

@@ -4,6 +4,7 @@ package doctor
 
 import (
 	"context"
+	"crypto"
 	"errors"
 	"fmt"
 	"slices"
@@ -16,6 +17,7 @@ import (
 	"github.com/signsafe/signsafe/signguard"
 	"github.com/signsafe/signsafe/signguard/internal/cmdline"
 	"github.com/signsafe/signsafe/signguard/internal/edge"
+	"github.com/signsafe/signsafe/signguard/internal/keys"
 	"github.com/signsafe/signsafe/signguard/internal/live"
 	"github.com/signsafe/signsafe/signguard/internal/settings"
 	"github.com/signsafe/signsafe/signguard/internal/tokens"
@@ -55,6 +57,9 @@ type exam struct {
 	*settings.Server
 	options  Options
 	commands cmdline.Writer
+	// signer is nil, and wallet zero, unless the wallet is known.
+	signer crypto.Signer
+	wallet solana.PublicKey
 	// lastStart is zero if the ledger notes none.
 	lastStart edge.Start
 	servers   []live.Server
@@ -76,15 +81,14 @@ func Examine(ctx context.Context, options Options) Report {
 	if e.Config.EnvFile != "" {
 		e.fact("Env file", "%s", safefile.Name(e.Config.EnvFile))
 	}
-	if e.Config.Key != nil {
-		e.fact("Wallet", "%s", e.Config.Key.Address())
-	}
+	e.key(ctx)
 	ledgerReport := e.apart(func() { e.ledger(ctx) })
 	if e.store != nil {
 		defer e.store.Close()
 	}
 	guard := e.policy(ctx)
 	e.approver()
+	e.notices()
 	e.Facts = append(e.Facts, ledgerReport.Facts...)
 	e.Warnings = append(e.Warnings, ledgerReport.Warnings...)
 	e.Problems = append(e.Problems, ledgerReport.Problems...)
@@ -122,7 +126,7 @@ func (e *exam) policy(ctx context.Context) *signguard.Guard {
 	e.inForce(&policy, units)
 	e.vaults(ctx, client, policy, e.options.Multisigs)
 	e.lighthouse(ctx, chain, policy)
-	if e.Config.Key == nil {
+	if e.signer == nil {
 		return nil
 	}
 	guard, err := e.start(ctx, policy)
@@ -135,11 +139,11 @@ func (e *exam) policy(ctx context.Context) *signguard.Guard {
 func (e *exam) start(ctx context.Context, policy signguard.Policy) (*signguard.Guard, error) {
 	if len(e.Problems) > 0 {
 		policy.SecondNode = false
-		return signguard.New(ctx, signguard.Config{Signer: e.Config.Key, Cluster: e.Cluster, Policy: policy, Ledger: e.store})
+		return signguard.New(ctx, signguard.Config{Signer: e.signer, Cluster: e.Cluster, Policy: policy, Ledger: e.store})
 	}
 	ctx, cancel := context.WithTimeout(ctx, 2*patience)
 	defer cancel()
-	config, _, err := e.Guard(ctx)
+	config, _, err := e.Guard(ctx, e.signer)
 	if err != nil {
 		return nil, err
 	}
@@ -167,7 +171,7 @@ func (e *exam) problem(err error) bool {
 }
 
 func (e *exam) approver() {
-	if e.Config.ApproverKeyFile == "" {
+	if e.Config.ApproverKeyFile == "" || keys.IsEncrypted(e.Config.ApproverKeyFile) {
 		return
 	}
 	key, err := configsafe.LoadKey(e.Config.ApproverKeyFile)

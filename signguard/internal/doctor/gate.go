@@ -85,7 +85,7 @@ func (e *exam) howToOpen(executable string) string {
 	commands := e.commands
 	commands.ForService = e.lastStart.IsService && executable == e.lastStart.Executable
 	canary := func(server string) string {
-		return commands.Canary(e.Config.Key.Address().String(), e.Config.CanaryReport, server)
+		return commands.Canary(e.wallet.String(), e.Config.CanaryReport, server)
 	}
 	switch {
 	case e.Config.CanaryReport == "":

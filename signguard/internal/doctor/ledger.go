@@ -64,6 +64,7 @@ func (e *exam) ledger(ctx context.Context) {
 	}
 	e.fact("Ledger", "%s (audit records: %d)", store, records)
 	e.stops(ctx, admin)
+	e.undelivered(ctx, store)
 	e.findServers(ctx, store)
 	e.store = store
 }

@@ -43,14 +43,14 @@ func (e *exam) node(ctx context.Context) (*simulate.Simulator, *node.Client) {
 		e.fallback(ctx, fmt.Sprintf("URL %d of %s", i+1, fallbackURLs), url)
 	}
 	e.reach(ctx, secondURL, secondURL, e.Config.SecondRPCURL)
-	if client != nil && e.Config.Key != nil {
+	if client != nil && e.signer != nil {
 		e.balance(ctx, client)
 	}
 	return simulator, client
 }
 
 func (e *exam) balance(ctx context.Context, client *node.Client) {
-	wallet := []solana.PublicKey{e.Config.Key.Address()}
+	wallet := []solana.PublicKey{e.wallet}
 	accounts, _, err := client.Accounts(ctx, wallet, node.At{Commitment: node.Confirmed}, 0)
 	if !e.problem(err) {
 		return

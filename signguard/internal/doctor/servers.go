@@ -17,7 +17,7 @@ func (e *exam) findServers(ctx context.Context, store signguard.Ledger) {
 	servers, err := live.Servers(ctx, store)
 	e.problem(err)
 	e.servers = slices.DeleteFunc(servers, func(s live.Server) bool {
-		return e.Config.Key != nil && s.Wallet != rows.Scope(e.Cluster, e.Config.Key.Address())
+		return e.signer != nil && s.Wallet != rows.Scope(e.Cluster, e.wallet)
 	})
 }
 

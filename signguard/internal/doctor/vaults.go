@@ -37,8 +37,8 @@ type vaultExam struct {
 func (e *exam) vaults(ctx context.Context, client *node.Client, p signguard.Policy, multisigs []solana.PublicKey) {
 	v := vaultExam{exam: e, client: client, deployments: squadsDeployments(p)}
 	v.units = tokens.Units{Cluster: e.Cluster, Mints: map[solana.PublicKey]simulate.Mint{}}
-	if client != nil && e.Config.Key != nil {
-		v.wallet = e.Config.Key.Address()
+	if client != nil && e.signer != nil {
+		v.wallet = e.wallet
 		v.finder = squads.NewFinder(client, v.wallet, v.deployments, multisigs)
 	}
 	for i, vault := range p.Vaults {

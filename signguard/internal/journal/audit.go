@@ -37,6 +37,7 @@ func (tx *journalTx) recordWithin(r *record.Record, quota string, perDay int64) 
 	encoded := tx.encode(r)
 	admitted, dropped := tx.Admit(quota, len(encoded)+rowOverhead, perDay)
 	if !admitted {
+		tx.dropped = append(tx.dropped, r)
 		return false
 	}
 	r.Dropped = dropped

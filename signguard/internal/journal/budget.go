@@ -54,6 +54,7 @@ func (tx *journalTx) checkBudgets(order stage.Order, txs []stage.CheckedTx) erro
 	total := needs(txs)
 	var violations []policy.Violation
 	budgets := tx.budgetsOf(order)
+	tx.lowBudgets = lowBudgets(budgets, total)
 	for _, use := range budgets {
 		if total[use.Asset] > use.Left {
 			violations = append(violations, tx.overdrawn(terms.Wallet, use, total[use.Asset], effects))

@@ -35,7 +35,8 @@ type Journal struct {
 	redactor *configsafe.Redactor
 	logger   *slog.Logger
 	// reached is an audit record that this process knows to be committed. It shows a ledger that goes back in time.
-	reached atomic.Int64
+	reached   atomic.Int64
+	decisions decisions
 }
 
 // New returns the journal of a ledger. logger may be nil.
@@ -64,8 +65,10 @@ func (j *Journal) Warn(ctx context.Context, step string, err error) {
 // do nothing, and the transaction fails with that error, so they return only their own.
 type journalTx struct {
 	*books.Books
-	journal *Journal
-	written []*record.Record // to log, once they are committed
+	journal    *Journal
+	written    []*record.Record   // to log, once they are committed
+	dropped    []*record.Record   // by a quota, and still to count
+	lowBudgets []record.Remainder // by the latest check of the budgets
 }
 
 // update runs fn alone among all who share the ledger. If fn fails, nothing is kept.
@@ -139,6 +142,10 @@ func (j *Journal) transact(ctx context.Context, begin beginFunc, readOnly bool, 
 	j.reach(tx.Reached)
 	for _, r := range tx.written {
 		j.log(ctx, r)
+		j.decisions.count(r)
+	}
+	for _, r := range tx.dropped {
+		j.decisions.count(r)
 	}
 	return nil
 }

@@ -93,6 +93,9 @@ func (j *Journal) Propose(
 		tx.Keep(row.PendingKey(), row.Terms.Expires, row.Terms.Expires)
 		r := passed.Record(record.EventProposed)
 		r.Proposal = row.ID
+		if row.Terms.Approval == policy.ByHost || row.Terms.Approval == policy.ByOperators {
+			r.Status = record.StatusPending
+		}
 		tx.recordLimited(snapshot, r)
 		proposal = tx.describe(row)
 		return nil

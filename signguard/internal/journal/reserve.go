@@ -119,6 +119,7 @@ func (tx *journalTx) book(consent stage.Consent, proposal *rows.Proposal, signin
 	floored := consent.Given()
 	checked := floored.Txs()
 	r := floored.Record(record.EventReserved)
+	r.LowBudgets = tx.lowBudgets
 	until := tx.Now.Add(tx.journal.retention(false))
 	if proposal != nil {
 		until = proposal.Until

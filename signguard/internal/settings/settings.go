@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/gagliardetto/solana-go/rpc"
 
@@ -14,6 +15,8 @@ import (
 	"github.com/signsafe/signsafe/internal/node"
 	"github.com/signsafe/signsafe/signguard"
 	"github.com/signsafe/signsafe/signguard/internal/edge"
+	"github.com/signsafe/signsafe/signguard/internal/keys"
+	"github.com/signsafe/signsafe/signguard/internal/notify"
 	"github.com/signsafe/signsafe/signguard/internal/policyfile"
 	"github.com/signsafe/signsafe/signguard/internal/tokens"
 	"github.com/signsafe/signsafe/simulate"
@@ -24,13 +27,17 @@ type Server struct {
 	Config  *configsafe.Config
 	Cluster simulate.Cluster
 	Policy  *policyfile.File
+	// Hook is nil if nobody is to be told.
+	Hook *notify.Hook
 }
 
 // Load reports every problem that it can find. Beside an error, the result
-// holds the parts that did load, and is never nil.
+// holds the parts that did load, and is never nil. Of the keys it reads only one in a plain file: see [keys.Open].
+// With opts.WithoutKey, the settings need name none.
 func Load(opts configsafe.Options) (*Server, error) {
+	opts.WithoutKey = opts.WithoutKey || keyPlace(opts) != keys.InFile
 	opts.Settings = append([]configsafe.Setting{
-		{Name: "SIGNGUARD_RPC_URL", Required: true}, {Name: "SIGNGUARD_KEY_FILE", Required: true},
+		{Name: "SIGNGUARD_RPC_URL", Required: true}, {Name: keys.FileSetting, Required: !opts.WithoutKey},
 	}, opts.Settings...)
 	config, loadErr := configsafe.Load(opts)
 	s := &Server{Config: config}
@@ -47,7 +54,21 @@ func Load(opts configsafe.Options) (*Server, error) {
 		err = errors.New("checking balances on a second RPC node needs both second_node = true in the policy " +
 			"and SIGNGUARD_SECOND_RPC_URL; set both, or neither")
 	}
+	var hookErr error
+	s.Hook, hookErr = notify.NewHook(s.Config)
+	err = errors.Join(keys.Check(s.Config), err, hookErr)
 	return s, errors.Join(loadErr, s.Config.Redactor().Error(err))
+}
+
+// keyPlace takes a quiet look at the settings. Their problems are left to [Load].
+func keyPlace(opts configsafe.Options) keys.Place {
+	opts.WithoutKey = true
+	opts.Settings = slices.Clone(opts.Settings)
+	config := salvage(opts)
+	if config == nil {
+		return keys.InFile
+	}
+	return keys.PlaceOf(config)
 }
 
 // salvage loads the settings with none required, and then without the key too.
@@ -89,8 +110,8 @@ func Connect(
 
 // Guard returns a guard's configuration, less its ledger and the host's own parts.
 // The policy's mints are checked on the node.
-func (s *Server) Guard(ctx context.Context) (c signguard.Config, units tokens.Units, err error) {
-	c = signguard.Config{Signer: s.Config.Key, Cluster: s.Cluster, Redactor: s.Config.Redactor()}
+func (s *Server) Guard(ctx context.Context, signer any) (c signguard.Config, units tokens.Units, err error) {
+	c = signguard.Config{Signer: signer, Cluster: s.Cluster, Redactor: s.Config.Redactor()}
 	var simulator *simulate.Simulator
 	c.RPC, simulator, err = Connect(s.Config.RPCURL, s.Cluster, s.Config.FallbackRPCURLs()...)
 	if err == nil {

@@ -19,6 +19,7 @@ import (
 
 	"github.com/signsafe/signsafe/configsafe"
 	"github.com/signsafe/signsafe/internal/keypass"
+	"github.com/signsafe/signsafe/signguard/internal/keys"
 	"github.com/signsafe/signsafe/signguard/internal/tokens"
 	"github.com/signsafe/signsafe/simulate"
 )
@@ -33,6 +34,9 @@ type Plan struct {
 	RPCURL configsafe.Secret
 	// Operator, unless it is zero, may approve at a terminal.
 	Operator solana.PublicKey
+	// Unlock, if set, says where a server finds Passphrase, with which the key is then encrypted.
+	Unlock     string
+	Passphrase configsafe.Secret
 }
 
 // A Result says what was written.
@@ -60,10 +64,6 @@ func (p Plan) Write() (Result, error) {
 	if !p.Operator.IsZero() && !keypass.IsStrong(p.Operator) {
 		return Result{}, errors.New("nobody can sign for the operator's address; give the address of a key")
 	}
-	env, err := p.envFile()
-	if err != nil {
-		return Result{}, err
-	}
 	policy, err := p.policy()
 	if err != nil {
 		return Result{}, err
@@ -75,11 +75,29 @@ func (p Plan) Write() (Result, error) {
 	defer clear(private)
 	key := bytes.ReplaceAll(fmt.Appendf(nil, "%d\n", []byte(private)), []byte(" "), []byte(","))
 	defer clear(key)
-	// The env file comes last, so that no server finds a set-up that is not whole.
-	if err := publish(p.Dir, file{keyName, key}, file{policyName, policy}, file{envName, env}); err != nil {
+	if p.Unlock != "" {
+		key, _, err = keys.Encrypt(key, p.Passphrase)
+		if err != nil {
+			return Result{}, err
+		}
+	}
+	wallet := solana.PublicKeyFromBytes(public)
+	env, err := p.envFile(wallet)
+	if err != nil {
 		return Result{}, err
 	}
-	return Result{solana.PublicKeyFromBytes(public), p.path(envName), p.path(keyName), p.path(policyName)}, nil
+	// The env file comes last, so that no server finds a set-up that is not whole.
+	if err := publish(p.Dir, file{p.keyName(), key}, file{policyName, policy}, file{envName, env}); err != nil {
+		return Result{}, err
+	}
+	return Result{wallet, p.path(envName), p.path(p.keyName()), p.path(policyName)}, nil
+}
+
+func (p Plan) keyName() string {
+	if p.Unlock != "" {
+		return keyName + ".age"
+	}
+	return keyName
 }
 
 func (p Plan) path(name string) string { return filepath.Join(p.Dir, name) }
@@ -102,22 +120,28 @@ func (p Plan) policy() ([]byte, error) {
 	return text.Bytes(), err
 }
 
-func (p Plan) envFile() ([]byte, error) {
+func (p Plan) envFile(wallet solana.PublicKey) ([]byte, error) {
 	node := cmp.Or(strings.TrimSpace(p.RPCURL.Reveal()), publicNodes[p.Cluster])
 	if node == "" {
 		return nil, errors.New("that cluster has no public node; name one with --rpc")
 	}
 	text := []byte("# The settings of a signguard server. Keep this file private: a node's URL may hold an API key.\n")
-	for _, setting := range []struct{ comment, name, value string }{
+	type setting struct{ comment, name, value string }
+	settings := []setting{
 		{"The network. A node that is on another is refused.", "SIGNGUARD_CLUSTER", string(p.Cluster)},
 		{"The node that simulates and sends transactions. The public ones are slow; for daily use, name a provider's.",
 			"SIGNGUARD_RPC_URL", node},
-		{"The wallet's key.", "SIGNGUARD_KEY_FILE", p.path(keyName)},
+		{"The wallet's key.", "SIGNGUARD_KEY_FILE", p.path(p.keyName())},
 		{"What the wallet may sign.", "SIGNGUARD_POLICY_FILE", p.path(policyName)},
 		{"Where budgets and the audit record are kept. The server creates it.", "SIGNGUARD_LEDGER", p.path(ledgerName)},
 		{"Where the result of the canary test will be. Payments without approval need it on mainnet.",
 			"SIGNGUARD_CANARY_REPORT", p.path(reportName)},
-	} {
+	}
+	if p.Unlock != "" {
+		settings = append(settings, setting{"Where the key's passphrase comes from.", keys.UnlockSetting, p.Unlock},
+			setting{"The wallet's address, for the commands that don't unlock the key.", keys.WalletSetting, wallet.String()})
+	}
+	for _, setting := range settings {
 		line, err := assignment(setting.name, setting.value)
 		if err != nil {
 			return nil, err

@@ -36,7 +36,7 @@ const (
 
 var errForeign = errors.New("its tables signguard_ledger and signguard_schema are not those of a ledger, and were left as they are; use another database or schema")
 
-func (l *Ledger) initialize(ctx context.Context) error {
+func (l *Ledger) initialize(ctx context.Context, create bool) error {
 	conn, tables, err := l.begin(ctx, beginWriting+lockCreation+countTables)
 	if err != nil {
 		return err
@@ -44,6 +44,9 @@ func (l *Ledger) initialize(ctx context.Context) error {
 	defer release(conn)
 	if encoding := conn.Conn().PgConn().ParameterStatus("server_encoding"); encoding != "UTF8" && encoding != "SQL_ASCII" {
 		return fmt.Errorf("its encoding is %s; create the database with ENCODING 'UTF8'", encoding)
+	}
+	if tables == noTables && !create {
+		return ErrNoLedger
 	}
 	if l.readOnly {
 		if err := checkRights(ctx, conn, tables); err != nil {

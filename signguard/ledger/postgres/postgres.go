@@ -57,7 +57,17 @@ type Ledger struct {
 
 // Open connects to a postgres:// URL, and creates the tables if they are absent.
 // Tables that are not a ledger's, or that have a newer schema, are refused unchanged.
-func Open(ctx context.Context, url configsafe.Secret) (*Ledger, error) {
+func Open(ctx context.Context, url configsafe.Secret) (*Ledger, error) { return open(ctx, url, true) }
+
+// ErrNoLedger is wrapped by the error of [OpenExisting] for a database without the tables.
+var ErrNoLedger = errors.New("it has no ledger")
+
+// OpenExisting is [Open] for a program that only works on a server's ledger, and so creates nothing.
+func OpenExisting(ctx context.Context, url configsafe.Secret) (*Ledger, error) {
+	return open(ctx, url, false)
+}
+
+func open(ctx context.Context, url configsafe.Secret, create bool) (*Ledger, error) {
 	l := &Ledger{name: "PostgreSQL", redactor: new(configsafe.Redactor), turn: make(chan struct{}, 1)}
 	l.usual.lastRead = map[string]int{}
 	config, err := parseURL(url.Reveal())
@@ -74,7 +84,7 @@ func Open(ctx context.Context, url configsafe.Secret) (*Ledger, error) {
 		return nil, l.fail(err)
 	}
 	l.pool = func() *pgxpool.Pool { return pool }
-	if err := l.initialize(ctx); err != nil {
+	if err := l.initialize(ctx, create); err != nil {
 		pool.Close()
 		return nil, l.fail(err)
 	}
@@ -191,7 +201,7 @@ func (l *Ledger) fail(err error) error {
 	if connect, ok := errors.AsType[*pgconn.ConnectError](err); ok {
 		err = fmt.Errorf("can't connect: %w", connect.Unwrap())
 	}
-	for _, ended := range []error{context.Canceled, context.DeadlineExceeded} {
+	for _, ended := range []error{context.Canceled, context.DeadlineExceeded, ErrNoLedger} {
 		if errors.Is(err, ended) {
 			return fmt.Errorf("ledger in %s: %w", l.name, ended)
 		}

@@ -29,6 +29,7 @@
 //	credentials/DIGEST           see [CredentialsKey]
 //	audit/N                      [Link]
 //	audit-head                   ["N","H"]: the number and hash of the last link
+//	notices                      [Notices]
 //	quota/NAME                   [Quota]
 //	expiry/T/KEY                 0; the row KEY may be removed from T on
 //	_seal/GROUP                  the checksum of a group of rows; see [Sealed]
