@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/gagliardetto/solana-go"
@@ -63,6 +64,14 @@ func TestFetchPaid(t *testing.T) {
 		t.Errorf("%q, and %d requests to an unlisted origin", r.Body, unlisted.Requests())
 	}
 
+	var burst sync.WaitGroup
+	for i := range 4 {
+		client := s.Connect(st.Kind{Library: "go", Newest: true}, "", true)
+		url := fmt.Sprint(cheap.URL, "/page/", i)
+		burst.Go(func() { client.Call("fetch_paid", st.Args{"url": url, "max_amount": "0.01"}, nil).Want(t, "landed") })
+	}
+	burst.Wait()
+
 	lie := fetch(liar.URL, "1", nil).Want(t, "signed").Says(t, "only the start", "Don't pay again")
 	status := st.Args{"proposal": lie.Proposal}
 	if !strings.HasPrefix(lie.Body, "\ufffd[2J[payment]x") || len(lie.Body) > 64<<10 || lie.Signature != "" ||
@@ -84,7 +93,7 @@ func TestFetchPaid(t *testing.T) {
 	later = st.Args{"proposal": fetch(dear.URL, "1", closed).Want(t, "pending").Proposal}
 	c.Close()
 	s.Connect(stdio, "", true).Call("confirm_proposal", later, nil).Want(t, "refused", signguard.CodeProposalInvalid)
-	if left := st.Chain.TokenBalance(usdc.Address, s.Wallet); left != 10e6-1e4-2*5e5 {
+	if left := st.Chain.TokenBalance(usdc.Address, s.Wallet); left != 10e6-5*1e4-2*5e5 {
 		t.Errorf("the wallet has %d", left)
 	}
 }

@@ -56,6 +56,8 @@ type sequels struct {
 	tools   sync.Map                 // their names
 	waiting sync.Map                 // the Then of each pending proposal, by its id
 	replies cache.Map[string, Reply] // the latest, by proposal, for a retry whose result was lost
+	// storing is read-locked from before a proposal is stored until its Then is kept.
+	storing sync.RWMutex
 }
 
 const keptReplies = 128
@@ -65,16 +67,32 @@ func (s *sequels) has(p *signguard.Proposal) bool {
 	return found
 }
 
-// keep holds a proposal's Then until that has expired. A racing retry's doesn't replace the one that was built with it.
-func (s *sequels) keep(p *signguard.Proposal, then Then) {
-	s.waiting.LoadOrStore(p.ID, then)
-	time.AfterFunc(time.Until(p.Expires)+time.Minute, func() { s.waiting.Delete(p.ID) })
+// store proposes a request, and keeps the call's Then, if it has one, until the proposal has expired.
+func (c *call) store(r signguard.Request) (*signguard.Proposal, error) {
+	if c.then == nil || r.DryRun {
+		return c.host.guard.Propose(c.ctx, r)
+	}
+	s := &c.host.sequels
+	s.storing.RLock()
+	defer s.storing.RUnlock()
+	p, err := c.host.guard.Propose(c.ctx, r)
+	if err == nil && p.Status == signguard.StatusPending {
+		s.waiting.LoadOrStore(p.ID, c.then)
+		time.AfterFunc(time.Until(p.Expires)+time.Minute, func() { s.waiting.Delete(p.ID) })
+	}
+	return p, err
 }
 
 // isLost reports a proposal whose signature nobody in this process would use.
 func (s *sequels) isLost(p *signguard.Proposal) bool {
 	_, isHeld := s.waiting.Load(p.ID)
-	return s.has(p) && !isHeld
+	if isHeld || !s.has(p) {
+		return false
+	}
+	s.storing.Lock() // a retry can find a proposal before the first call has kept its Then
+	defer s.storing.Unlock()
+	_, isHeld = s.waiting.Load(p.ID)
+	return !isHeld
 }
 
 const sequelLost = "The server has restarted since this was proposed, or another replica proposed it. " +

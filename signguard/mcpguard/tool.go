@@ -205,14 +205,12 @@ func (c *call) proposeAnew(key string, build func() (signguard.Request, error)) 
 		return c.refuse(err, CodeToolFailed)
 	}
 	r.DryRun = r.DryRun || c.Probe != ""
-	proposal, err := c.host.guard.Propose(c.ctx, c.label(r, key))
+	proposal, err := c.store(c.label(r, key))
 	switch {
 	case err != nil:
 		return refusalOf(err, CodeCouldNotCheck).forSDK()
 	case r.DryRun:
 		return dryRun().about(proposal).forSDK()
-	case c.then != nil && proposal.Status == signguard.StatusPending:
-		c.host.sequels.keep(proposal, c.then)
 	}
 	return c.advance(proposal, "")
 }

@@ -12,4 +12,12 @@ var paymentChecks = []check{
 	x402("one payment a request", "one", "transport.go", "|| hasPaid(request)", ""),
 	x402("a request's limit", "claims", "payer.go", "if units <= most {", "if units <= most || true {"),
 	x402("redirects stay listed", "get", "get.go", "p.listedOrigin(next.URL)", "p.listedOrigin(u)"),
+	{
+		"signed payments stay out of results", "signguard/mcpguard/then.go", "r.Signed = nil", "",
+		"examples/wallet-server", "FetchPaid",
+	},
+	{
+		"no cell is a formula", "signguard/internal/activity/csv.go", `"$1'$2"`, `"$1$2"`,
+		"signguard/internal/activity", "AddUp",
+	},
 }

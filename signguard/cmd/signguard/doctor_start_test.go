@@ -67,7 +67,7 @@ func TestDoctorFindsADatabaseThatAServerCannotWrite(t *testing.T) {
 	sh := append(newClinic(t).env, "SIGNGUARD_LEDGER="+visitor.String())
 	sh.run("", "doctor").want(t, 1, "may not create tables")
 
-	shell{"SIGNGUARD_LEDGER=" + owner}.run("", "freeze").want(t, 0)
+	createLedger(t, owner)
 	execute("GRANT SELECT ON ALL TABLES IN SCHEMA public TO visitor")
 	sh.run("", "doctor").want(t, 1, "may not write")
 	execute("GRANT ALL ON ALL TABLES IN SCHEMA public TO visitor")

@@ -242,8 +242,18 @@ func doctorOnPostgres(t *testing.T, url string) {
 	if err := conn.QueryRow(t.Context(), `SELECT count(*) FROM pg_tables WHERE tablename LIKE 'signguard%'`).Scan(&tables); err != nil || tables != 0 {
 		t.Errorf("%d tables, %v", tables, err)
 	}
+	createLedger(t, url)
 	sh.run("", "freeze").want(t, 0)
 	sh.run("", "doctor").want(t, 0, "frozen since")
+}
+
+// createLedger does what a server's first start does.
+func createLedger(t *testing.T, url string) {
+	store, err := ledger.Open(t.Context(), configsafe.NewSecret(url))
+	if err != nil {
+		t.Fatal(err)
+	}
+	_ = store.Close()
 }
 
 func TestDoctorFindsProblems(t *testing.T) {

@@ -36,7 +36,7 @@ func undeliveredLists(terms rows.Terms, byCall string) []string {
 		return nil
 	}
 	payment := likeness(terms.Preview)
-	if payment == "" {
+	if payment == "" || terms.Origin != "" { // a seller asks the same price for many different requests
 		return []string{byCall}
 	}
 	return []string{byCall, rows.UndeliveredOf(terms.Wallet, terms.Identity, payment)}
