@@ -64,15 +64,6 @@ func TestEveryRefusalCodeIsDocumented(t *testing.T) {
 	}
 }
 
-func TestEveryLimitHasItsTest(t *testing.T) {
-	tests := sources(t, true)
-	for _, name := range each(t, "`((?:Test|Fuzz)\\w+)` \\|\n", read(t, "docs/limits.md")) {
-		if !strings.Contains(tests, "\nfunc "+name+"(") {
-			t.Errorf("there is no %s", name)
-		}
-	}
-}
-
 func TestLinksLeadSomewhere(t *testing.T) {
 	pages, _ := filepath.Glob("docs/*.md")
 	for _, page := range append(pages, "README.md", "SECURITY.md") {

@@ -1,7 +1,42 @@
 // Command launchpad is an MCP server that trades through a third party's API,
 // and trusts it with nothing: not with the login's challenge, and not with the
 // transactions that it builds. The API is the stand-in in ./standin, and
-// ./local starts both on the local chain. See docs/launchpad.md.
+// ./local starts both on the local chain.
+//
+// # Tools and moods
+//
+// The stand-in is no real service, but its trades are real on the local chain.
+//
+//	go run ./examples/launchpad/local                    # stdio; it prints the token's address
+//	go run ./examples/launchpad/local -mood drain-swap   # with a hostile API
+//	go run ./examples/launchpad/local -- -http 127.0.0.1:8402
+//
+// Its tools are:
+//
+//   - "login". Guard.Login at a pinned endpoint. The model never sees the token.
+//   - "quote". Arguments: "sell", "buy", "amount". An ordinary tool beside guarded ones.
+//   - "swap". Arguments: The same, and at_least. The intent comes from the caller, and only the transaction from
+//     the API.
+//   - claim_fees. Arguments: "at_least?". Several transactions under one intent and one approval.
+//
+// "sell" and "buy" are SOL, a mint's address or a well-known symbol.
+//
+//   - "drain-login". The API: offers a transaction as the login challenge. Refusal: message_is_transaction.
+//   - "drain-swap". The API: hides a transfer in the swap. Refusal: spend_exceeded.
+//   - "short-change". The API: pays half of its quote. Refusal: receive_short.
+//   - "delegate". The API: takes an allowance on the token. Refusal: control_change.
+//   - "side-claim". The API: has the swap claim fees too. Refusal: action_not_allowed.
+//   - "steal-fees". The API: passes a claim's proceeds on. Refusal: receive_short.
+//
+// "swap" names the action "swap", and claim_fees names "claim", so neither can be made to do anything else. The server
+// carries its program's profile, and passes it in operator.Options.Profiles.
+//
+// A quote and the fees owed are the API's claims. One that lies about both the figure and the transaction is caught
+// only by an at_least from another source, or by the person who reads the form.
+//
+//   - LAUNCHPAD_API_URL: The operator's override of the pinned endpoint. The server warns when it is set.
+//   - LAUNCHPAD_MEMBER_MINT, LAUNCHPAD_MEMBER_AMOUNT: The host's own rule: transactions are signed only while the
+//     wallet holds this much of this token. It is checked again after the approval.
 package main
 
 import (

@@ -1,5 +1,5 @@
 // Package explain reads profiles, and says by them what a third-party program's call does with the wallet's
-// signature. It knows no program, and does no I/O. docs/profile-format.md describes the format.
+// signature. It knows no program, and does no I/O. Package simulate/profile describes the format.
 package explain
 
 import (

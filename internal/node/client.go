@@ -1,6 +1,3 @@
-// Package node calls a Solana JSON-RPC node through a solana-go client, and
-// doubts what comes back: a missing, short or oversized answer is an error.
-// No error holds the node's URL, which often carries an API key.
 package node
 
 import (

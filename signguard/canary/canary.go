@@ -1,12 +1,3 @@
-// Package canary probes a running MCP server or signing service from outside, and reports whether
-// it is fit to hold a wallet. It is for a server of your own, in any language,
-// and needs only the wallet's public address.
-//
-// It talks to the one command or URL that it is given. It approves nothing, and
-// calls a tool with well-formed arguments only if the tool is marked read-only,
-// [Options.Tools] names it, or the server is built on mcpguard, which treats a
-// probe as a dry run. It writes decoy files for the server to find, and removes
-// them. A report never repeats what leaked.
 package canary
 
 import (

@@ -1,6 +1,3 @@
-// Package ledger opens the durable store of a guard's budgets, proposals and
-// audit records: a SQLite file for one machine, or PostgreSQL for replicas that
-// share a wallet. To link only one driver, import its package instead.
 package ledger
 
 import (

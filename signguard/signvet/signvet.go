@@ -8,6 +8,21 @@
 // comment silences its own line, or the next one if it stands alone:
 //
 //	//signvet:ignore the reason, which is required
+//
+// # What it reports
+//
+// A signing function is reported whether it is called or taken as a value.
+//
+//   - solana-go, under both of its import paths: PrivateKey.Sign, Transaction.Sign, Transaction.PartialSign.
+//   - "crypto": Signer.Sign, MessageSigner.SignMessage, SignMessage.
+//   - crypto/ed25519, and its twins in golang.org/x/crypto and curve25519-voi: Sign, PrivateKey.Sign.
+//   - "configsafe": Key.Sign.
+//   - godotenv: Loading with no path or a relative constant path, and importing "autoload".
+//
+// # What it can't see
+//
+// It reads the packages that you name. It does not see a dependency that signs, a call through reflection, another
+// process, or a request to a remote signing service.
 package signvet
 
 import (

@@ -1,8 +1,3 @@
-// Package profile holds what known programs' instructions mean.
-//
-// A program that is given the wallet's signature can reach whatever the wallet holds there, such as a position, an NFT
-// or a role, and no balance shows that. A profile is a text file that says what each instruction does with it. Those
-// in this package's programs folder are always in force. An operator can add others: see docs/profile-format.md.
 package profile
 
 import (

@@ -1,8 +1,3 @@
-// Mutate proves that the tests can fail. It removes each redaction call and each main check in turn, and expects a
-// test to notice. The mutants are compiled together through go's -overlay flag, and a variable of the environment
-// turns one on. No file of the checkout is changed.
-//
-//	go run ./internal/cmd/mutate [-list] [PATTERN]
 package main
 
 import (

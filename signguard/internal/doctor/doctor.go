@@ -1,5 +1,3 @@
-// Package doctor loads the settings as a server would, and says what it finds.
-// It signs nothing, and neither creates nor writes a ledger.
 package doctor
 
 import (

@@ -1,9 +1,3 @@
-// Package floor plans floors: instructions that the guard adds to a transaction, and that fail it on the chain
-// unless the wallet ends within the intent. They hold where a program or a node lied to the simulation.
-//
-// There are two kinds. Stock floors bound the balance that an account ends with (stock.go), and relative ones bound
-// its change (relative.go). Which accounts get one, how they share the slack and what that enforces is the same for
-// both. Planning does no I/O.
 package floor
 
 import (

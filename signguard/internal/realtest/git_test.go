@@ -26,7 +26,7 @@ func (f gitFile) String() string {
 func (f gitFile) read() ([]byte, error) {
 	folder := os.Getenv("PROGRAM_REPOS")
 	if !filepath.IsAbs(folder) {
-		return nil, errors.New("set PROGRAM_REPOS to the absolute path of the clones; see docs/real-programs.md")
+		return nil, errors.New("set PROGRAM_REPOS to the absolute path of the clones; see doc.go")
 	}
 	clone := filepath.Join(folder, strings.Replace(f.repository, "/", "+", 1), "repo")
 	var complaint bytes.Buffer

@@ -19,7 +19,7 @@ import (
 // newLighthouseWorld skips the test unless the programs are at hand.
 func newLighthouseWorld(t testing.TB) *world {
 	if os.Getenv("PROGRAM_REPOS") == "" {
-		t.Skip("set PROGRAM_REPOS to run the real Lighthouse; see docs/real-programs.md")
+		t.Skip("set PROGRAM_REPOS to run the real Lighthouse; see doc.go")
 	}
 	return newWorld(t, relativeFloors)
 }

@@ -11,7 +11,7 @@ import (
 
 // remakeAdvice ends each error that a new recording may mend.
 const remakeAdvice = "if the change is meant, remake the recordings with " +
-	"`PROGRAM_REPOS=FOLDER go test ./signguard/internal/realtest -record`; see docs/real-programs.md"
+	"`PROGRAM_REPOS=FOLDER go test ./signguard/internal/realtest -record`; see doc.go"
 
 // A recording is a protocol's trials, by the title of their case.
 type recording struct {

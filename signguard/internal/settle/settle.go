@@ -1,5 +1,3 @@
-// Package settle sends signed transactions, and brings the ledger in line with what the chain says of them.
-// A reservation is lowered only on the chain's word or on proof of expiry. An error from a node says nothing.
 package settle
 
 import (
