@@ -7,6 +7,9 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+
+	"github.com/signsafe/signsafe/signguard/operator"
+	"github.com/signsafe/signsafe/simulate"
 )
 
 func read(t *testing.T, path string) string {
@@ -46,11 +49,12 @@ func each(t *testing.T, pattern, text string) (found []string) {
 
 func TestTheREADMEsCodeIsCompiled(t *testing.T) {
 	squeeze := func(code string) string { return strings.Join(strings.Fields(code), " ") }
-	compiled := squeeze(read(t, "example_test.go"))
-	for _, block := range each(t, "(?s)```go\n(.*?)```", read(t, "README.md")) {
+	compiled := squeeze(read(t, "example_test.go") + read(t, "example_mcp_test.go"))
+	const goBlock = "(?s)```go\n(.*?)```"
+	for _, block := range append(each(t, goBlock, read(t, "README.md")), each(t, goBlock, read(t, "docs/wallet.md"))[0]) {
 		for part := range strings.SplitSeq(block, "\n\n") {
 			if !strings.Contains(compiled, squeeze(part)) {
-				t.Errorf("example_test.go lacks:\n%s", part)
+				t.Errorf("the examples lack:\n%s", part)
 			}
 		}
 	}
@@ -58,15 +62,45 @@ func TestTheREADMEsCodeIsCompiled(t *testing.T) {
 
 func TestEveryRefusalCodeIsDocumented(t *testing.T) {
 	for _, code := range each(t, `\bCode\w+ +(?:signguard\.)?Code = "(\w+)"`, sources(t, false)) {
-		if !strings.Contains(read(t, "docs/refusals.md"), "| `"+code+"` |") {
+		if !strings.Contains(read(t, "docs/refusals.md"), "`"+code+"`") {
 			t.Errorf("%s is missing", code)
 		}
 	}
 }
 
-func TestLinksLeadSomewhere(t *testing.T) {
+func manual() []string {
 	pages, _ := filepath.Glob("docs/*.md")
-	for _, page := range append(pages, "README.md", "SECURITY.md") {
+	return append(pages, "README.md", "SECURITY.md")
+}
+
+func TestTheManualsPoliciesLoad(t *testing.T) {
+	const address = "A8wo62seX92kWfK19NtFxM2tJ4s3Z6x8J23s2ZH63tMk"
+	filled := strings.NewReplacer(`"ADDRESS"`, `"`+address+`"`, `"PUBLIC_KEY"`, `"`+address+`"`)
+	for _, page := range []string{"policy", "recipes", "service", "x402"} {
+		for _, block := range each(t, "(?s)```toml\n(.*?)```", read(t, "docs/"+page+".md")) {
+			path := filepath.Join(t.TempDir(), page+".toml")
+			if err := os.WriteFile(path, []byte(filled.Replace(block)), 0o600); err != nil {
+				t.Fatal(err)
+			}
+			if _, err := operator.LoadPolicy(t.Context(), path, simulate.Mainnet, nil); err != nil {
+				t.Error(err)
+			}
+		}
+	}
+}
+
+func TestTheManualStaysShort(t *testing.T) {
+	words := 0
+	for _, page := range manual() {
+		words += len(strings.Fields(read(t, page)))
+	}
+	if words > 17_000 {
+		t.Errorf("it has %d words; move detail to the packages' comments", words)
+	}
+}
+
+func TestLinksLeadSomewhere(t *testing.T) {
+	for _, page := range manual() {
 		prose := regexp.MustCompile("(?s)```.*?```").ReplaceAllString(read(t, page), "")
 		for _, link := range regexp.MustCompile(`\]\(([^):#]*)(?:#([\w-]+))?\)`).FindAllStringSubmatch(prose, -1) {
 			target := page

@@ -27,6 +27,7 @@ func Example() {
 		MaxSpend: limit,
 		Approval: signguard.Approval{Unattended: limit, Anyone: true},
 		Budgets:  []signguard.Budget{{Asset: signguard.SOL, Max: solana.LAMPORTS_PER_SOL, Window: 24 * time.Hour}},
+		Floors:   signguard.FloorsWherePossible,
 	}})
 	if err != nil {
 		log.Fatal(err)
@@ -35,7 +36,7 @@ func Example() {
 	for _, really := range []uint64{lamports, 2 * lamports} {
 		tx := chain.NewTransaction(guard.Wallet(), guardtest.Transfer(guard.Wallet(), to, really))
 		// was: tx.Sign(func(solana.PublicKey) *solana.PrivateKey { return &key })
-		tx, err = guard.Sign(ctx, tx, signguard.Intent{Spend: signguard.Amounts{signguard.SOL: lamports}, To: []solana.PublicKey{to}})
+		tx, err = guard.Sign(ctx, tx, signguard.Intent{Spend: signguard.Amounts{signguard.SOL: lamports}, Floors: true})
 		if refusal, ok := errors.AsType[*signguard.Refusal](err); ok {
 			fmt.Println("refused:", refusal.Violations[0].Code)
 		} else if err == nil {

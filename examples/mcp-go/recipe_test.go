@@ -1,4 +1,4 @@
-// Package mcpgo shows the guard in a server on mark3labs/mcp-go, with no mcpguard. See docs/mcp.md.
+// Package mcpgo shows the guard in a server on mark3labs/mcp-go, with no mcpguard. Its elicitation works up to protocol 2025-11-25.
 package mcpgo
 
 import (

@@ -18,8 +18,8 @@ import (
 )
 
 var (
-	// Receiver owns every price account. Anyone can have it make one, so a feed is known by its address alone.
-	Receiver   = solana.MustPublicKeyFromBase58("rec2HHDDnjLfj4kE7VyEtFA1HPGQLK33259532cRyHp")
+	// receiver owns every price account. Anyone can have it make one, so a feed is known by its address alone.
+	receiver   = solana.MustPublicKeyFromBase58("rec2HHDDnjLfj4kE7VyEtFA1HPGQLK33259532cRyHp")
 	pushOracle = solana.MustPublicKeyFromBase58("pyt2F414BA6dPttK6RddPZUdHfapoBN24GL5wbrPCou")
 )
 
@@ -99,7 +99,7 @@ func (f Feed) Read(a *layout.Account, now time.Time, maxAge time.Duration) (Upda
 	switch {
 	case !a.Exists():
 		return Update{}, errors.New("its feed has no account on this network")
-	case a.Program != Receiver || len(a.Data) < size || !bytes.HasPrefix(a.Data, discriminator):
+	case a.Program != receiver || len(a.Data) < size || !bytes.HasPrefix(a.Data, discriminator):
 		return Update{}, errors.New("its account is not a price account of Pyth's")
 	case a.Data[levelAt] != fullyVerified:
 		return Update{}, errors.New("its latest price is only partly verified")
@@ -122,18 +122,4 @@ func (f Feed) Read(a *layout.Account, now time.Time, maxAge time.Duration) (Upda
 		return Update{}, fmt.Errorf("its latest price is more than %d seconds old", maxAge/time.Second)
 	}
 	return u, nil
-}
-
-// Encode returns the data of a fully verified account that holds u, for a local chain.
-func (f Feed) Encode(u Update) []byte {
-	data := make([]byte, size+1)
-	copy(data, discriminator)
-	data[levelAt] = fullyVerified
-	copy(data[feedAt:], f[:])
-	le := binary.LittleEndian
-	le.PutUint64(data[priceAt:], u.Price)
-	le.PutUint64(data[confidenceAt:], u.Confidence)
-	le.PutUint32(data[exponentAt:], uint32(u.Exponent))
-	le.PutUint64(data[timeAt:], uint64(u.Time.Unix()))
-	return data
 }

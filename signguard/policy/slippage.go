@@ -41,7 +41,6 @@ func (v *Verdict) countTrade() {
 	for _, asset := range assets.Sorted(amount.NonZero(v.Arrived)) {
 		price, isPriced := v.Effects.Prices[asset]
 		switch {
-		case v.Spent[asset] > 0:
 		case isPriced:
 			priced[asset] = v.Arrived[asset]
 			v.trade.arrives = amount.Add(v.trade.arrives, price.Least(v.Arrived[asset]))

@@ -14,7 +14,7 @@ func live(name, tests, code, weakened string) check {
 var limitChecks = []check{
 	rule("dollars", "DollarCap"),
 	rule("slippage", "ChoosesThePrice"),
-	guard("a price's owner", "SoundPrice", inPyth, "a.Program != Receiver ||", ""),
+	guard("a price's owner", "SoundPrice", inPyth, "a.Program != receiver ||", ""),
 	guard("a price's verification", "SoundPrice", inPyth, "a.Data[levelAt] != fullyVerified", "false"),
 	guard("a price's age", "SoundPrice", inPyth, "u.Time.Unix() < now.Add(-maxAge).Unix()", "false"),
 	guard("a price's confidence", "SoundPrice", inPyth, "u.Confidence > u.Price/maxDoubt", "false"),

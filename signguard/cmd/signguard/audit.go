@@ -65,6 +65,7 @@ var events = []signguard.Event{
 	signguard.EventProposed, signguard.EventApproved, signguard.EventRefused, signguard.EventError, signguard.EventReserved,
 	signguard.EventSigned, signguard.EventOutcome, signguard.EventLogin, signguard.EventFrozen, signguard.EventUnfrozen, signguard.EventNote,
 	signguard.EventHalted, signguard.EventReleased,
+	signguard.EventPolicy, signguard.EventCredential,
 }
 
 func (f *auditFlags) check() (err error) {

@@ -32,7 +32,7 @@ var freezeCommand = command{
 			if *lift && *status || !freeze && *reason != "" {
 				return errors.New("give only one of --reason, --lift and --status")
 			}
-			if isSet(flags, "identity") {
+			if *identity != "" {
 				return c.atDesk(ctx, freeze, func(d *desk.Desk, _ *configsafe.Config) error {
 					return c.freezeIdentity(ctx, d, identityFreeze{*identity, *by, *reason, *lift, *status})
 				})

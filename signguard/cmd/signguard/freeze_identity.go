@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"flag"
 	"fmt"
 	"io"
 	"maps"
@@ -11,12 +10,6 @@ import (
 	"github.com/signsafe/signsafe/signguard"
 	"github.com/signsafe/signsafe/signguard/internal/desk"
 )
-
-// isSet tells an empty value from none, so that a script's unset variable doesn't turn into another command.
-func isSet(flags *flag.FlagSet, name string) (found bool) {
-	flags.Visit(func(f *flag.Flag) { found = found || f.Name == name })
-	return found
-}
 
 type identityFreeze struct {
 	name, by, reason string

@@ -71,6 +71,7 @@ func TestEachStarterPolicyIsStrictAndItsOptionsWork(t *testing.T) {
 		enabled := regexp.MustCompile(`(?m)^#(\S)`).ReplaceAllString(contentOf(t, h.path("policy.toml")), "$1")
 		noError(t, os.WriteFile(h.path("policy.toml"), []byte(enabled), 0o600))
 		h.edit("policy.toml", "ADDRESS", friend.String())
+		h.env().run("", "policy", "--accept", "--yes").want(t, 0)
 		h.env().run("", "doctor").want(t, 0, "SOUND", "50 USDC", "without approval").without(t, "WARNING")
 		h.env().serve(t, installed(t, "wallet-server"), nil).pay("landed", friend)
 	}
