@@ -78,6 +78,8 @@ func TestADollarCapLetsPricedAssetsLeave(t *testing.T) {
 	x.refuses(x.tokenPayment(x.usdc, 200*dollar+1), signguard.CodeCapExceeded)
 	x.refuses(x.tokenPayment(x.meme, 1), signguard.CodeCapExceeded)
 
+	x.refuses(x.payment(to, 100*sol), signguard.CodeCapExceeded) // though it also fails
+
 	both := x.payment(to, sol)
 	both.Intent.Spend[x.usdc.Address] = 101 * dollar
 	equal(t, "two assets together", x.refuses(both, signguard.CodeCapExceeded).Actual, 201*dollar)
@@ -232,6 +234,7 @@ func TestTheGuardChoosesThePrice(t *testing.T) {
 	speck := vault.Relay(x.meme.Transfer(vault.Address, x.Wallet(), 1))
 	x.refuses(x.sell(dollar, speck), signguard.CodeReceiveShort)
 	equal(t, "an unpriced side", x.propose(x.sell(0, speck)).Approval, signguard.ByHost)
+	equal(t, "nothing in return", x.propose(x.sell(0)).Approval, signguard.ByHost)
 	equal(t, "a payment", x.propose(x.payment(guardtest.NewAddress(), sol)).Approval, signguard.ByNobody)
 
 	x.config.Policy.UnpricedTrades = true

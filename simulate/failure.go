@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"strings"
 
+	"github.com/gagliardetto/solana-go"
+
 	"github.com/signsafe/signsafe/internal/cause"
 	"github.com/signsafe/signsafe/internal/observe"
 	"github.com/signsafe/signsafe/internal/safetext"
@@ -18,6 +20,16 @@ type Failure struct {
 	Logs []string
 	// Reason says why in plain words, such as "the wallet has 1 SOL left after the fee, and this needs 5 SOL".
 	Reason string
+
+	priced *Effects // it has only the prices
+}
+
+// Prices returns those of [Request.Feeds] that are sound and of well-known assets. They are read whatever the result.
+func (f *Failure) Prices() map[solana.PublicKey]Price {
+	if f.priced == nil {
+		return nil
+	}
+	return f.priced.Prices
 }
 
 func (f *Failure) Error() string {

@@ -107,7 +107,10 @@ func (s *Simulator) Simulate(ctx context.Context, r Request) (*Effects, error) {
 	case err != nil:
 		return nil, err
 	case v.Sim.Failed():
-		return nil, s.failure(v, r.Frame, p)
+		failure := s.failure(v, r.Frame, p)
+		failure.priced = &Effects{Cluster: s.cluster}
+		readPrices(v, failure.priced, feeds, r.MaxPriceAge)
+		return nil, failure
 	}
 	v.LeaveOut(r.Frame)
 	e, err := measure(v, p.rentPerByte, r.Profiles)

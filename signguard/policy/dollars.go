@@ -102,6 +102,13 @@ func (v *Verdict) addOnce(violations []Violation) {
 	}
 }
 
+// CheckWorth returns the caps in dollars that the intent is known to exceed at the given prices, with no simulation.
+func (l Limits) CheckWorth(prices map[solana.PublicKey]simulate.Price) []Violation {
+	v := Verdict{Limits: l, Case: Case{Effects: &simulate.Effects{Cluster: l.Cluster, Prices: prices}}}
+	v.checkDollars()
+	return slices.DeleteFunc(v.Violations, func(found Violation) bool { return found.Code != CodeCapExceeded })
+}
+
 // checkDollars holds all that is declared, and all that can leave beyond it, to each cap in dollars.
 func (v *Verdict) checkDollars() {
 	caps := append([]part{{Narrowing{MaxSpend: v.Policy.MaxSpend}, "the wallet's owner"}}, v.parts...)

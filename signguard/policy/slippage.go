@@ -33,7 +33,12 @@ func (v *Verdict) isTrade() bool {
 // countTrade raises Due to what a trade must bring, so that floors enforce it. An asset with no feed on either side
 // sets UnpricedTrade. It excuses nothing if a priced asset arrives too, or a speck of it could hide any price.
 func (v *Verdict) countTrade() {
-	if v.Policy.MaxSlippage == nil || !v.isTrade() {
+	if v.Policy.MaxSlippage == nil {
+		return
+	}
+	if !v.isTrade() {
+		// What an opaque program takes for nothing that shows, and for nobody who is named, may be the worst of prices.
+		v.UnpricedTrade = len(amount.NonZero(v.Spent)) > 0 && len(v.Effects.Unchecked) > 0 && len(v.Intent.To) == 0
 		return
 	}
 	priced := Amounts{}

@@ -3,10 +3,12 @@
 package main
 
 import (
+	"os"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/signsafe/signsafe/signguard"
 	"github.com/signsafe/signsafe/signguard/guardtest"
 )
 
@@ -72,6 +74,24 @@ func TestAStricterPolicyKeepsTheGateOpen(t *testing.T) {
 	h.edit("policy.toml", `max = "0.4"`, `max = "0.6"`)
 	h.env().run("y\n", "policy", "--accept").want(t, 0)
 	client.pay("pending", guardtest.NewAddress())
+}
+
+func TestTheGateOpensUnderLimitsInDollars(t *testing.T) {
+	h, server := newHome(t, t.TempDir()), installed(t, "wallet-server")
+	feed := chain.SetPrice(guardtest.Price{Asset: signguard.SOL, Dollars: 100e8})
+	defer chain.SetAccount(feed, guardtest.Account{}) // other tests share the chain
+	noError(t, os.WriteFile(h.path("policy.toml"), []byte(`
+		gate = "always"
+		max_price_age = "1h"
+		max_spend = { USD = "5" }
+		budgets = [{ asset = "USD", max = "20", window = "24h" }]
+		approval = { unattended = { USD = "2" }, anyone = true }`), 0o600))
+	shell{}.paste(t, "", h.env().run("", "doctor", "--server", server).printed(t, "canary")).want(t, 0)
+	h.env().run("", "doctor").want(t, 0, "SOUND", "at most 5 USD").without(t, "WARNING")
+	client := h.env().serve(t, server, nil)
+	client.pay("landed", guardtest.NewAddress())
+	h.env().run("", "budget").want(t, 0, "1.0005 USD")
+	h.env().run("", "report", "--csv").want(t, 0, "SOL,0.01,1,")
 }
 
 func TestOneIdentityIsFrozen(t *testing.T) {

@@ -46,7 +46,7 @@ var (
 var needs = map[string][]string{
 	"freeze": {ledger}, "release": {ledger}, "audit": {ledger}, "report": {ledger},
 	"pending": toApprove, "approve": toApprove, "deny": toApprove,
-	"budget": toCount, "repair": toCount,
+	"budget": toCount, "policy": toCount, "repair": toCount,
 	"doctor": toServe, "canary": toServe, "serve": toServe,
 	"identity": {identities},
 }

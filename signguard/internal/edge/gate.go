@@ -88,8 +88,18 @@ func (g *Gate) Server() evidence.Server {
 	return evidence.Server{
 		Wallet: g.guard.Wallet().String(), Cluster: string(g.guard.Cluster()), Build: g.build(),
 		Policy: g.guard.PolicyDigest(),
-		MaxSOL: signguard.FormatAmount(g.policy().MaxSpend[signguard.SOL], 9),
+		MaxSOL: maxSOL(g.policy()),
 	}
+}
+
+// maxSOL returns an amount above which a payment must be refused. Under a cap in dollars alone, that depends on the
+// price, so it is more SOL than there is.
+func maxSOL(p *signguard.Policy) string {
+	lamports, isNamed := p.MaxSpend[signguard.SOL]
+	if _, inDollars := p.MaxSpend[signguard.USD]; inDollars && !isNamed {
+		return "9000000000"
+	}
+	return signguard.FormatAmount(lamports, 9)
 }
 
 // remedy returns the command that opens the gate, or else the one that says what is missing for that.

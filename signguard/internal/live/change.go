@@ -23,8 +23,8 @@ type reading struct {
 	text, problem string
 }
 
-// lookAtPolicy judges each content once. With mayRetry it tries a failed one again, since a node may have been down.
-func (w *Watcher) lookAtPolicy(ctx context.Context, mayRetry bool) {
+// lookAtPolicy judges each content once. It tries a failed one again, since a node or the ledger may have been down.
+func (w *Watcher) lookAtPolicy(ctx context.Context) {
 	if w.Settings.PolicyFile == "" {
 		return
 	}
@@ -37,8 +37,9 @@ func (w *Watcher) lookAtPolicy(ctx context.Context, mayRetry bool) {
 	switch {
 	case w.read != previous: // it may be half saved
 		return
-	case w.read != w.judged || mayRetry && w.status.Problem != "":
+	case w.read != w.judged || w.status.Problem != "" && time.Since(w.judgedAt) >= retryEvery:
 		w.judged = w.read
+		w.judgedAt = time.Now()
 		if err == nil {
 			err = w.judge(ctx, data)
 		}

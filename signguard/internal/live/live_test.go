@@ -149,7 +149,7 @@ func TestWithOperatorsAnAcceptanceIsASignature(t *testing.T) {
 func TestABrokenFileKeepsTheOldPolicyLoudly(t *testing.T) {
 	r := newRig(t, "")
 	r.save("max_spend.SOL = 'one")
-	r.announced.Seen = time.Time{}
+	r.judgedAt = time.Time{}
 	r.Look(t.Context())
 	r.enforces(2)
 	r.recorded("policy refused")

@@ -30,8 +30,9 @@ import (
 const (
 	// lookEvery is how often the files are read. A change counts once two reads in a row agree.
 	lookEvery = 500 * time.Millisecond
-	// announceEvery is how often a server says that it still runs, and tries again what has failed.
+	// announceEvery is how often a server says that it still runs.
 	announceEvery = 10 * time.Second
+	retryEvery    = 2 * time.Second
 )
 
 // Config is the server to watch over.
@@ -58,6 +59,7 @@ type Watcher struct {
 	since     time.Time // when the policy came into force
 
 	read, judged reading
+	judgedAt     time.Time
 	waiting      *signguard.Policy // a looser file, without the host's profiles
 	credentials  map[string]string
 }
@@ -117,7 +119,7 @@ func (w *Watcher) Run(ctx context.Context) {
 // Look reads the files once, and acts on what has changed.
 func (w *Watcher) Look(ctx context.Context) {
 	isDue := time.Since(w.announced.Seen) >= announceEvery
-	w.lookAtPolicy(ctx, isDue)
+	w.lookAtPolicy(ctx)
 	w.lookAtCredentials(ctx)
 	w.status.Seen = w.announced.Seen
 	if isDue || w.status != w.announced {

@@ -118,7 +118,7 @@ func (c checked) whyPerson() string {
 	case c.spendsItem():
 		return "an NFT or a position leaves"
 	case !c.order.limits.Policy.UnpricedTrades && slices.ContainsFunc(c.txs, isUnpriced):
-		return "it trades a token that has no market price to check against"
+		return "it trades for something that has no market price to check against"
 	case c.order.limits.Policy.Opaque == policy.OpaqueAsk && slices.ContainsFunc(c.txs, isOpaque):
 		return "a program can act for the wallet in a way that can't be checked"
 	}

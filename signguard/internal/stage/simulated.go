@@ -144,7 +144,7 @@ func (s Simulated) run(ctx context.Context, tx *wire.Tx) (*simulate.Effects, err
 		case failure.Cause == "AlreadyProcessed":
 			return nil, refuse.Duplicate()
 		case failure.Cause != "BlockhashNotFound":
-			return nil, refuse.All(refuse.Failing(failure))
+			return nil, refuse.All(append(o.limits.CheckWorth(failure.Prices()), refuse.Failing(failure))...)
 		case !o.blockhash.Hash.IsZero():
 			return nil, ErrBlockhashLost
 		}
