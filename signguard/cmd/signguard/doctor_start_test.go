@@ -68,6 +68,7 @@ func TestDoctorFindsADatabaseThatAServerCannotWrite(t *testing.T) {
 	sh.run("", "doctor").want(t, 1, "may not create tables")
 
 	createLedger(t, owner)
+	shell{"SIGNGUARD_LEDGER=" + owner}.run("", "freeze").want(t, 0)
 	execute("GRANT SELECT ON ALL TABLES IN SCHEMA public TO visitor")
 	sh.run("", "doctor").want(t, 1, "may not write")
 	execute("GRANT ALL ON ALL TABLES IN SCHEMA public TO visitor")
