@@ -32,7 +32,7 @@ type Reply struct {
 }
 
 // AddToolThen is [AddTool] for a tool that uses its signed transactions itself, so that they never pass through the
-// model. The request is sign-only, and the function that build returns beside it runs at most once, when that is signed.
+// model. The request is sign-only, and the function that build returns runs at most once, when that is signed.
 // If the request has no transaction it runs at once, and the status is "free".
 //
 // That function is kept in memory, so a proposal that outlives the process is refused, and never signed.

@@ -56,7 +56,11 @@ func burst(pay func()) time.Duration {
 // buyWithBareKey does the least that any client must: it already knows the mint, and checks nothing.
 func (b *buyer) buyWithBareKey(node *rpc.Client) {
 	request := must(http.NewRequest(http.MethodGet, b.seller.URL, nil))
-	response := must(http.DefaultClient.Do(request))
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		b.t.Error(err)
+		return
+	}
 	_ = response.Body.Close()
 	var demand struct{ Accepts []json.RawMessage }
 	_ = json.Unmarshal(must(base64.StdEncoding.DecodeString(response.Header.Get("Payment-Required"))), &demand)
@@ -72,7 +76,11 @@ func (b *buyer) buyWithBareKey(node *rpc.Client) {
 		"x402Version": 2, "accepted": demand.Accepts[0], "payload": map[string]string{"transaction": tx.MustToBase64()},
 	}
 	request.Header.Set("Payment-Signature", base64.StdEncoding.EncodeToString(must(json.Marshal(payment))))
-	response = must(http.DefaultClient.Do(request))
+	response, err = http.DefaultClient.Do(request)
+	if err != nil {
+		b.t.Error(err)
+		return
+	}
 	defer response.Body.Close()
 	if body := string(must(io.ReadAll(response.Body))); body != x402test.Goods {
 		b.t.Error(body)

@@ -54,7 +54,8 @@ func (p *Payer) build(ctx context.Context, o offer, most limit) (*solana.Transac
 		salt = p.salt.Add(1) % saltRange
 	}
 	units := baseUnits + unitsPerMemoByte*uint32(len(memo)) + salt
-	from, _, _ := solana.FindAssociatedTokenAddressWithProgram(wallet, o.mint, mint.Program) // three keys always have one
+	// Three keys always have an associated address.
+	from, _, _ := solana.FindAssociatedTokenAddressWithProgram(wallet, o.mint, mint.Program)
 	to, _, _ := solana.FindAssociatedTokenAddressWithProgram(o.payTo, o.mint, mint.Program)
 	le := binary.LittleEndian
 	tx, err := solana.NewTransaction([]solana.Instruction{
@@ -87,7 +88,8 @@ func (p *Payer) readChain(ctx context.Context, address solana.PublicKey) (*layou
 	err := node.Together(ctx, func(ctx context.Context) (err error) {
 		accounts, err = shared(ctx, p, address.String(), func(ctx context.Context) ([]layout.Account, error) {
 			const prefix = 4 << 10 // of an account that is no token program's
-			list, _, err := p.node.Accounts(ctx, []solana.PublicKey{address}, node.At{Commitment: node.Confirmed}, prefix)
+			at := node.At{Commitment: node.Confirmed}
+			list, _, err := p.node.Accounts(ctx, []solana.PublicKey{address}, at, prefix)
 			return list, err
 		})
 		return err
@@ -101,7 +103,8 @@ func (p *Payer) readChain(ctx context.Context, address solana.PublicKey) (*layou
 		return nil, solana.Hash{}, err
 	}
 	if accounts[0].Mint == nil {
-		return nil, solana.Hash{}, fmt.Errorf("the seller asks for %s, which is no token on %s", address, p.guard.Cluster())
+		return nil, solana.Hash{}, fmt.Errorf("the seller asks for %s, which is no token on %s",
+			address, p.guard.Cluster())
 	}
 	return &accounts[0], latest.Hash, nil
 }

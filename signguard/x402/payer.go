@@ -110,7 +110,8 @@ func (l limit) check(cluster simulate.Cluster, mint solana.PublicKey, units uint
 	return refuse.All(policy.Violation{
 		Code: policy.CodeSpendExceeded, Asset: asset, Limit: most, Actual: units,
 		Message: fmt.Sprintf("Blocked: the seller asks %s, and this request may pay %s. "+
-			"Don't retry with a higher limit; tell the user.", spell.Amount(e, asset, units), spell.Amount(e, asset, most)),
+			"Don't retry with a higher limit; tell the user.",
+			spell.Amount(e, asset, units), spell.Amount(e, asset, most)),
 	})
 }
 

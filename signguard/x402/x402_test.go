@@ -175,10 +175,14 @@ func aRepeatCollectsAnApproval(t *testing.T, m *market) {
 
 func aBodyIsSentAgain(t *testing.T, m *market) {
 	b := m.newBuyer(t, x402test.Terms{Serve: func(w http.ResponseWriter, r *http.Request) { _, _ = io.Copy(w, r.Body) }})
-	response := must(b.client.Post(b.seller.URL, "text/plain", strings.NewReader("a question")))
+	response, err := b.client.Post(b.seller.URL, "text/plain", strings.NewReader("a question"))
+	equal(t, "error", err, nil)
 	defer response.Body.Close()
 	equal(t, "echo", string(must(io.ReadAll(response.Body))), "a question")
-	_, err := b.client.Post(b.seller.URL, "text/plain", io.MultiReader(strings.NewReader("a stream")))
+	response, err = b.client.Post(b.seller.URL, "text/plain", io.MultiReader(strings.NewReader("a stream")))
+	if err == nil {
+		_ = response.Body.Close()
+	}
 	equal(t, "a stream is refused", err != nil && strings.Contains(err.Error(), "GetBody"), true)
 	equal(t, "spent", b.spent(), cent)
 
@@ -186,7 +190,8 @@ func aBodyIsSentAgain(t *testing.T, m *market) {
 		http.Error(w, "pay your invoice", http.StatusPaymentRequired)
 	}))
 	defer plain.Close()
-	response = must(b.client.Get(plain.URL))
+	response, err = b.client.Get(plain.URL)
+	equal(t, "error", err, nil)
 	defer response.Body.Close()
 	equal(t, "another kind of 402", string(must(io.ReadAll(response.Body))), "pay your invoice\n")
 }

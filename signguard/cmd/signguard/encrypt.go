@@ -73,7 +73,7 @@ func (c *cli) encryptKey(ctx context.Context, from, to string, source keys.Sourc
 	if err := writeNew(to, encrypted); err != nil {
 		return err
 	}
-	printLines(c.stdout, fmt.Sprintf("Encrypted the key of %s, and checked that it opens. Put this in the settings:\n\n"+
+	printLines(c.stdout, fmt.Sprintf("Encrypted the key of %s, and checked that it opens. Use these settings:\n\n"+
 		"  %s=%s\n  %s=%s\n  %s=%[1]s\n",
 		key.Address(), keys.FileSetting, safefile.Name(to), keys.UnlockSetting, source, keys.WalletSetting))
 	printLines(c.stdout, "Back up the new file and, apart from it, what unlocks it. Check the set-up with "+

@@ -66,8 +66,8 @@ func parseTime(flagName, text string) (time.Time, error) {
 			return t, nil
 		}
 	}
-	return time.Time{}, fmt.Errorf("%s: write a period such as 24h or 7d, a date such as 2026-01-31, or an RFC 3339 time",
-		flagName)
+	return time.Time{}, fmt.Errorf(
+		"%s: write a period such as 24h or 7d, a date such as 2026-01-31, or an RFC 3339 time", flagName)
 }
 
 func (c *cli) printTotals(f activity.Filter, movements []activity.Movement) {

@@ -25,7 +25,7 @@ type Movement struct {
 	Time                                     time.Time
 	Wallet, Identity, Tool, Origin, Proposal string
 	IdempotencyKey                           string
-	// Status is landed or failed if the chain said so. Otherwise it is signed or unknown, and the amounts are simulated.
+	// Status is landed or failed if the chain said so. With signed or unknown, the amounts are simulated.
 	Status    signguard.Status
 	Signature solana.Signature
 	// Recipient is as simulated. It is zero for what reached nobody in particular, as when it is burnt.

@@ -38,7 +38,8 @@ var (
 	toCount   = []string{ledger, policy, cluster, key, wallet}
 	toServe   = []string{
 		node, secondNode, cluster, key, wallet, "SIGNGUARD_KEY_UNLOCK",
-		"SIGNGUARD_VAULT_URL", "SIGNGUARD_VAULT_KEY_NAME", "SIGNGUARD_VAULT_TOKEN_FILE", policy, ledger, identities, report,
+		"SIGNGUARD_VAULT_URL", "SIGNGUARD_VAULT_KEY_NAME", "SIGNGUARD_VAULT_TOKEN_FILE",
+		policy, ledger, identities, report,
 	}
 )
 

@@ -75,7 +75,7 @@ func decrypt(data []byte, secret configsafe.Secret) (*configsafe.Key, error) {
 		return nil, errors.New("that passphrase or identity doesn't unlock it")
 	}
 	if err != nil {
-		return nil, errors.New("it is damaged, or asks for more work than age's default allows for; restore your backup")
+		return nil, errors.New("it is damaged, or asks for more work than is allowed; restore your backup")
 	}
 	return configsafe.ParseKey(configsafe.NewSecret(string(plain)))
 }

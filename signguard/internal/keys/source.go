@@ -125,7 +125,8 @@ func readCredential(environ []string, name string) ([]byte, error) {
 // readDescriptor reads an inherited descriptor to its end, and closes it so that no child inherits it.
 func readDescriptor(ctx context.Context, number int) ([]byte, error) {
 	if !isInherited(number) {
-		return nil, fmt.Errorf("%w: start the program with descriptor %d open, as in %[2]d< FILE", ErrOutOfReach, number)
+		return nil, fmt.Errorf("%w: start the program with descriptor %d open, as in %[2]d< FILE",
+			ErrOutOfReach, number)
 	}
 	file := os.NewFile(uintptr(number), "the descriptor")
 	ctx, cancel := context.WithTimeoutCause(ctx, descriptorTime, errors.New("the descriptor's writer never closed it"))

@@ -136,7 +136,7 @@ func (v *vault) call(ctx context.Context, method, operation string, body []byte,
 		Errors []string
 	}{Data: result}
 	err = json.Unmarshal(reply, &decoded)
-	said := strings.ReplaceAll(strings.Join(strings.Fields(strings.Join(decoded.Errors, "; ")), " "), token.Reveal(), "")
+	said := strings.ReplaceAll(strings.Join(decoded.Errors, "; "), token.Reveal(), "")
 	switch {
 	case status == http.StatusForbidden:
 		return fmt.Errorf("the token for Vault has expired, or its policy doesn't allow %s", path)

@@ -70,7 +70,8 @@ func NewHook(config *configsafe.Config) (*Hook, error) {
 	const howTo = "whsec_ and the output of: openssl rand -base64 32"
 	switch {
 	case h.Format != standard && h.Format != ntfy && h.Format != slack:
-		return nil, fmt.Errorf("%s: %s: it must be standard, ntfy or slack", config.Source(formatSetting), formatSetting)
+		return nil, fmt.Errorf("%s: %s: it must be standard, ntfy or slack",
+			config.Source(formatSetting), formatSetting)
 	case secret.IsZero() && h.Format == standard:
 		return nil, fmt.Errorf("%s is not set; set it to %s", secretSetting, howTo)
 	case secret.IsZero():

@@ -139,7 +139,7 @@ func (p Plan) envFile(wallet solana.PublicKey) ([]byte, error) {
 	}
 	if p.Unlock != "" {
 		settings = append(settings, setting{"Where the key's passphrase comes from.", keys.UnlockSetting, p.Unlock},
-			setting{"The wallet's address, for the commands that don't unlock the key.", keys.WalletSetting, wallet.String()})
+			setting{"The wallet's address, for commands that lack the key.", keys.WalletSetting, wallet.String()})
 	}
 	for _, setting := range settings {
 		line, err := assignment(setting.name, setting.value)

@@ -34,7 +34,8 @@ func (w *Watcher) ServeMetrics(out http.ResponseWriter, r *http.Request) {
 	if vitals != nil {
 		m.addPayments(vitals)
 		isHidden := func(b signguard.BudgetUse) bool { return !seesAll && b.Identity != "" && b.Identity != identity }
-		m.addBudgets(tokens.Units{Cluster: w.guard.Cluster()}, slices.DeleteFunc(slices.Clone(vitals.Budgets), isHidden))
+		shown := slices.DeleteFunc(slices.Clone(vitals.Budgets), isHidden)
+		m.addBudgets(tokens.Units{Cluster: w.guard.Cluster()}, shown)
 	}
 	text := r.Clone(r.Context())
 	text.Header = http.Header{} // so the answer is plain lines, which a way in can mask
@@ -96,7 +97,7 @@ func (m metrics) addCounts(c signguard.Counts) {
 func (m metrics) addPayments(v *signguard.Vitals) {
 	set := func(name, help string, n int) { m.gauge(name, help).WithLabelValues().Set(float64(n)) }
 	set("pending_proposals", "Proposals that wait for an approval.", v.Pending)
-	set("unknown_payments", "Payments that were sent, and of which the chain has not said whether they landed.", v.Unknown)
+	set("unknown_payments", "Payments that were sent, and of which the chain has said nothing yet.", v.Unknown)
 	set("signed_payments", "Payments that were signed for someone else to send, and have not been seen.", v.Signed)
 }
 
