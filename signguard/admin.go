@@ -62,7 +62,7 @@ func (a *Admin) Approve(ctx context.Context, id string, operatorKey any) error {
 	if err != nil {
 		return a.redactor.Error(err)
 	}
-	return a.journal.Endorse(ctx, id, rows.Endorsement{Key: key.Address(), Signature: signature})
+	return a.journal.Endorse(ctx, id, rows.Endorsement{Key: key.Address(), Signature: signature}, key.Address().String())
 }
 
 // AcceptPolicy lets running servers take up their policy file, if it holds p, though that may allow more than the policy
@@ -84,7 +84,14 @@ func (a *Admin) AcceptPolicy(ctx context.Context, p Policy, by string, operatorK
 }
 
 // Deny ends a pending proposal. by names who did, for the record.
-func (a *Admin) Deny(ctx context.Context, id, by string) error { return a.journal.Deny(ctx, id, by) }
+func (a *Admin) Deny(ctx context.Context, id, by string) error {
+	return a.journal.Deny(ctx, id, by, "")
+}
+
+// DenyBecause is [Admin.Deny] with a reason, of which the requester is told the first 280 characters.
+func (a *Admin) DenyBecause(ctx context.Context, id, by, reason string) error {
+	return a.journal.Deny(ctx, id, by, reason)
+}
 
 // Freeze stops all signing by every guard that shares the ledger, until
 // [Admin.Unfreeze]. What is signed already may still land.

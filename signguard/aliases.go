@@ -32,6 +32,8 @@ type (
 	Approval = policy.Approval
 	// An ApprovalMethod is a way to approve.
 	ApprovalMethod = policy.ApprovalMethod
+	// A Quorum demands the approvals of several operators above an amount.
+	Quorum = policy.Quorum
 	// A Budget bounds what leaves in any period of a given length.
 	Budget = policy.Budget
 	// An Identity is what one requester may do, within the rest of the policy.

@@ -149,6 +149,8 @@ func TestEveryFieldIsInItsDigest(t *testing.T) {
 	policy.Opaque = signguard.OpaqueAsk
 	policy.MaxPriorityFee = new(uint64(1))
 	policy.LighthouseSlot = 7
+	policy.Approval.Devices = map[string][]string{"ops": {someone.String()}}
+	policy.Approval.Quorums = []signguard.Quorum{{Above: lamports(1), Operators: 2}}
 	narrowing := func() signguard.Narrowing {
 		all := fullPolicy()
 		return signguard.Narrowing{

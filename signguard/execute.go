@@ -160,5 +160,6 @@ func (g *Guard) Settle(ctx context.Context) error {
 	if g.settler == nil {
 		return errNoRPC
 	}
+	g.watchForApprovals()
 	return g.redactor.Error(g.settler.All(ctx))
 }

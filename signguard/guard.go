@@ -36,6 +36,7 @@ type Guard struct {
 	redactor *configsafe.Redactor
 	journal  *journal.Journal
 	held     held
+	lookout  lookout
 
 	// These are nil if it has no node.
 	simulator    *simulate.Simulator
@@ -122,6 +123,7 @@ func checkedSimulator(ctx context.Context, client *rpc.Client, cluster simulate.
 // A closed guard signs no transaction. Another guard on the same ledger takes them up in [Guard.Settle].
 // A guard with nothing in flight runs no goroutine, so it need not be closed.
 func (g *Guard) Close() {
+	g.lookout.close()
 	if g.settler != nil {
 		g.settler.Close()
 	}

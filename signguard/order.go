@@ -86,7 +86,7 @@ func (g *Guard) orderFromRequest(ctx context.Context, c *call, r Request) (stage
 		Action:     g.journal.Clean(r.Action, 1024),
 		AskBecause: g.journal.Clean(r.AskBecause, 512),
 		Preview:    Preview{Intent: r.Intent}, SignOnly: r.SignOnly, Sequential: r.Sequential,
-		NeedsHeldSecrets: len(r.CoSigners)+len(r.Secrets) > 0,
+		NeedsHeldSecrets: len(r.CoSigners)+len(r.Secrets) > 0, ExecuteOnApproval: r.ExecuteOnApproval,
 	}
 	// Only a name that the policy doesn't have may be masked, or its rules would no longer find it.
 	if _, isNarrowed := c.policy.Tools[terms.Tool]; !isNarrowed {

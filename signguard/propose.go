@@ -103,5 +103,8 @@ func (g *Guard) store(
 		return nil, errVoid("the policy changed while this was being checked")
 	}
 	proposal.Token = token
+	if terms.ExecuteOnApproval && terms.Approval != ByNobody {
+		g.watchForApprovals()
+	}
 	return proposal, nil
 }

@@ -51,6 +51,10 @@ type Request struct {
 	DeliveryKey string
 	// AskBecause, if set, is the host's reason to ask a person where policy would not.
 	AskBecause string
+	// ExecuteOnApproval has the guard execute the proposal as soon as operators have approved it, with no further call.
+	// [Guard.Status] then gives its receipt. After a restart, [Guard.Settle] takes that up again.
+	// It is for transactions that the guard sends.
+	ExecuteOnApproval bool
 	// DryRun makes every check of a proposal and stores none. The result has no ID, and can't be executed.
 	DryRun bool
 }

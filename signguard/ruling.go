@@ -24,10 +24,8 @@ func (g *Guard) newRuling(p Policy, hasSecondNode bool) (*ruling, error) {
 	if err != nil {
 		return nil, err
 	}
-	for name, key := range snapshot.Approval.Operators {
-		if key == g.Wallet() {
-			return nil, fmt.Errorf("policy: operator %s has the wallet's own key; give each operator another", name)
-		}
+	if name := snapshot.Approval.OperatorOf(g.Wallet().String()); name != "" {
+		return nil, fmt.Errorf("policy: operator %s has the wallet's own key; give each operator another", name)
 	}
 	for name, identity := range snapshot.Identities {
 		if err := listed.Validate(identity); err != nil {

@@ -167,16 +167,17 @@ var (
 
 // Structs keep their fields' names, types, order and tags, so unkeyed literals, conversions and JSON still work.
 
-var _ signguard.Approval = struct {
-	Unattended     signguard.Amounts
-	To             []solana.PublicKey
-	Anyone         bool
-	By             signguard.ApprovalMethod
-	Operators      map[string]solana.PublicKey
-	OperatorsAbove signguard.Amounts
-	Lifetime       time.Duration
-	MaxPending     int
-}{}
+// Approval has gained fields, so only keyed literals make one.
+var (
+	_ *signguard.Amounts = &new(signguard.Approval).Unattended
+	_ *[]solana.PublicKey = &new(signguard.Approval).To
+	_ *bool = &new(signguard.Approval).Anyone
+	_ *signguard.ApprovalMethod = &new(signguard.Approval).By
+	_ *map[string]solana.PublicKey = &new(signguard.Approval).Operators
+	_ *signguard.Amounts = &new(signguard.Approval).OperatorsAbove
+	_ *time.Duration = &new(signguard.Approval).Lifetime
+	_ *int = &new(signguard.Approval).MaxPending
+)
 
 var _ signguard.Bound = struct {
 	Kind     signguard.BoundKind `json:"kind"`

@@ -140,7 +140,7 @@ func encodeProgram(p Program) object {
 }
 
 func encodeApproval(a Approval) object {
-	return object{
+	encoded := object{
 		{"Unattended", a.Unattended},
 		{"To", a.To},
 		{"Anyone", a.Anyone},
@@ -150,6 +150,14 @@ func encodeApproval(a Approval) object {
 		{"Lifetime", a.Lifetime},
 		{"MaxPending", a.MaxPending},
 	}
+	encoded.addIf(len(a.Devices) > 0, "Devices", a.Devices)
+	encoded.addIf(a.BrowserKeys, "BrowserKeys", true)
+	encoded.addIf(len(a.Quorums) > 0, "Quorums", encodeEach(a.Quorums, encodeQuorum))
+	return encoded
+}
+
+func encodeQuorum(q Quorum) object {
+	return object{{"Above", q.Above}, {"Operators", q.Operators}}
 }
 
 func encodeBudget(b Budget) object {

@@ -35,6 +35,9 @@ func (p *Policy) UsesDollars() bool {
 	for _, identity := range p.Identities {
 		all = append(all, Narrowing{Budgets: identity.Budgets})
 	}
+	for _, q := range p.Approval.Quorums {
+		all = append(all, Narrowing{OperatorsAbove: q.Above})
+	}
 	return p.MaxSlippage != nil || slices.ContainsFunc(all, func(n Narrowing) bool {
 		return namesDollars(n.MaxSpend) || namesDollars(n.Unattended) || namesDollars(n.OperatorsAbove) ||
 			slices.ContainsFunc(n.Budgets, func(b Budget) bool { return assets.IsDollars(b.Asset) })

@@ -146,15 +146,19 @@ type Approval struct {
 	Operators map[string]solana.PublicKey
 	// OperatorsAbove reserves to operators an intent that spends more of a named asset.
 	OperatorsAbove Amounts
+	// Devices has more keys of operators, by the same names or others: passkeys and browsers' keys as the console writes
+	// them, and further addresses. All the keys of one name count as one person.
+	Devices map[string][]string
+	// BrowserKeys allows keys that a browser keeps. The console's page can use those without asking anyone.
+	BrowserKeys bool
+	// Quorums demand several operators above an amount. The highest that applies holds.
+	Quorums []Quorum
 
 	// Lifetime is how long a proposal lasts. Zero is five minutes, and the most is a day.
 	Lifetime time.Duration
 	// MaxPending is how many of one identity's proposals may wait for an approval. Zero is 16.
 	MaxPending int
 }
-
-// HasOperators reports whether anyone is listed who can approve as an operator.
-func (a Approval) HasOperators() bool { return len(a.Operators) > 0 }
 
 // An ApprovalMethod is a way to approve.
 type ApprovalMethod string

@@ -48,6 +48,7 @@ func Snapshot(p Policy) (*Policy, error) {
 	var found problems
 	found.inRules(&p)
 	found.inApproval(&p)
+	found.inOperators(&p.Approval)
 	for name, identity := range p.Identities {
 		found.inName("identity", name)
 		for i, asset := range identity.Assets {

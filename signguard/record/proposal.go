@@ -42,6 +42,13 @@ type Proposal struct {
 	// the policy in force. Only a guard can tell that, when it is asked for the proposal's status.
 	Endorsed bool `json:"endorsed,omitempty"`
 	Approved bool `json:"approved,omitempty"`
+	// Approvers names the operators whose signatures count. Quorum is how many must, if that is more than one.
+	Approvers []string `json:"approvers,omitempty"`
+	Quorum    int      `json:"quorum,omitempty"`
+	// ExecuteOnApproval means that a guard executes it as soon as it is Approved.
+	ExecuteOnApproval bool `json:"execute_on_approval,omitempty"`
+	// Denial is the reason that an operator gave for denying it, escaped.
+	Denial string `json:"denial,omitempty"`
 
 	// Status is [StatusPending] while it can be executed.
 	Status Status `json:"status"`

@@ -50,6 +50,9 @@ var whoApproves = map[signguard.ApprovalMethod]string{
 
 func printProposal(w io.Writer, p *signguard.Proposal) {
 	approval := cmp.Or(whoApproves[p.Approval], oneLine(string(p.Approval)))
+	if p.Quorum > 1 {
+		approval = fmt.Sprintf("by %d operators", p.Quorum)
+	}
 	if p.Endorsed {
 		approval += "; someone has signed it as an operator"
 	}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/signsafe/signsafe/signguard"
+	"github.com/signsafe/signsafe/signguard/internal/spell"
 )
 
 // Codes for refusals that are not the guard's.
@@ -78,7 +79,8 @@ func Reasons(violations []signguard.Violation) string {
 func Ended(p *signguard.Proposal) (signguard.Code, string) {
 	switch p.Status {
 	case signguard.StatusDenied:
-		return signguard.CodeApprovalDenied, "This proposal was denied, and nothing was sent. " + DontAskAgain
+		return signguard.CodeApprovalDenied,
+			"This proposal was denied, and nothing was sent." + spell.Denial(p.Denial) + " " + DontAskAgain
 	case signguard.StatusExpired:
 		return signguard.CodeProposalInvalid,
 			"This proposal expired, and nothing was sent. If the user still wants it, make the request again."
@@ -94,6 +96,9 @@ func Waiting(p *signguard.Proposal, status string) string {
 		state = "An operator has approved this, and nothing was sent yet."
 	case p.Reason != "":
 		state = "Nothing was sent: this needs approval, because " + strings.TrimSuffix(p.Reason, ".") + "."
+	}
+	if p.Quorum > 1 && !p.Approved {
+		state += fmt.Sprintf(" It needs %d operators, and has %d.", p.Quorum, len(p.Approvers))
 	}
 	if p.Warning != "" && !p.Approved {
 		state += " Warning: " + p.Warning + " Ask " + status + " about that one first."

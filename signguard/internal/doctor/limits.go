@@ -102,6 +102,9 @@ func (e *exam) approval(p signguard.Policy, units tokens.Units) {
 		signguard.ByOperators: "an operator, at a terminal",
 		signguard.ByToken:     "the model itself, which repeats a token",
 	}[cmp.Or(a.By, signguard.ByHost)]
+	if a.By == signguard.ByOperators && len(a.Devices) > 0 {
+		by = "an operator"
+	}
 	whom := "a listed address"
 	if a.Anyone && len(p.Recipients) == 0 {
 		whom = "anyone"
@@ -115,9 +118,7 @@ func (e *exam) approval(p signguard.Policy, units tokens.Units) {
 	if len(a.OperatorsAbove) > 0 {
 		e.fact("Approval", "above %s, only an operator can approve", spellAll(units, a.OperatorsAbove))
 	}
-	for _, name := range slices.Sorted(maps.Keys(a.Operators)) {
-		e.fact("Operator", "%s %s", name, a.Operators[name])
-	}
+	e.operators(a, units)
 	if a.By == signguard.ByToken {
 		e.warn(`with by = "token" no person is asked: the model holds the token, so whoever misleads it can approve; ` +
 			`prefer by = "host" or "operators"`)

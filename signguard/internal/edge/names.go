@@ -33,7 +33,7 @@ func CheckPolicyNames(redactor *configsafe.Redactor, p signguard.Policy) error {
 			problems = append(problems, CheckName(redactor, "a tool", tool))
 		}
 	}
-	for _, name := range slices.Sorted(maps.Keys(p.Approval.Operators)) {
+	for _, name := range p.Approval.OperatorNames() {
 		problems = append(problems, CheckName(redactor, "an operator", name))
 	}
 	return errors.Join(problems...)

@@ -8,6 +8,7 @@ import (
 	"github.com/signsafe/signsafe/internal/digest"
 	"github.com/signsafe/signsafe/signguard/internal/journal/rows"
 	"github.com/signsafe/signsafe/signguard/internal/refuse"
+	"github.com/signsafe/signsafe/signguard/internal/spell"
 	"github.com/signsafe/signsafe/signguard/internal/stage"
 	"github.com/signsafe/signsafe/signguard/policy"
 	"github.com/signsafe/signsafe/signguard/record"
@@ -45,6 +46,7 @@ func (tx *journalTx) describe(row *rows.Proposal) *record.Proposal {
 	proposal := row.Terms.Proposal(row.ID)
 	proposal.Status = tx.status(row)
 	proposal.Endorsed = len(row.Endorsements) > 0
+	proposal.Denial = denialOf(row)
 	if row.Executed {
 		proposal.Receipt = tx.receipt(row)
 	}
@@ -70,7 +72,7 @@ func (tx *journalTx) checkPending(row *rows.Proposal) error {
 			"This proposal has been executed already. Ask for its status, and don't pay again.")
 	case row.Ended == record.StatusDenied:
 		return refuse.Because(policy.CodeApprovalDenied,
-			"This proposal was denied. Don't ask again unless the user wants you to.")
+			"This proposal was denied.%s Don't ask again unless the user wants you to.", spell.Denial(denialOf(row)))
 	case tx.status(row) != record.StatusPending:
 		return refuse.Because(policy.CodeProposalInvalid,
 			"This proposal has expired or was withdrawn. Nothing was signed for it, and nothing will be.")
@@ -102,9 +104,7 @@ func (j *Journal) Status(
 		if err != nil {
 			return err
 		}
-		proposal = tx.describe(row)
-		proposal.Approved = stage.Endorser(p, row.ID, row.Terms.Identity, row.Endorsements) != "" &&
-			row.Terms.Policy == p.Digest()
+		proposal = tx.describeUnder(row, p)
 		attempts = tx.attempts(row)
 		return nil
 	})

@@ -56,8 +56,8 @@ func (c *comparison) approvalRules() ruleSet {
 	old := c.old.Approval
 	now := c.now.Approval
 	isKept := true
-	for name, key := range now.Operators {
-		isKept = isKept && old.Operators[name] == key
+	for _, name := range now.OperatorNames() {
+		isKept = isKept && within(now.KeysOf(name), old.KeysOf(name))
 	}
 	return ruleSet{
 		"Unattended":     c.unattendedWithin(now.Unattended, old.Unattended),
@@ -65,6 +65,9 @@ func (c *comparison) approvalRules() ruleSet {
 		"Anyone":         !now.Anyone,
 		"By":             isNoLower(now.By, old.By, policy.ByToken, policy.ByHost, policy.ByOperators),
 		"Operators":      isKept,
+		"Devices":        isKept,
+		"BrowserKeys":    !now.BrowserKeys,
+		"Quorums":        quorumsWithin(now.Quorums, old.Quorums),
 		"OperatorsAbove": thresholdsWithin(now.OperatorsAbove, old.OperatorsAbove),
 		"Lifetime":       now.Lifetime <= old.Lifetime,
 		"MaxPending":     now.MaxPending <= old.MaxPending,
@@ -176,6 +179,15 @@ func thresholdsWithin(now, old policy.Amounts) bool {
 		}
 	}
 	return true
+}
+
+// quorumsWithin requires each old quorum to follow from a new one, which demands as many from as low an amount.
+func quorumsWithin(now, old []policy.Quorum) bool {
+	return !slices.ContainsFunc(old, func(was policy.Quorum) bool {
+		return !slices.ContainsFunc(now, func(is policy.Quorum) bool {
+			return is.Operators >= was.Operators && thresholdsWithin(is.Above, was.Above)
+		})
+	})
 }
 
 // budgetsWithin requires each old budget to follow from a new one, which is as small over as long a time.

@@ -104,6 +104,10 @@ func (c *comparison) spell(value any) string {
 			return spell.Count(v.Max, "signature", "signatures") + " in " + period(v.Window)
 		}
 		return c.amount(v.Asset, v.Max) + " in " + period(v.Window)
+	case policy.Quorum:
+		return spell.Count(v.Operators, "operator", "operators") + " above " + spell.List(c.items(reflect.ValueOf(v.Above)))
+	case []string:
+		return strings.Join(c.items(reflect.ValueOf(v)), " or ")
 	case policy.Program:
 		if len(v.Instructions) == 0 {
 			return v.ID.String()

@@ -108,8 +108,17 @@ func (f *File) join(problems []problem) error {
 	return errors.Join(errs...)
 }
 
-// Operators returns who may approve out of band.
-func (f *File) Operators() map[string]solana.PublicKey { return f.draft.Approval.Operators }
+// Operators returns whose each key of an operator is, by its text.
+func (f *File) Operators() map[string]string {
+	approval := f.draft.Approval
+	names := map[string]string{}
+	for _, name := range approval.OperatorNames() {
+		for _, key := range approval.KeysOf(name) {
+			names[key] = name
+		}
+	}
+	return names
+}
 
 // HasIdentity reports whether the policy has an identity of that name.
 func (f *File) HasIdentity(name string) bool {

@@ -153,7 +153,9 @@ func (d *decoder) approval(n *node) (a signguard.Approval) {
 		"to":              into(&a.To, listOf(d.address)),
 		"anyone":          into(&a.Anyone, d.flag),
 		"by":              into(&a.By, oneOf(d, named(signguard.ByHost, signguard.ByOperators, signguard.ByToken))),
-		"operators":       into(&a.Operators, d.operators),
+		"browser_keys":    into(&a.BrowserKeys, d.flag),
+		"operators":       func(*node) {}, // read below, as are the quorums, since each needs what comes before it
+		"quorums":         func(*node) {},
 		"operators_above": into(&a.OperatorsAbove, d.amounts),
 		"lifetime": func(n *node) {
 			a.Lifetime = d.period(n)
@@ -166,6 +168,12 @@ func (d *decoder) approval(n *node) (a signguard.Approval) {
 			a.MaxPending = int(d.count(1, most)(n))
 		},
 	})
+	if operators := n.byKey["operators"]; operators != nil {
+		d.operators(operators, &a)
+	}
+	if quorums := n.byKey["quorums"]; quorums != nil {
+		a.Quorums = listOf(func(n *node) signguard.Quorum { return d.quorum(n, &a) })(quorums)
+	}
 	if a.Anyone && len(a.To) > 0 {
 		d.fail(n.byKey["anyone"], "it allows any address, so the list in to would limit nothing; keep one of the two")
 	}
@@ -175,25 +183,6 @@ func (d *decoder) approval(n *node) (a signguard.Approval) {
 				`with a line NAME = "ADDRESS" for each`)
 	}
 	return a
-}
-
-func (d *decoder) operators(n *node) map[string]solana.PublicKey {
-	operators, lines := map[string]solana.PublicKey{}, map[solana.PublicKey]int{}
-	for _, item := range d.entries(n, `NAME = "ADDRESS"`) {
-		if d.misplaced(item) {
-			continue
-		}
-		key := d.address(item)
-		d.check(item, signguard.Policy{Approval: signguard.Approval{Operators: map[string]solana.PublicKey{item.key: key}}}.Validate())
-		if !d.faulty[item] && lines[key] > 0 {
-			d.fail(item, "line %d has the same key; give each operator their own", lines[key])
-		}
-		operators[item.key], lines[key] = key, item.line
-	}
-	if len(operators) == 0 {
-		d.check(n, errors.New("it lists nobody; add an operator, or remove it"))
-	}
-	return operators
 }
 
 func (d *decoder) budget(n *node) (b signguard.Budget) {

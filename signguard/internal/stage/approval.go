@@ -4,11 +4,13 @@ import (
 	"context"
 	"crypto/subtle"
 	"fmt"
+	"slices"
 
 	"github.com/signsafe/signsafe/internal/deep"
 	"github.com/signsafe/signsafe/internal/digest"
 	"github.com/signsafe/signsafe/signguard/internal/journal/rows"
 	"github.com/signsafe/signsafe/signguard/internal/refuse"
+	"github.com/signsafe/signsafe/signguard/internal/spell"
 	"github.com/signsafe/signsafe/signguard/policy"
 	"github.com/signsafe/signsafe/signguard/record"
 	"github.com/signsafe/signsafe/simulate"
@@ -18,6 +20,8 @@ import (
 type approval struct {
 	by  policy.ApprovalMethod
 	who string
+	// operators counts the people, if it is theirs.
+	operators int
 }
 
 // Answers are the ways in which someone may have agreed to an order.
@@ -32,14 +36,15 @@ type Answers struct {
 // Approve returns the order with the approval that it asks for, which binds it to its preview from then on.
 // Whether that approval is enough is decided later, by [Floored.Consent].
 func (o Order) Approve(ctx context.Context, answers Answers) (Order, error) {
-	operator := Endorser(o.limits.Policy, o.id, o.terms.Identity, answers.Endorsements)
-	method := o.method()
+	operators := Endorsers(o.limits.Policy, o.id, o.terms.Identity, answers.Endorsements)
+	asked := o.asked()
+	method := asked.by
 	switch {
-	case operator != "":
-		o.approval = approval{policy.ByOperators, "operator " + operator}
+	case len(operators) >= max(asked.quorum, 1):
+		o.approval = approval{policy.ByOperators, nameAll(operators), len(operators)}
 	case o.terms.Approval == policy.ByNobody: // Consent doesn't take the proposal's word for that
 	case method == policy.ByToken && o.isToken(answers.Token):
-		o.approval = approval{policy.ByToken, string(policy.ByToken)}
+		o.approval = approval{by: policy.ByToken, who: string(policy.ByToken)}
 	case method == policy.ByHost && answers.AskHost != nil:
 		agreed, err := answers.AskHost(ctx, deep.Copy(o.terms.Proposal(o.id)))
 		if err != nil {
@@ -49,9 +54,9 @@ func (o Order) Approve(ctx context.Context, answers Answers) (Order, error) {
 			return Order{}, refuse.Because(policy.CodeApprovalDenied,
 				"The user said no. Don't ask again unless they want you to.")
 		}
-		o.approval = approval{policy.ByHost, string(policy.ByHost)}
+		o.approval = approval{by: policy.ByHost, who: string(policy.ByHost)}
 	default:
-		return Order{}, need{method, o.terms.Reason}.refusal()
+		return Order{}, asked.refusal()
 	}
 	return o, nil
 }
@@ -59,13 +64,22 @@ func (o Order) Approve(ctx context.Context, answers Answers) (Order, error) {
 // Approver names who has agreed to the order. It is empty if nobody has.
 func (o Order) Approver() string { return o.approval.who }
 
-// method returns who is to be asked before the order is simulated. The proposal's own word can only make that stricter.
-func (o Order) method() policy.ApprovalMethod {
-	by := checked{order: o}.need(Standing{}).by
-	if strength(o.terms.Approval) > strength(by) {
-		return o.terms.Approval
+func nameAll(operators []string) string {
+	if len(operators) == 1 {
+		return "operator " + operators[0]
 	}
-	return by
+	return "operators " + spell.List(operators)
+}
+
+// asked returns who is to be asked before the order is simulated. The proposal's own word can only make that stricter.
+func (o Order) asked() need {
+	n := checked{order: o}.need(Standing{})
+	if strength(o.terms.Approval) > strength(n.by) {
+		n.by = o.terms.Approval
+	}
+	n.quorum = max(n.quorum, o.terms.Quorum)
+	n.reason = o.terms.Reason
+	return n
 }
 
 // isToken compares digests, since the ledger holds no token. Terms without one match none.
@@ -73,18 +87,19 @@ func (o Order) isToken(token string) bool {
 	return subtle.ConstantTimeCompare([]byte(digest.Of([]byte(token))), []byte(o.terms.TokenDigest)) == 1
 }
 
-// Endorser returns the name of a listed operator, other than the requester, who signed the proposal. It may be empty.
-func Endorser(p *policy.Policy, id, requester string, endorsements []rows.Endorsement) string {
-	operators := p.Approval.Operators
+// Endorsers names the listed operators, other than the requester, who signed the proposal. Each is named once,
+// however many of their keys signed.
+func Endorsers(p *policy.Policy, id, requester string, endorsements []rows.Endorsement) (names []string) {
+	requestersKeys := append(p.Approval.KeysOf(requester), requester)
 	for _, e := range endorsements {
-		isRequester := e.Key == operators[requester] || e.Key.String() == requester
-		for name, key := range operators {
-			if key == e.Key && !isRequester && key.Verify(rows.ApprovalText(id), e.Signature) {
-				return name
-			}
+		name := p.Approval.OperatorOf(e.Signer())
+		isRequester := slices.Contains(requestersKeys, e.Signer())
+		isCounted := slices.Contains(names, name)
+		if name != "" && !isRequester && !isCounted && e.Signs(rows.ApprovalText(id)) {
+			names = append(names, name)
 		}
 	}
-	return ""
+	return names
 }
 
 // approvedEffects returns what the approver was shown of the index-th transaction, or nil if nobody approved.

@@ -23,7 +23,7 @@ func (f Floored) Consent(s Standing) (Consent, error) {
 		return Consent{}, err
 	}
 	n := f.need(s)
-	if n.reason != "" && strength(f.order.approval.by) < strength(n.by) {
+	if n.reason != "" && !n.isMetBy(f.order.approval) {
 		// The preview is the one from before the floors, as a proposal's is: the next check compares it at that stage.
 		return Consent{}, &Unapproved{Order: f.passed.awaiting(n, s), Reason: n.reason, refusal: n.refusal()}
 	}
@@ -80,6 +80,10 @@ func (p Passed) awaiting(n need, s Standing) Order {
 	o.terms.MaxPriorityFee = o.MaxPriorityFee()
 	o.terms.Approval = n.by
 	o.terms.Reason = n.reason
+	o.terms.Quorum = 0
+	if n.quorum > 1 {
+		o.terms.Quorum = n.quorum
+	}
 	if n.reason == "" {
 		o.terms.Approval = policy.ByNobody
 	} else if s.Budgets != nil {

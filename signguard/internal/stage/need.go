@@ -1,6 +1,7 @@
 package stage
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -30,6 +31,12 @@ type Standing struct {
 type need struct {
 	by     policy.ApprovalMethod
 	reason string
+	// quorum is how many operators must, or zero if no quorum applies.
+	quorum int
+}
+
+func (n need) isMetBy(a approval) bool {
+	return strength(a.by) >= strength(n.by) && a.operators >= n.quorum
 }
 
 func (n need) refusal() error {
@@ -37,6 +44,9 @@ func (n need) refusal() error {
 		policy.ByHost:      "A person must approve this",
 		policy.ByOperators: "An operator must approve this as a proposal",
 		policy.ByToken:     "This must be confirmed with its proposal's token",
+	}
+	if n.quorum > 1 {
+		how[n.by] = fmt.Sprintf("%d operators must approve this as a proposal", n.quorum)
 	}
 	return refuse.Because(policy.CodeApprovalRequired, "%s, because %s.", how[n.by], n.reason)
 }
@@ -75,6 +85,11 @@ func (c checked) need(s Standing) need {
 	isUnbounded := s.CostUnknown || c.grantsWithoutAmount() || c.spendsItem()
 	if _, isOver := c.order.limits.NeedsOperators(weight, c.priced(), isUnbounded); isOver {
 		n.by = policy.ByOperators
+	}
+	n.quorum = c.order.limits.QuorumFor(weight, c.priced(), isUnbounded)
+	if n.quorum > 0 {
+		n.by = policy.ByOperators
+		n.reason = cmp.Or(n.reason, "it spends more than the wallet's settings allow without asking")
 	}
 	return n
 }

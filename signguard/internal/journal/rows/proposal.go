@@ -10,6 +10,7 @@ import (
 	"github.com/gagliardetto/solana-go"
 
 	"github.com/signsafe/signsafe/internal/digest"
+	"github.com/signsafe/signsafe/internal/operatorkey"
 	"github.com/signsafe/signsafe/signguard/policy"
 	"github.com/signsafe/signsafe/signguard/record"
 )
@@ -53,6 +54,10 @@ type Terms struct {
 	Origin string `json:"origin,omitempty"`
 	// Renewal is set if its requester may bring it back on a newer blockhash. It is equal for both requests.
 	Renewal string `json:"renewal,omitempty"`
+	// Quorum is how many operators must approve, if that is more than one.
+	Quorum int `json:"quorum,omitempty"`
+	// ExecuteOnApproval has a guard execute it as soon as operators have approved it.
+	ExecuteOnApproval bool `json:"execute_on_approval,omitempty"`
 }
 
 // Validate holds terms to the shapes that a request can have. Whoever can write the ledger can store any others,
@@ -67,6 +72,8 @@ func (t *Terms) Validate() error {
 		return errors.New("a sequence is sent as it is signed, so it can't be sign-only")
 	case t.Renewal != "" && !t.SignOnly:
 		return errors.New("only a sign-only request can be renewed")
+	case t.ExecuteOnApproval && (t.SignOnly || t.Action != "" || len(t.Labels) > 0):
+		return errors.New("only what the guard itself sends can be executed on approval, since nobody waits for a result")
 	case len(t.Labels) > 0 && !t.NeedsHeldSecrets:
 		return errors.New("the terms name secrets, and hold none")
 	}
@@ -80,6 +87,7 @@ func (t *Terms) Proposal(id string) *record.Proposal {
 		Preview: t.Preview, SignOnly: t.SignOnly, Expires: t.Expires, MaxPriorityFee: t.MaxPriorityFee,
 		Approval: t.Approval, Reason: t.Reason, Status: record.StatusPending,
 		Origin: t.Origin, Warning: t.Warning, Budgets: slices.Clone(t.Budgets),
+		Quorum: t.Quorum, ExecuteOnApproval: t.ExecuteOnApproval,
 	}
 }
 
@@ -97,7 +105,8 @@ type Proposal struct {
 	Until        time.Time       `json:"until"`         // when the row goes
 	RetryKey     string          `json:"key,omitempty"` // of the row that ties an idempotency key to it
 	Endorsements []Endorsement   `json:"endorsements,omitempty"`
-	Ended        record.Status   `json:"ended,omitempty"` // with nothing signed
+	Ended        record.Status   `json:"ended,omitempty"`  // with nothing signed
+	Denial       string          `json:"denial,omitempty"` // the reason that an operator gave
 	// Undelivered are the prefixes under which it is listed until its requester has been told its outcome.
 	Undelivered []string `json:"undelivered,omitempty"`
 
@@ -160,6 +169,27 @@ type Undelivered struct {
 type Endorsement struct {
 	Key       solana.PublicKey `json:"key"`
 	Signature solana.Signature `json:"signature"`
+	// Device and Proof take their place for a passkey or a browser's key, as the policy writes that.
+	Device string            `json:"device,omitempty"`
+	Proof  operatorkey.Proof `json:"proof,omitzero"`
+}
+
+// Signer returns the key that the endorsement claims to be of, as a policy writes it.
+func (e Endorsement) Signer() string {
+	if e.Device != "" {
+		return e.Device
+	}
+	return e.Key.String()
+}
+
+// Signs reports whether that key signed text.
+func (e Endorsement) Signs(text []byte) bool {
+	proof := e.Proof
+	if e.Device == "" {
+		proof = operatorkey.Plain(e.Signature)
+	}
+	key, err := operatorkey.Parse(e.Signer())
+	return err == nil && key.Verify(text, proof)
 }
 
 // ApprovalText is what an operator signs. It is neither a transaction nor any login's form.
