@@ -81,8 +81,11 @@ func TestTheCoreImportsLittle(t *testing.T) {
 
 func TestOnlyThePipelineReachesTheKeyAndTheLedger(t *testing.T) {
 	importers := map[string][]string{
-		"./signguard/internal/door":          {"./signguard"},
-		"./signguard/internal/journal":       {"./signguard", "./signguard/internal/door", "./signguard/internal/settle", "./signguard/internal/live"},
+		"./signguard/internal/door": {"./signguard"},
+		"./signguard/internal/journal": {
+			"./signguard", "./signguard/internal/door", "./signguard/internal/settle", "./signguard/internal/live",
+			"./signguard/console",
+		},
 		"./signguard/internal/journal/books": {"./signguard/internal/journal"},
 	}
 	for pkg, imports := range list(t, "Imports") {

@@ -44,13 +44,18 @@ func (c *call) advance(p *signguard.Proposal, token string) *mcp.CallToolResult 
 			return c.cancel(p, refusal(signguard.CodeApprovalRequired, message)).forSDK()
 		}
 	}
-	if unattended || p.Endorsed {
+	if p.Approved && p.ExecuteOnApproval && !unattended {
+		return h.standing(c.await(p, h.options.Wait)).forSDK()
+	}
+	if unattended || p.Approved || p.Endorsed && p.Quorum == 0 {
 		r := c.execute(p, signguard.WithToken(token))
 		if unattended || len(r.Violations) == 0 || r.Violations[0].Code != signguard.CodeApprovalRequired {
 			return r.forSDK()
 		}
 	}
-	switch {
+	switch page := c.consolePage(p); {
+	case page != "":
+		return c.sendToConsole(p, page)
 	case p.Approval != signguard.ByHost:
 		return h.waiting(p, "").forSDK()
 	case !showsForms(c.request.ClientCapabilities()):
@@ -62,7 +67,7 @@ func (c *call) advance(p *signguard.Proposal, token string) *mcp.CallToolResult 
 // withoutForms describes a proposal that waits for a form which this client can't show.
 func (h *Host) withoutForms(p *signguard.Proposal) *Result {
 	const happened = "This client can't show an approval form."
-	if len(h.policy().Approval.Operators) > 0 {
+	if h.policy().Approval.HasOperators() {
 		return h.waiting(p, happened)
 	}
 	return pending(p, happened, "The user can ask from a client that shows forms (MCP elicitation), "+
@@ -75,21 +80,25 @@ func showsForms(client *mcp.ClientCapabilities) bool {
 		(client.Elicitation.Form != nil || client.Elicitation.URL == nil)
 }
 
-// ask returns the form. The SDK shows it to an older client itself, and calls the tool again with the answer.
+// ask returns the form.
 func (c *call) ask(p *signguard.Proposal) *mcp.CallToolResult {
-	state, err := c.host.questions.put(question{c.Identity, c.digest, p})
+	fields := map[string]*jsonschema.Schema{
+		"approve": {Type: "boolean", Title: "Approve", Description: "Sign exactly this. It can't be undone."},
+	}
+	return c.elicit(p, &mcp.ElicitParams{
+		Message:         p.String() + "\nThis text comes from the wallet's own simulation, not from the assistant.",
+		RequestedSchema: &jsonschema.Schema{Type: "object", Required: []string{"approve"}, Properties: fields},
+	})
+}
+
+// elicit returns a form or a link. The SDK shows it to an older client itself, and calls the tool again with the answer.
+func (c *call) elicit(p *signguard.Proposal, params *mcp.ElicitParams) *mcp.CallToolResult {
+	state, err := c.host.questions.put(question{c.Identity, c.digest, p, params.URL != ""})
 	if err != nil {
 		return c.host.stillWaiting(p, refusalOf(err, signguard.CodeTooManyPending)).forSDK()
 	}
 	c.openForm(p)
-	fields := map[string]*jsonschema.Schema{
-		"approve": {Type: "boolean", Title: "Approve", Description: "Sign exactly this. It can't be undone."},
-	}
-	form := &mcp.ElicitParams{
-		Message:         p.String() + "\nThis text comes from the wallet's own simulation, not from the assistant.",
-		RequestedSchema: &jsonschema.Schema{Type: "object", Required: []string{"approve"}, Properties: fields},
-	}
-	return &mcp.CallToolResult{RequestState: state, InputRequests: mcp.InputRequestMap{formName: form}}
+	return &mcp.CallToolResult{RequestState: state, InputRequests: mcp.InputRequestMap{formName: params}}
 }
 
 // answered handles a call that claims to bring the answer to a form.
@@ -102,11 +111,14 @@ func (c *call) answered() *mcp.CallToolResult {
 		return c.refuse(refuse.Because(signguard.CodeProposalInvalid, noSuchForm), "")
 	}
 	answer, _ := c.request.Params.InputResponses[formName].(*mcp.ElicitResult)
+	if q.isLink {
+		return c.afterConsole(q.proposal, answer != nil && answer.Action == "accept").forSDK()
+	}
 	if answer == nil || answer.Action != "accept" && answer.Action != "decline" {
 		_ = c.host.note(c.ctx, c.visit, signguard.StatusPending, "the form was closed with no answer: "+q.proposal.ID)
 		return c.unlessExecuted(q.proposal, c.host.waiting(q.proposal, "The form was closed.")).forSDK()
 	}
-	if answer.Action == "decline" && len(c.host.policy().Approval.Operators) > 0 {
+	if answer.Action == "decline" && c.host.policy().Approval.HasOperators() {
 		return c.declined(q.proposal).forSDK()
 	}
 	agreed := answer.Action == "accept" && answer.Content["approve"] == true

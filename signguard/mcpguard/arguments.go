@@ -14,8 +14,9 @@ import (
 )
 
 const (
-	keyArgument    = "idempotency_key"
-	addressPattern = "^[1-9A-HJ-NP-Za-km-z]{32,44}$"
+	keyArgument        = "idempotency_key"
+	onApprovalArgument = "execute_on_approval"
+	addressPattern     = "^[1-9A-HJ-NP-Za-km-z]{32,44}$"
 )
 
 // operatorsOwn matches the names of what only the operator may choose.

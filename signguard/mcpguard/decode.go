@@ -21,8 +21,9 @@ import (
 
 // readArguments is what [decode] learns beside the tool's own arguments.
 type readArguments struct {
-	key string // the idempotency key
-	// digest is equal for arguments that differ only in that key, or in how a client wrote them.
+	key        string // the idempotency key
+	onApproval bool
+	// digest is equal for arguments that differ only in those two, or in how a client wrote them.
 	digest string
 }
 
@@ -49,9 +50,11 @@ func decode[In any](schema *jsonschema.Resolved, arguments json.RawMessage) (in 
 		return in, readArguments{}, misfit(schema.Schema(), values)
 	}
 	key, _ := given[keyArgument].(string)
+	onApproval, _ := given[onApprovalArgument].(bool)
 	delete(given, keyArgument)
+	delete(given, onApprovalArgument)
 	encoded, _ := json.Marshal(given) // it came from JSON
-	return in, readArguments{key, digest.Of(encoded)}, nil
+	return in, readArguments{key, onApproval, digest.Of(encoded)}, nil
 }
 
 // fields returns the arguments as the schema wants them, with numbers as they are written.

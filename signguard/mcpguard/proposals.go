@@ -2,12 +2,18 @@ package mcpguard
 
 import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"time"
 
 	"github.com/signsafe/signsafe/signguard"
 )
 
 type proposalArguments struct {
 	Proposal string `json:"proposal" jsonschema:"The proposal's id from an earlier result, or its first 8 characters or more."`
+}
+
+type statusArguments struct {
+	proposalArguments
+	Wait uint16 `json:"wait,omitempty" jsonschema:"Seconds to wait for an approval or an outcome, up to 45."`
 }
 
 type confirmArguments struct {
@@ -36,8 +42,8 @@ func (h *Host) addProposalTools() {
 	addProposalTool(h, mcp.Tool{
 		Name: statusTool, Description: "Says what became of one of your proposals. It signs nothing.",
 		Annotations: &mcp.ToolAnnotations{ReadOnlyHint: true, IdempotentHint: true},
-	}, func(_ *call, _ proposalArguments, p *signguard.Proposal) *mcp.CallToolResult {
-		return h.standing(p).forSDK()
+	}, func(c *call, in statusArguments, p *signguard.Proposal) *mcp.CallToolResult {
+		return h.standing(c.await(p, time.Duration(in.Wait)*time.Second)).forSDK()
 	})
 	addProposalTool(h, spending(mcp.Tool{
 		Name: confirmTool,

@@ -14,6 +14,7 @@ type question struct {
 	identity string
 	call     string // its digest
 	proposal *signguard.Proposal
+	isLink   bool // to the console, so that its answer is no approval
 }
 
 // questions holds the open forms by their request state, which is random and

@@ -128,16 +128,22 @@ func pending(p *signguard.Proposal, happened, nextStep string) *Result {
 // nextStep says how a pending proposal gets executed. A command comes last, so that nothing sticks to it when copied.
 func (h *Host) nextStep(p *signguard.Proposal) string {
 	const confirm = "call " + confirmTool + " with this proposal"
+	const follow = "call " + statusTool + " with this proposal and a wait, to get the outcome"
+	approval := h.policy().Approval
+	how := answer.HowToApprove(approval, answer.ConsolePage(h.options.Settings, p), h.approveCommand(p))
 	switch {
+	case p.Approved && p.ExecuteOnApproval:
+		return "The server is about to send it: " + follow + "."
 	case p.Approved, p.Approval == signguard.ByNobody:
 		return "To send it, " + confirm + "."
 	case p.Approval == signguard.ByToken:
 		return "Show the preview to the user. If they agree, " + confirm + " and its token."
-	case len(h.policy().Approval.Operators) == 0:
+	case !approval.HasOperators():
 		return "If the user wants to see the approval form, " + confirm + "."
+	case p.ExecuteOnApproval:
+		return "The server sends it as soon as it is approved: " + follow + ". " + how
 	}
-	return "Once an operator has approved it, " + confirm + ". They approve it at a terminal with: " +
-		h.approveCommand(p)
+	return "Once an operator has approved it, " + confirm + ". " + how
 }
 
 // stillWaiting describes a proposal that this call could not execute, and that a later one may.

@@ -29,7 +29,7 @@ const (
 // [BadArgument], keeps its codes. The result is a [Result].
 //
 // Unless the tool has an input schema, it is In's, where a solana.PublicKey is
-// an address. It gains an optional idempotency_key, and admits nothing unknown.
+// an address. It gains an optional idempotency_key and execute_on_approval, and admits nothing unknown.
 // build runs once for a proposal: not again for the approval, nor for a retry with the same key.
 // A retry with no key gets the earlier result too, if that never reached the caller.
 //
@@ -49,6 +49,11 @@ func addSpending[In any](
 			Type: "string", MaxLength: new(256),
 			Description: "A name for this payment, unique to it. " +
 				"A retry with the same name and arguments can't pay twice.",
+		}
+	}
+	if _, actsItself := h.sequels.tools.Load(t.Name); err == nil && !actsItself {
+		schema.Properties[onApprovalArgument] = &jsonschema.Schema{
+			Type: "boolean", Description: "If an operator must approve, send it as soon as they have, with no further call.",
 		}
 	}
 	add(h, t, schema, err, func(c *call, in In, key string) *mcp.CallToolResult {
@@ -79,6 +84,7 @@ type call struct {
 	digest  string // of the tool and its arguments
 	// deliveryKey is equal for the calls of one identity that mean the same, whatever their idempotency keys.
 	deliveryKey string
+	onApproval  bool // see [signguard.Request.ExecuteOnApproval]
 	then        Then // set once a tool of [AddToolThen] has built its request
 }
 
@@ -117,6 +123,7 @@ func (run toolFunc[In]) handle(c *call, schema *jsonschema.Resolved) *mcp.CallTo
 		return c.refuse(err, CodeInvalidArguments)
 	}
 	c.deliveryKey = c.Identity + " " + params.Name + " " + read.digest
+	c.onApproval = read.onApproval
 
 	var answer *mcp.CallToolResult
 	if params.RequestState != "" || len(params.InputResponses) > 0 {
@@ -185,6 +192,7 @@ func (c *call) label(r signguard.Request, key string) signguard.Request {
 	r.Arguments = c.labelled()
 	r.IdempotencyKey = key
 	r.DeliveryKey = c.deliveryKey
+	r.ExecuteOnApproval = r.ExecuteOnApproval || c.onApproval && !r.SignOnly
 	return r
 }
 

@@ -12,12 +12,6 @@ import (
 	"github.com/signsafe/signsafe/signguard/internal/edge"
 )
 
-// How often a long poll looks. A look at what is signed asks the node too.
-const (
-	pendingPause = 200 * time.Millisecond
-	signedPause  = time.Second
-)
-
 // lastLook returns the context for a look at the ledger that is taken even if the request's time is up.
 func (v *visit) lastLook() (context.Context, context.CancelFunc) {
 	return context.WithTimeout(context.WithoutCancel(v.ctx), 2*time.Second)
@@ -46,26 +40,19 @@ func (v *visit) status() {
 		v.refuse(err)
 		return
 	}
-	deadline := time.After(wait)
-	for {
-		p := v.proposal()
-		if p == nil {
-			return
-		}
-		if v.pause(p, deadline) {
-			continue
-		}
-		if !edge.StillAdmitted(v.ctx) {
-			v.reject(http.StatusUnauthorized, "the credential is no longer valid")
-			return
-		}
-		r := v.standing(p)
-		if r.Status == signguard.StatusLanded || r.Status == signguard.StatusFailed {
-			v.deliver(r)
-		} else {
-			v.answer(http.StatusOK, r)
-		}
+	p := v.proposal()
+	if p == nil {
 		return
+	}
+	mayGoOn := func() bool { return v.lifetime.Err() == nil && edge.StillAdmitted(v.ctx) }
+	r := v.standing(answer.Await(v.ctx, v.guard, p, wait, mayGoOn))
+	switch {
+	case !edge.StillAdmitted(v.ctx):
+		v.reject(http.StatusUnauthorized, "the credential is no longer valid")
+	case r.Status == signguard.StatusLanded, r.Status == signguard.StatusFailed:
+		v.deliver(r)
+	default:
+		v.answer(http.StatusOK, r)
 	}
 }
 
@@ -80,25 +67,6 @@ func (v *visit) patience() (time.Duration, error) {
 		return 0, answer.BadArgument("wait", errors.New("it must be a whole number of seconds"))
 	}
 	return min(time.Duration(seconds)*time.Second, v.wait*9/10), nil
-}
-
-// pause waits until another look at p is due. It reports false if there is to be none.
-func (v *visit) pause(p *signguard.Proposal, deadline <-chan time.Time) bool {
-	pause := signedPause
-	switch {
-	case p.Status == signguard.StatusPending && !p.Approved && p.Approval != signguard.ByNobody:
-		pause = pendingPause
-	case p.Status != signguard.StatusUnknown && p.Status != signguard.StatusSigned:
-		return false
-	}
-	select {
-	case <-time.After(pause):
-		return edge.StillAdmitted(v.ctx)
-	case <-deadline:
-	case <-v.closing:
-	case <-v.ctx.Done():
-	}
-	return false
 }
 
 // confirm executes a proposal that has its approval. Calling it is not one.

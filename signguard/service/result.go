@@ -2,7 +2,6 @@ package service
 
 import (
 	"net/http"
-	"strings"
 	"time"
 
 	"github.com/signsafe/signsafe/signguard"
@@ -107,17 +106,21 @@ func (v *visit) nextStep(p *signguard.Proposal) string {
 	if p.SignOnly {
 		collect = "make the same request again (a newer blockhash will do)"
 	}
+	follow := "GET " + proposalsPath + p.ID + "?wait=45 for the outcome"
+	approval := v.guard.Policy().Approval
+	how := answer.HowToApprove(approval, answer.ConsolePage(v.settings, p), cmdline.Writer{}.Command("approve", p.ID))
 	switch {
+	case p.Approved && p.ExecuteOnApproval:
+		return "The service is about to send it: " + follow + "."
 	case p.Approved, p.Approval == signguard.ByNobody:
 		return "To finish it, " + collect + "."
 	case p.Approval == signguard.ByToken && !isTransit(v.r):
 		return "Show the preview to the user. If they agree, " + confirm + " with its token."
-	case len(v.guard.Policy().Approval.Operators) == 0:
+	case !approval.HasOperators():
 		return "Nobody can approve it, because the wallet's policy lists no operator. " +
 			"Its owner can add one, or allow such payments without approval."
+	case p.ExecuteOnApproval:
+		return "The service sends it as soon as it is approved: " + follow + ". " + how
 	}
-	return strings.Join([]string{
-		"Once an operator has approved it, " + collect + ".",
-		"They approve it at a terminal with:", cmdline.Writer{}.Command("approve", p.ID),
-	}, " ")
+	return "Once an operator has approved it, " + collect + ". " + how
 }

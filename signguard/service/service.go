@@ -27,7 +27,7 @@ type Options struct {
 	IdentitiesFile string
 	// CanaryReport is the report that opens the gate; see [signguard.GateMode].
 	CanaryReport string
-	// Settings are those that the guard was built from. The commands that the log gives to an operator name them.
+	// Settings are those that the guard was built from. They give the console's URL, and the log's commands name them.
 	Settings *configsafe.Config
 	// Logger gets warnings and panics, redacted. Nil writes to standard error.
 	Logger *slog.Logger
@@ -54,6 +54,7 @@ type Listen struct {
 type Service struct {
 	guard    *signguard.Guard
 	wait     time.Duration
+	settings *configsafe.Config
 	logger   *slog.Logger
 	gate     *edge.Gate
 	screen   *edge.Screen
@@ -71,7 +72,7 @@ func New(ctx context.Context, guard *signguard.Guard, options Options) (*Service
 	redactor := guard.Redactor()
 	plain := cmp.Or(options.Logger, slog.New(slog.NewTextHandler(os.Stderr, nil)))
 	s := &Service{
-		guard: guard, wait: cmp.Or(options.Wait, 50*time.Second), bodyTime: 5 * time.Second,
+		guard: guard, settings: options.Settings, wait: cmp.Or(options.Wait, 50*time.Second), bodyTime: 5 * time.Second,
 		logger: slog.New(redactor.Handler(plain.Handler())), watcher: watch.New(guard),
 	}
 	commands := cmdline.Writer{Config: options.Settings, ForService: true}
@@ -103,7 +104,7 @@ func (s *Service) Serve(ctx context.Context, l Listen) error {
 // Origins. When ctx ends it answers the long polls, which would keep that server from shutting down.
 func (s *Service) Handler(ctx context.Context, l Listen) http.Handler {
 	newVisit := func(w http.ResponseWriter, r *http.Request, identity string) *visit {
-		return &visit{Service: s, w: w, r: r, identity: identity, closing: ctx.Done()}
+		return &visit{Service: s, w: w, r: r, identity: identity, lifetime: ctx}
 	}
 	admitted := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		newVisit(w, r, identityOf(r)).serve()

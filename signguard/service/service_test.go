@@ -139,6 +139,14 @@ func TestALongPollEndsWithTheApproval(t *testing.T) {
 	s.expect(s.get(proposalsPath+id+"?wait=40"), 200, "approval_denied")
 }
 
+func TestALongPollGetsTheReceiptOfWhatIsExecutedOnApproval(t *testing.T) {
+	s, to := newSite(t), guardtest.NewAddress()
+	id := s.expect(s.post("/v1/send", with(s.payment(to, 5e8), "execute_on_approval", true)), 202, "pending").Proposal
+	time.AfterFunc(300*time.Millisecond, func() { _ = s.admin.Approve(t.Context(), id, s.operator) })
+	s.expect(s.get(proposalsPath+id+"?wait=40"), 200, "landed")
+	s.expectPaid(to, 5e8)
+}
+
 func (s *site) signIn(domain string) []byte {
 	return []byte(domain + " wants you to sign in with your Solana account:\n" + s.guard.Wallet().String())
 }

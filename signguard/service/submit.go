@@ -19,6 +19,7 @@ type submission struct {
 	Transaction    string             `json:"-"`
 	Transactions   []string           `json:"-"`
 	IdempotencyKey string             `json:"-"`
+	OnApproval     bool               `json:"-"`
 	Spend          map[string]string  `json:"spend,omitzero"`
 	Receive        map[string]string  `json:"receive,omitzero"`
 	To             []solana.PublicKey `json:"to,omitempty"`
@@ -46,6 +47,7 @@ func (s *submission) arguments(tool string) arguments {
 		return a
 	}
 	a["sequential"] = argument{&s.Sequential, boolean}
+	a["execute_on_approval"] = argument{&s.OnApproval, boolean}
 	a["priority_fee"] = argument{&s.PriorityFee, boolean}
 	return a
 }
@@ -74,7 +76,7 @@ func (v *visit) submit() {
 func (v *visit) request(s submission) (r signguard.Request, err error) {
 	r = signguard.Request{
 		Identity: v.identity, IdempotencyKey: s.IdempotencyKey, Sequential: s.Sequential, PriorityFee: s.PriorityFee,
-		SignOnly: v.tool == signTool, Renewable: v.tool == signTool,
+		SignOnly: v.tool == signTool, Renewable: v.tool == signTool, ExecuteOnApproval: s.OnApproval,
 		Intent: signguard.Intent{
 			To: s.To, Actions: s.Actions, Floors: s.Floors, FromSimulation: s.Spend == nil && s.Receive == nil,
 		},

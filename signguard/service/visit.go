@@ -36,8 +36,8 @@ type visit struct {
 	*Service
 	w        http.ResponseWriter
 	r        *http.Request
-	identity string // empty only if the request has no valid credential, and then no route is served
-	closing  <-chan struct{}
+	identity string          // empty only if the request has no valid credential, and then no route is served
+	lifetime context.Context // the handler's
 
 	// These are set once the request is admitted to a route.
 	ctx  context.Context

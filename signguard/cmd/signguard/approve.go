@@ -8,6 +8,7 @@ import (
 	"fmt"
 
 	"github.com/signsafe/signsafe/configsafe"
+	"github.com/signsafe/signsafe/signguard"
 	"github.com/signsafe/signsafe/signguard/internal/desk"
 	"github.com/signsafe/signsafe/signguard/internal/keys"
 )
@@ -87,7 +88,19 @@ func (c *cli) approve(ctx context.Context, d *desk.Desk, id, keyFile string, yes
 	if err := d.Approve(ctx, p.ID, key); err != nil {
 		return err
 	}
-	printLines(c.stdout, fmt.Sprintf("Approved as %s. Nothing is sent yet: "+
-		"tell the agent that asked for it to go on, before %s.", name, stamp(p.Expires)))
+	printLines(c.stdout, "Approved as "+name+". "+afterApproval(p))
 	return nil
+}
+
+func afterApproval(p *signguard.Proposal) string {
+	next := fmt.Sprintf("Nothing is sent yet: tell the agent that asked for it to go on, before %s.", stamp(p.Expires))
+	switch {
+	case p.ExecuteOnApproval && p.Quorum > 1:
+		return fmt.Sprintf("The server sends it as soon as %d operators have approved.", p.Quorum)
+	case p.ExecuteOnApproval:
+		return "The server now sends it, if it is running."
+	case p.Quorum > 1:
+		return fmt.Sprintf("It needs %d operators in all. %s", p.Quorum, next)
+	}
+	return next
 }

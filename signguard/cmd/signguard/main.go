@@ -26,8 +26,8 @@ import (
 var commands = []command{
 	initCommand, encryptKeyCommand, doctorCommand, checkCommand, enforceCommand, checkMessageCommand, profileCommand,
 	pendingCommand, approveCommand, denyCommand, budgetCommand, policyCommand, releaseCommand, freezeCommand,
-	auditCommand, reportCommand, serveCommand, identityCommand, repairCommand, canaryCommand, fingerprintCommand,
-	versionCommand,
+	auditCommand, reportCommand, serveCommand, consoleCommand, identityCommand, repairCommand, canaryCommand,
+	fingerprintCommand, versionCommand,
 }
 
 type command struct {

@@ -61,6 +61,9 @@ func Open(ctx context.Context, config *configsafe.Config, create bool) (*Desk, e
 	return d, nil
 }
 
+// Ledger returns nil if the file is absent, and was not to be created.
+func (d *Desk) Ledger() ledger.Store { return d.store }
+
 // Close closes the ledger.
 func (d *Desk) Close() error {
 	if d.store == nil {
@@ -130,12 +133,12 @@ func (d *Desk) Operator(p *signguard.Proposal, key solana.PublicKey) (string, er
 	if err != nil {
 		return "", err
 	}
-	for name, listed := range file.Operators() {
-		if listed == key && name == p.Identity {
-			return "", Refused(own)
-		} else if listed == key {
-			return name, nil
-		}
+	name, isListed := file.Operators()[key.String()]
+	if isListed && name == p.Identity {
+		return "", Refused(own)
+	}
+	if isListed {
+		return name, nil
 	}
 	return "", Refused(fmt.Sprintf("the policy doesn't list the key %s, so its approval would not count; "+
 		"use a key that is listed under [approval.operators]", key))

@@ -130,7 +130,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 
 var faults = [][2]string{
 	{"\nmax_spent = {}", "2: max_spent: unknown key; did you mean max_spend?"},
-	{"[approval]\nzzz = 1", "2: approval.zzz: unknown key; the keys here are anyone, by,"},
+	{"[approval]\nzzz = 1", "2: approval.zzz: unknown key; the keys here are anyone, browser_keys, by,"},
 	{"[max_spend]\nSOL = 1\nfloors = 'off'", "3: max_spend.floors: this setting is for the whole wallet"},
 	{"[[budgets]]\nsignatures = 1\nwindow = '1h'\ngate = 'off'", "4: budgets.gate: a budget can't have its own gate"},
 	{"[identities.ann]\noverhead = 5", "2: identities.ann.overhead: an identity can't have its own"},

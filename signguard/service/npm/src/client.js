@@ -69,13 +69,15 @@ export class Client {
   }
 
   /**
-   * Signs and sends, and returns once all have landed. After an {@link ApprovalPending}, use {@link Client.confirm}.
+   * Signs and sends, and returns once all have landed. After an {@link ApprovalPending}, use {@link Client.confirm},
+   * or with executeOnApproval wait for the outcome with {@link Client.status}.
    * @param {readonly ArrayLike<number>[]} transactions
    * @param {Intent} [intent]
-   * @param {{ sequential?: boolean, priorityFee?: boolean, signal?: AbortSignal }} [options]
+   * @param {{ sequential?: boolean, priorityFee?: boolean, executeOnApproval?: boolean, signal?: AbortSignal }} [options]
    */
-  async send(transactions, intent, { sequential, priorityFee, signal } = {}) {
-    const body = { ...bodyOf(transactions, intent), sequential, priority_fee: priorityFee };
+  async send(transactions, intent, { sequential, priorityFee, executeOnApproval, signal } = {}) {
+    const choices = { sequential, priority_fee: priorityFee, execute_on_approval: executeOnApproval };
+    const body = { ...bodyOf(transactions, intent), ...choices };
     return expect(await this.#call("/v1/send", body, signal), "landed");
   }
 

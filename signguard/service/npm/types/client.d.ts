@@ -67,14 +67,16 @@ export declare class Client {
         signal?: AbortSignal;
     }): Promise<Uint8Array[]>;
     /**
-     * Signs and sends, and returns once all have landed. After an {@link ApprovalPending}, use {@link Client.confirm}.
+     * Signs and sends, and returns once all have landed. After an {@link ApprovalPending}, use {@link Client.confirm},
+     * or with executeOnApproval wait for the outcome with {@link Client.status}.
      * @param {readonly ArrayLike<number>[]} transactions
      * @param {Intent} [intent]
-     * @param {{ sequential?: boolean, priorityFee?: boolean, signal?: AbortSignal }} [options]
+     * @param {{ sequential?: boolean, priorityFee?: boolean, executeOnApproval?: boolean, signal?: AbortSignal }} [options]
      */
-    send(transactions: readonly ArrayLike<number>[], intent?: Intent, { sequential, priorityFee, signal }?: {
+    send(transactions: readonly ArrayLike<number>[], intent?: Intent, { sequential, priorityFee, executeOnApproval, signal }?: {
         sequential?: boolean;
         priorityFee?: boolean;
+        executeOnApproval?: boolean;
         signal?: AbortSignal;
     }): Promise<import("./errors.js").Result>;
     /**
