@@ -26,10 +26,14 @@ func (d *decoder) narrowingFields(n *signguard.Narrowing) fields {
 		actions[name] = signguard.Action(name)
 	}
 	return fields{
-		"max_spend":       into(&n.MaxSpend, d.amounts),
-		"sell_bought":     into(&n.SellBought, d.flag),
-		"unattended":      into(&n.Unattended, d.amounts),
-		"to":              into(&n.To, onlyOf(d.address)),
+		"max_spend":   into(&n.MaxSpend, d.amounts),
+		"sell_bought": into(&n.SellBought, d.flag),
+		"unattended":  into(&n.Unattended, d.amounts),
+		"to":          into(&n.To, onlyOf(d.address)),
+		"anyone": func(at *node) {
+			d.fail(at, "only [approval] has this, since rules here can only narrow the wallet's. To keep this one from "+
+				`paying anyone without approval, list whom it may with to = ["ADDRESS"], or write to = []`)
+		},
 		"operators_above": into(&n.OperatorsAbove, d.amounts),
 		"recipients":      into(&n.Recipients, onlyOf(d.address)),
 		"programs": func(at *node) {

@@ -134,7 +134,7 @@ var faults = [][2]string{
 	{"[max_spend]\nSOL = 1\nfloors = 'off'", "3: max_spend.floors: this setting is for the whole wallet"},
 	{"[[budgets]]\nsignatures = 1\nwindow = '1h'\ngate = 'off'", "4: budgets.gate: a budget can't have its own gate"},
 	{"[identities.ann]\noverhead = 5", "2: identities.ann.overhead: an identity can't have its own"},
-	{"[tools.pay]\nanyone = false", "2: tools.pay.anyone: unknown key"},
+	{"[tools.pay]\nanyone = false", "2: tools.pay.anyone: only [approval] has this"},
 	{"[tools.'pay me']", "1: tools"},
 	{"[tools.pay]\nsell_bought = true", "2: tools.pay.sell_bought: here it only keeps"},
 	{"[tools.pay]\nfloors = 'off'", "2: tools.pay.floors: it must be one of possible, required"},
