@@ -1,9 +1,13 @@
 // Command local runs wallet-server on a local chain, with a funded throwaway
 // wallet and 1,000 of a stand-in for USDC. It passes its arguments on.
+//
+// With -console it also serves the operators' console, and runs simulated agents against the server.
 package main
 
 import (
 	"os"
+	"slices"
+	"strings"
 
 	"github.com/gagliardetto/solana-go"
 
@@ -26,6 +30,10 @@ any_recipient = true
 var usdc = solana.MustPublicKeyFromBase58("4zMMC9srt5Ri5X14GAgXhaHii3GnPAEERYPJgZJDncDU")
 
 func main() {
+	if slices.ContainsFunc(os.Args[1:], func(argument string) bool { return strings.TrimLeft(argument, "-") == "console" }) {
+		mainWithConsole()
+		return
+	}
 	playground.Main("wallet-server", os.Args[1:], func(g *playground.Ground) error {
 		token := g.Chain.NewMint(guardtest.MintOptions{Address: usdc, Decimals: 6})
 		g.Chain.MintTo(token, g.Wallet, 1000e6)
