@@ -90,6 +90,9 @@ func topicsOf(p signguard.Policy, units tokens.Units) (list []topic) {
 		}
 		list[i].Sentences = append(list[i].Sentences, fact.Text+".")
 	}
+	for i, warning := range report.Warnings {
+		report.Warnings[i] = spell.Capital(warning) + "."
+	}
 	if len(report.Warnings) > 0 {
 		list = append(list, topic{"Take care", report.Warnings, true})
 	}

@@ -103,21 +103,19 @@ type overview struct {
 	Open    []row
 	// HasMoreOpen means that Activity lists more of them.
 	HasMoreOpen bool
-	Unproven    int
 	Servers     []server
 }
 
 func (v *visit) overviewPage() error {
 	percent, unread := v.history.Refresh(v.ctx)
 	servers, unlisted := live.Servers(v.ctx, v.config.Ledger)
-	unproven, unchecked := v.admin.Unproven(v.ctx)
-	err := errors.Join(unread, unlisted, unchecked)
+	err := errors.Join(unread, unlisted)
 	if err != nil {
 		return err
 	}
 	known := v.history.Summary()
 	units := v.unitsOf(known.Mints)
-	o := overview{Percent: percent, Wallets: v.wallets(servers, known.Wallet), Chart: v.chart(units), Unproven: len(unproven)}
+	o := overview{Percent: percent, Wallets: v.wallets(servers, known.Wallet), Chart: v.chart(units)}
 	for i, w := range o.Wallets {
 		o.Wallets[i].Budgets, err = v.bars(w, units)
 		if err != nil {

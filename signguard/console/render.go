@@ -28,7 +28,7 @@ import (
 var web embed.FS
 
 var templates = template.Must(template.New("").Funcs(template.FuncMap{
-	"plain": plain, "spans": spans,
+	"plain": plain, "spans": spans, "fields": fields,
 	"iso": func(t time.Time) string { return t.UTC().Format(time.RFC3339) },
 	"utc": func(t time.Time) string { return t.UTC().Format("2 Jan, 15:04 UTC") },
 }).ParseFS(web, "web/*.html"))
@@ -137,6 +137,15 @@ func spans(text string) (list []span) {
 		at = found[1]
 	}
 	return append(list, span{Text: text[at:]})
+}
+
+// fields returns a tool's arguments by name, each as its JSON. It returns nil for any but a whole object.
+func fields(arguments string) map[string]json.RawMessage {
+	var byName map[string]json.RawMessage
+	if json.Unmarshal([]byte(arguments), &byName) != nil {
+		return nil
+	}
+	return byName
 }
 
 // A line is one sentence of a preview.

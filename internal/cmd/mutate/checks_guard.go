@@ -71,7 +71,7 @@ var guardChecks = []check{
 	guard("fixed: the node hides nothing", "Fixed", inFixed, "if m.MovesJustWhatIsStated() {", "if true {"),
 	guard("fixed: a batch's rent", "Fixed", inStage+"passed.go", " && s.hasRoomForBatchRent(batch)", ""),
 	guard("approval", "WhoApproves", inStage+"consent.go", `n.reason != "" &&`, "false &&"),
-	guard("unattended recipients", "WhoApproves", inStage+"need.go", "!rules.Anyone &&", "false &&"),
+	guard("unattended recipients", "WhoApproves", inPolicy+"thresholds.go", "!own.Anyone &&", "false &&"),
 	guard("a sale's cost", "WhatItCost", inStage+"need.go", "c.MostSpent(), s.Cost,", "c.MostSpent(),"),
 	guard("the host's no", "HostsAnswer", inStage+"approval.go", "if !agreed {", "if !agreed && false {"),
 	guard("operator's signature", "Forged",
@@ -97,13 +97,13 @@ var guardChecks = []check{
 
 	guard("host rules", "HostRules", "signguard/pipeline.go", "g.applyHostRules(ctx, order, floored.Txs())", "error(nil)"),
 	guard("second node", "LyingNode", "signguard/pipeline.go", "g.askSecondNode(ctx, floored.Txs())", "error(nil)"),
-	guard("proposal's policy", "ProposalBinds", "signguard/order.go", "terms.Policy != g.digest", "false"),
+	guard("proposal's policy", "ProposalBinds", "signguard/order.go", "terms.Policy != c.digest", "false"),
 	guard("bound secrets", "BoundSecrets", "signguard/order.go", "terms.NeedsHeldSecrets && !isHeld", "!isHeld && false"),
 	{"the gate", "signguard/order.go", "r.AskBecause = who.Gate(ctx)", "", "signguard/mcpguard", "Gate|PlainTool"},
 	{"the caller's identity", "signguard/order.go", ", who.Identity)", ")", "signguard/mcpguard", "PlainTool"},
 
 	guard("freeze", "AFreezeStops", inJournal+"reserve.go",
-		"tx.checkFreeze(); err != nil {\n\t\t\treturn err\n\t\t}\n\t\tproposal,", "error(nil); false {\n_ = err\n}\nproposal,"),
+		"tx.checkMaySign(order.Limits().Policy, order.Terms().Identity)", "error(nil)"),
 	guard("budget", "BudgetsRoll", inJournal+"reserve.go", "tx.checkBudgets(order, floored.Txs())", "error(nil)"),
 	guard("duplicate", "CannotLand", inJournal+"reserve.go", "tx.attempt(a.ID) != nil", "false"),
 	guard("sweeps across requests", "NotFilled",
@@ -133,7 +133,7 @@ var guardChecks = []check{
 		"signguard/internal/door/door.go", "!k.address.Verify(message, solana.Signature(raw))", "false"),
 	guard("proof before release", "OnlyOnProof", inSettle+"expiry.go", "final.height <= a.LastValid", "final.height == 0"),
 	guard("the status cache's reach", "AHole", inSettle+"expiry.go", "w.absentAt < a.Simulated+statusCacheSlots", "true"),
-	guard("linked blocks", "AHole", inSettle+"expiry.go", "block.parent > searched", "false"),
+	guard("linked blocks", "AHole", inSettle+"blocks.go", "block.parent > searched", "false"),
 
 	guard("message is no transaction", "NoTransactionPasses|PrintableTransaction",
 		"signguard/login/message.go", "if IsTransaction(text) {", "if false {"),

@@ -7,7 +7,7 @@
 // # Mutants
 //
 // A mutant is the code with one protection taken out. "go run ./internal/cmd/mutate" makes one for each row of
-// checks_guard.go and checks_outer.go, and one for each call of a function in "standIns" (redactions.go). It fails
+// the files checks_*.go, and one for each call of a function in "standIns" (redactions.go). It fails
 // unless a test notices each.
 //
 //   - "caught": The named test fails with the mutant, and passes without it.

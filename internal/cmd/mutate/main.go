@@ -54,7 +54,8 @@ func findMutants(pattern string) ([]mutant, error) {
 	if err != nil {
 		return nil, err
 	}
-	checks, err := checkMutants(slices.Concat(guardChecks, outerChecks, serviceChecks, paymentChecks, limitChecks))
+	checks, err := checkMutants(slices.Concat(
+		guardChecks, outerChecks, serviceChecks, paymentChecks, limitChecks, consoleChecks))
 	if err != nil {
 		return nil, err
 	}
