@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/gagliardetto/solana-go"
+
 	"github.com/signsafe/signsafe/signguard/operator"
 	"github.com/signsafe/signsafe/simulate"
 )
@@ -75,8 +77,9 @@ func manual() []string {
 
 func TestTheManualsPoliciesLoad(t *testing.T) {
 	const address = "A8wo62seX92kWfK19NtFxM2tJ4s3Z6x8J23s2ZH63tMk"
-	filled := strings.NewReplacer(`"ADDRESS"`, `"`+address+`"`, `"PUBLIC_KEY"`, `"`+address+`"`)
-	for _, page := range []string{"policy", "recipes", "service", "x402"} {
+	filled := strings.NewReplacer(`"ADDRESS"`, `"`+address+`"`, `"PUBLIC_KEY"`, `"`+address+`"`,
+		"SECOND_KEY", solana.NewWallet().PublicKey().String(), "THIRD_KEY", solana.NewWallet().PublicKey().String())
+	for _, page := range []string{"console", "policy", "recipes", "service", "x402"} {
 		for _, block := range each(t, "(?s)```toml\n(.*?)```", read(t, "docs/"+page+".md")) {
 			path := filepath.Join(t.TempDir(), page+".toml")
 			if err := os.WriteFile(path, []byte(filled.Replace(block)), 0o600); err != nil {
