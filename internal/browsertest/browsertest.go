@@ -178,7 +178,10 @@ const findFlaws = `(() => {
 	const brightness = (colour) => colour.match(/[\d.]+/g).slice(0, 3)
 		.map((n) => (n <= 10 ? n / 3294 : (n / 269 + 0.0521) ** 2.4))
 		.reduce((sum, n, i) => sum + n * [0.2126, 0.7152, 0.0722][i], 0.05);
-	const behind = (e) => ((c) => (c == "rgba(0, 0, 0, 0)" ? behind(e.parentElement) : c))(getComputedStyle(e).backgroundColor);
+	const behind = (e) => {
+		const colour = getComputedStyle(e).backgroundColor;
+		return colour == "rgba(0, 0, 0, 0)" ? behind(e.parentElement) : colour;
+	};
 	for (const e of all("body *").filter((e) => [...e.childNodes].some((n) => n.data?.trim()) && e.checkVisibility())) {
 		const ratio = brightness(getComputedStyle(e).color) / brightness(behind(e));
 		if (Math.max(ratio, 1 / ratio) < 4.5) flaws.push("low contrast: " + e.textContent);

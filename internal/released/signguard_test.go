@@ -169,14 +169,14 @@ var (
 
 // Approval has gained fields, so only keyed literals make one.
 var (
-	_ *signguard.Amounts = &new(signguard.Approval).Unattended
-	_ *[]solana.PublicKey = &new(signguard.Approval).To
-	_ *bool = &new(signguard.Approval).Anyone
-	_ *signguard.ApprovalMethod = &new(signguard.Approval).By
+	_ *signguard.Amounts           = &new(signguard.Approval).Unattended
+	_ *[]solana.PublicKey          = &new(signguard.Approval).To
+	_ *bool                        = &new(signguard.Approval).Anyone
+	_ *signguard.ApprovalMethod    = &new(signguard.Approval).By
 	_ *map[string]solana.PublicKey = &new(signguard.Approval).Operators
-	_ *signguard.Amounts = &new(signguard.Approval).OperatorsAbove
-	_ *time.Duration = &new(signguard.Approval).Lifetime
-	_ *int = &new(signguard.Approval).MaxPending
+	_ *signguard.Amounts           = &new(signguard.Approval).OperatorsAbove
+	_ *time.Duration               = &new(signguard.Approval).Lifetime
+	_ *int                         = &new(signguard.Approval).MaxPending
 )
 
 var _ signguard.Bound = struct {

@@ -43,7 +43,9 @@ var kindFilters = map[string][]history.Kind{
 	"refused": {history.Refused, history.Denied, history.Unchecked},
 }
 
-var periodFilters = map[string]time.Duration{"day": 24 * time.Hour, "week": 7 * 24 * time.Hour, "month": 30 * 24 * time.Hour}
+var periodFilters = map[string]time.Duration{
+	"day": 24 * time.Hour, "week": 7 * 24 * time.Hour, "month": 30 * 24 * time.Hour,
+}
 
 // record returns an empty record for one that has gone.
 func (v *visit) record(number int64) (*signguard.Record, error) {

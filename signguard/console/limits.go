@@ -120,7 +120,8 @@ func (v *visit) identities(p *signguard.Policy, units tokens.Units) (list []iden
 	}
 	for _, name := range slices.Sorted(maps.Keys(byName)) {
 		rights, isListed := p.Identities[name]
-		id := identity{name, "The policy doesn't list it, so it may do nothing.", rights.Expires, rights.HasExpired(now), byName[name]}
+		id := identity{Name: name, Expires: rights.Expires, HasExpired: rights.HasExpired(now), Credentials: byName[name]}
+		id.Rights = "The policy doesn't list it, so it may do nothing."
 		if isListed {
 			id.Rights = rightsOf(rights, units)
 		}

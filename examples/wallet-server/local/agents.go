@@ -76,7 +76,7 @@ func wasVoided(r mcpguard.Result) bool {
 	return (&signguard.Refusal{Violations: r.Violations}).Has(signguard.CodeProposalInvalid)
 }
 
-// ask returns the payment's last result. That is empty if the server can't be reached, as once the credential is revoked.
+// ask returns the payment's last result. That is empty if the server can't be reached, or rejects the credential.
 func (e errand) ask(ctx context.Context, endpoint, credential string) (r mcpguard.Result) {
 	transport := &mcp.StreamableClientTransport{Endpoint: endpoint, HTTPClient: &http.Client{Transport: bearer(credential)}}
 	session, err := mcp.NewClient(&mcp.Implementation{Name: "simulated agent"}, nil).Connect(ctx, transport, nil)

@@ -30,7 +30,8 @@ any_recipient = true
 var usdc = solana.MustPublicKeyFromBase58("4zMMC9srt5Ri5X14GAgXhaHii3GnPAEERYPJgZJDncDU")
 
 func main() {
-	if slices.ContainsFunc(os.Args[1:], func(argument string) bool { return strings.TrimLeft(argument, "-") == "console" }) {
+	asksForConsole := func(argument string) bool { return strings.TrimLeft(argument, "-") == "console" }
+	if slices.ContainsFunc(os.Args[1:], asksForConsole) {
 		mainWithConsole()
 		return
 	}
