@@ -6,7 +6,6 @@ import (
 	"flag"
 	"fmt"
 	"io"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -125,7 +124,7 @@ func (c *cli) acceptingKey(ctx context.Context, behind []live.Server, a acceptan
 			}
 			key = loaded
 		}
-		if !slices.Contains(slices.Collect(maps.Values(s.Enforces.Approval.Operators)), key.Address()) {
+		if s.Enforces.Approval.OperatorOf(key.Address().String()) == "" {
 			return nil, desk.Refused(fmt.Sprintf("the policy that %s enforces doesn't list the key %s; "+
 				"use one that it lists under [approval.operators], or restart the server", s, key.Address()))
 		}

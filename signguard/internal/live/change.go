@@ -135,12 +135,13 @@ func (w *Watcher) acceptor(a *rows.Acceptance) (by string, counts bool) {
 	if !approval.HasOperators() {
 		return a.By, true
 	}
-	for name, key := range approval.Operators {
-		if a.Endorsement != nil && key.Verify(rows.AcceptanceText(w.status.Waiting, a.Time), a.Endorsement.Signature) {
-			return "operator " + name, true
-		}
+	if a.Endorsement == nil {
+		return "", false
 	}
-	return "", false
+	key := a.Endorsement.Key
+	name := approval.OperatorOf(key.String())
+	isSigned := key.Verify(rows.AcceptanceText(w.status.Waiting, a.Time), a.Endorsement.Signature)
+	return "operator " + name, name != "" && isSigned
 }
 
 // noteProblem is loud about each new reason why the file can't be used. A nil error clears it.

@@ -146,6 +146,25 @@ func TestWithOperatorsAnAcceptanceIsASignature(t *testing.T) {
 	r.recorded("policy approved operator ann")
 }
 
+func TestAFileCannotDropTheNeedOfAnOperatorsSignature(t *testing.T) {
+	operator := solana.NewWallet().PrivateKey
+	r := newRig(t, fmt.Sprintf("[approval.operators]\nann = '%s'\n", operator.PublicKey()))
+	r.tail = ""
+	r.save(capped(2))
+	r.save(capped(3))
+	r.accept(nil)
+	r.enforces(2)
+}
+
+func TestAnyOfAnOperatorsAddressesAccepts(t *testing.T) {
+	first, second := solana.NewWallet().PrivateKey, solana.NewWallet().PrivateKey
+	r := newRig(t, fmt.Sprintf("[approval.operators]\nann = ['%s', '%s']\n", first.PublicKey(), second.PublicKey()))
+	r.save(capped(3))
+	r.accept(second)
+	r.enforces(3)
+	r.recorded("policy approved operator ann")
+}
+
 func TestABrokenFileKeepsTheOldPolicyLoudly(t *testing.T) {
 	r := newRig(t, "")
 	r.save("max_spend.SOL = 'one")

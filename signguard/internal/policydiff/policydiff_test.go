@@ -59,7 +59,7 @@ var stricter = [][2]string{
 	{"[approval]; unattended.SOL = 0; anyone = true", "[approval]; anyone = true"},
 	{"[approval]; unattended.SOL = 1; anyone = true", "[approval]; unattended.SOL = 1; to = [BOB]"},
 	{"approval.by = 'token'", ""},
-	{"approval.operators.a = BOB", ""},
+	{"approval.operators = { a = BOB, b = ANN }", "approval.operators.a = BOB"},
 	{"approval.operators.a = BOB", "[approval]; operators.a = BOB; operators_above.USD = 5"},
 	{"[identities.a]", ""},
 	{"identities.a.tools = ['x', 'y']", "identities.a.tools = ['x']"},
@@ -81,6 +81,7 @@ var apart = [][2]string{
 	{"", "relative_floors = true"},
 	{"", "feeds.PYUSD = '" + strings.Repeat("ab", 32) + "'"},
 	{"approval.operators.a = BOB", "approval.operators.b = BOB"},
+	{"approval.operators.a = BOB", ""},
 }
 
 func TestWhichWayAChangeGoes(t *testing.T) {

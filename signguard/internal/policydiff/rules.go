@@ -55,7 +55,7 @@ func (c *comparison) policyRules() ruleSet {
 func (c *comparison) approvalRules() ruleSet {
 	old := c.old.Approval
 	now := c.now.Approval
-	isKept := true
+	isKept := now.HasOperators() || !old.HasOperators() // with none, a looser file needs nobody's signature
 	for _, name := range now.OperatorNames() {
 		isKept = isKept && within(now.KeysOf(name), old.KeysOf(name))
 	}
