@@ -1,6 +1,7 @@
 package signguard_test
 
 import (
+	"context"
 	"strings"
 	"testing"
 	"time"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/signsafe/signsafe/signguard"
 	"github.com/signsafe/signsafe/signguard/guardtest"
+	"github.com/signsafe/signsafe/simulate"
 )
 
 const (
@@ -267,6 +269,72 @@ func TestFloorsHoldThePrice(t *testing.T) {
 		x.chain.ExpireBlockhashes()
 		noError(t, x.Settle(t.Context()))
 	}
+}
+
+// A route can cost nothing in its simulation, or nothing of one asset, and take all that was declared when it lands.
+func TestWhatATradeWasNotSeenToSpendMayNotLeave(t *testing.T) {
+	t.Parallel()
+	x, thief := newExchange(t, withSlippage), guardtest.NewAddress()
+	vault := x.pool.Vault
+	x.chain.MintTo(x.meme, vault.Address, 100)
+	x.chain.MintTo(x.meme, thief, 0)
+	x.config.Policy.MaxSpend[x.meme.Address] = 5
+	x.config.Policy.Approval.Unattended[x.meme.Address] = 5
+	x.restart()
+	takeSOL := func(trigger solana.PublicKey) *solana.Transaction {
+		return x.tx(guardtest.RelayIf(trigger, guardtest.Transfer(x.Wallet(), thief, sol/2)))
+	}
+	for name, build := range map[string]func(trigger solana.PublicKey) *solana.Transaction{
+		"nothing leaves": takeSOL,
+		"an unpriced token beside a fair trade": func(trigger solana.PublicKey) *solana.Transaction {
+			speck := vault.Relay(x.meme.Transfer(vault.Address, x.Wallet(), 1))
+			take := guardtest.RelayIf(trigger, x.meme.Transfer(x.Wallet(), thief, 5))
+			return x.sell(100*dollar, speck, take).Transactions[0]
+		},
+	} {
+		trigger, intent := guardtest.NewAddress(), floored(sol)
+		intent.Spend[x.meme.Address] = 5
+		signed, err := x.Sign(t.Context(), build(trigger), intent)
+		noError(t, err)
+		x.chain.Fund(trigger, sol)
+		if _, err := x.chain.Send(signed); err == nil {
+			t.Errorf("%s: it landed", name)
+		}
+		x.chain.ExpireBlockhashes()
+		noError(t, x.Settle(t.Context()))
+	}
+
+	trigger := guardtest.NewAddress()
+	steps := x.sell(100 * dollar)
+	steps.Transactions = append([]*solana.Transaction{takeSOL(trigger)}, steps.Transactions...)
+	steps.Sequential = true
+	p := x.propose(steps)
+	x.config.Rules = []signguard.Rule{func(context.Context, signguard.Review) error {
+		x.chain.Fund(trigger, sol) // the host's rules run after the last simulation
+		return nil
+	}}
+	x.restart()
+	before := x.chain.Balance(thief)
+	_, _ = x.Execute(t.Context(), p.ID) // only what the thief gets matters
+	equal(t, "what an earlier step of a sequence lets leave", x.chain.Balance(thief), before)
+}
+
+func TestANarrowCapInDollarsBoundsAnAllowance(t *testing.T) {
+	t.Parallel()
+	holder := guardtest.NewAddress()
+	powers := []signguard.Exception{{Kind: simulate.ControlDelegate, AnyAccount: true, Holder: holder, Max: 99 * dollar}}
+	x := newExchange(t, func(c *signguard.Config) {
+		c.Policy.Controls = powers
+		c.Policy.Tools = map[string]signguard.Narrowing{"small": {MaxSpend: dollars(10)}}
+	})
+	allow := func(n uint64) signguard.Request {
+		return signguard.Request{
+			Tool: "small", Intent: signguard.Intent{Controls: powers},
+			Transactions: []*solana.Transaction{x.tx(x.usdc.Approve(x.Wallet(), holder, n))},
+		}
+	}
+	x.propose(allow(10 * dollar))
+	equal(t, "the cap", x.refuses(allow(10*dollar+1), signguard.CodeCapExceeded).Asset, signguard.USD)
 }
 
 func TestABudgetOfLosses(t *testing.T) {

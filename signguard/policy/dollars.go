@@ -112,20 +112,26 @@ func (l Limits) CheckWorth(prices map[solana.PublicKey]simulate.Price) []Violati
 	return slices.DeleteFunc(v.Violations, func(found Violation) bool { return found.Code != CodeCapExceeded })
 }
 
-// checkDollars holds all that is declared, and all that can leave beyond it, to each cap in dollars.
+// checkDollars holds all that is declared, and all that can leave beyond it, to each cap in dollars. A part's cap
+// also bounds what is put in others' reach, as its caps in an asset do.
 func (v *Verdict) checkDollars() {
-	caps := append([]part{{Narrowing{MaxSpend: v.Policy.MaxSpend}, "the wallet's owner"}}, v.parts...)
-	for _, p := range caps {
-		if !namesDollars(p.MaxSpend) {
-			continue
-		}
-		limit := p.MaxSpend[USD]
-		dollars, missing := v.Worth(amount.Total(v.Intent.Spend, v.beyondIntent()), v.Effects)
-		v.addOnce(missing)
-		if dollars > limit {
-			v.add(Violation{Code: CodeCapExceeded, Asset: USD, Limit: limit, Actual: dollars},
-				"This can spend %s, and %s allows %s at a time. Don't split it up; tell the user.",
-				v.spell(USD, dollars), p.whose, v.spell(USD, limit))
-		}
+	most := amount.Total(v.Intent.Spend, v.beyondIntent())
+	v.checkDollarCap(part{Narrowing{MaxSpend: v.Policy.MaxSpend}, "the wallet's owner"}, most)
+	for _, p := range v.parts {
+		v.checkDollarCap(p, amount.Total(most, v.Remaining.Granted, v.Granted))
+	}
+}
+
+func (v *Verdict) checkDollarCap(p part, amounts Amounts) {
+	if !namesDollars(p.MaxSpend) {
+		return
+	}
+	limit := p.MaxSpend[USD]
+	dollars, missing := v.Worth(amounts, v.Effects)
+	v.addOnce(missing)
+	if dollars > limit {
+		v.add(Violation{Code: CodeCapExceeded, Asset: USD, Limit: limit, Actual: dollars},
+			"This can spend %s, and %s allows %s at a time. Don't split it up; tell the user.",
+			v.spell(USD, dollars), p.whose, v.spell(USD, limit))
 	}
 }

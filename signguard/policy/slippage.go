@@ -5,6 +5,7 @@ import (
 
 	"github.com/signsafe/signsafe/internal/amount"
 	"github.com/signsafe/signsafe/internal/assets"
+	"github.com/signsafe/signsafe/internal/observe"
 	"github.com/signsafe/signsafe/simulate"
 )
 
@@ -36,9 +37,13 @@ func (v *Verdict) countTrade() {
 	if v.Policy.MaxSlippage == nil {
 		return
 	}
+	spendsNothing := len(amount.NonZero(v.Spent)) == 0
+	if v.Last && (v.isTrade() || spendsNothing && !observe.AllStock(v.Effects.Programs)) {
+		v.dropUnspent()
+	}
 	if !v.isTrade() {
 		// What an opaque program takes for nothing that shows, and for nobody who is named, may be the worst of prices.
-		v.UnpricedTrade = len(amount.NonZero(v.Spent)) > 0 && len(v.Effects.Unchecked) > 0 && len(v.Intent.To) == 0
+		v.UnpricedTrade = !spendsNothing && len(v.Effects.Unchecked) > 0 && len(v.Intent.To) == 0
 		return
 	}
 	priced := Amounts{}
@@ -68,6 +73,17 @@ func (v *Verdict) countTrade() {
 	v.trade.isShort = v.trade.arrives < v.fair(leaves)
 	if leaves > 0 && !v.trade.isShort && len(v.trade.missing) == 0 {
 		v.demandFairPrice(priced)
+	}
+}
+
+// dropUnspent has floors keep the declared assets that the simulation doesn't spend, since no price was checked for
+// those. A route that ends where it began can cost nothing now, and all that was declared when it lands.
+func (v *Verdict) dropUnspent() {
+	v.Remaining.Spend = amount.Total(v.Remaining.Spend)
+	for asset := range v.Remaining.Spend {
+		if v.Spent[asset] == 0 && v.isFloored(asset) {
+			v.Remaining.Spend[asset] = 0
+		}
 	}
 }
 

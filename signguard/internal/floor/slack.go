@@ -17,7 +17,7 @@ import (
 // 0.5. If 100 must arrive and 103 do, it is 3.
 func slack(v *policy.Verdict, asset solana.PublicKey) amount.Sum {
 	unspent := amount.Of(v.Remaining.Spend[asset]).Sub(v.Spent[asset])
-	if !v.Last && len(v.Due) > 0 {
+	if !v.Last && (len(v.Due) > 0 || v.Policy.MaxSlippage != nil) {
 		unspent = amount.Sum{} // what is due of this step pays only for what it was seen to spend
 	}
 	change := v.Effects.Change(asset)
