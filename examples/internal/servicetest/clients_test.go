@@ -28,7 +28,7 @@ func TestTheRealLibrariesUseThePackage(t *testing.T) {
 	node := s.client("node", "libraries.js")
 	node.Dir = newProject(t, npmPackage, "test/libraries.js")
 	node.Env = append(node.Env, "NODE_EXTRA_CA_CERTS="+certificate, "APPROVE="+string(approve))
-	if out := run(t, node); !strings.Contains(out, " pass 8") {
+	if out := run(t, node); !strings.Contains(out, " pass 10") {
 		t.Errorf("not all of the script's tests ran:\n%s", out)
 	}
 }

@@ -61,7 +61,7 @@ export class Client {
     if (transactions.length === 0) {
       return [];
     }
-    const result = await this.#call("/v1/sign", { ...bodyOf(transactions, intent), floors }, signal);
+    const result = await this.#call("/v1/sign", bodyOf(transactions, intent, { floors }), signal);
     if (result.signed?.length !== transactions.length) {
       throw errorOf(result);
     }
@@ -77,8 +77,7 @@ export class Client {
    */
   async send(transactions, intent, { sequential, priorityFee, executeOnApproval, signal } = {}) {
     const choices = { sequential, priority_fee: priorityFee, execute_on_approval: executeOnApproval };
-    const body = { ...bodyOf(transactions, intent), ...choices };
-    return expect(await this.#call("/v1/send", body, signal), "landed");
+    return expect(await this.#call("/v1/send", bodyOf(transactions, intent, choices), signal), "landed");
   }
 
   /**
@@ -148,12 +147,16 @@ const pathOf = (proposal) => `/v1/proposals/${encodeURIComponent(proposal)}`;
 const toBase64 = (bytes) => Buffer.from(Uint8Array.from(bytes)).toString("base64");
 
 /**
- * Passes on members that it doesn't know, so that the service refuses a misspelt bound.
+ * Passes on members that it doesn't know, so that the service refuses a misspelt bound. What the caller left unset
+ * replaces none of them: an idempotency_key that was dropped would pay twice.
  * @param {readonly ArrayLike<number>[]} transactions
- * @param {Intent} intent
+ * @param {Intent | undefined} intent
+ * @param {object} choices
  */
-function bodyOf(transactions, { idempotencyKey, ...bounds } = {}) {
-  return { ...bounds, idempotency_key: idempotencyKey, transactions: transactions.map(toBase64) };
+function bodyOf(transactions, { idempotencyKey, ...bounds } = {}, choices) {
+  const ours = Object.entries({ ...choices, idempotency_key: idempotencyKey });
+  const given = Object.fromEntries(ours.filter(([, value]) => value !== undefined));
+  return { ...bounds, ...given, transactions: transactions.map(toBase64) };
 }
 
 /**

@@ -23,7 +23,7 @@
  * @property {string} [token]
  */
 
-/** A request did not end as asked. Unless this is of a subclass, its status is "failed", "unknown" or "landed". */
+/** A request did not end as asked. Unless this is of a subclass, something was or may have been signed. */
 export class GuardError extends Error {
   /**
    * @param {Result} result

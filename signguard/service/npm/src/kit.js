@@ -1,5 +1,5 @@
 import { address, getTransactionDecoder, getTransactionEncoder, signatureBytes } from "@solana/kit";
-import { connect } from "./client.js";
+import { GuardError, connect } from "./client.js";
 
 /** @import { MessagePartialSigner, Transaction, TransactionModifyingSigner, TransactionPartialSigner } from "@solana/kit" */
 /** @import { TransactionWithLifetime, TransactionWithinSizeLimit } from "@solana/kit" */
@@ -22,6 +22,13 @@ import { connect } from "./client.js";
 export async function createSigner(options) {
   return signerOf(await connect(options));
 }
+
+const SIGNED_BEFORE =
+  "This idempotency key has signed the same transaction on another blockhash, and that one can still land. " +
+  "Send that one, and don't pay in another way.";
+
+/** @type {(a: ArrayLike<number>, b: ArrayLike<number>) => boolean} */
+const isSame = (a, b) => Buffer.from(Uint8Array.from(a)).equals(Uint8Array.from(b));
 
 /**
  * @param {Client} client
@@ -57,6 +64,9 @@ function signerOf(client, intent) {
 
     async signTransactions(transactions, config) {
       const signed = await sign(transactions, false, config?.abortSignal);
+      if (signed.some(({ messageBytes }, i) => !isSame(messageBytes, transactions[i].messageBytes))) {
+        throw new GuardError({ status: "signed", message: SIGNED_BEFORE });
+      }
       return signed.map(({ signatures }) => ({ [wallet]: signatureBytes(signatures[wallet] ?? new Uint8Array()) }));
     },
 

@@ -88,6 +88,31 @@ test("kit pays, and an intent bounds it", async () => {
   await assertPaid(to, 0.03 * SOL);
 });
 
+test("an idempotency key in the service's own spelling is not lost", async () => {
+  const to = stranger();
+  const keyed = /** @type {import("signsafe").Intent} */ ({ idempotency_key: "rent" });
+  for (let i = 0; i < 2; i++) {
+    await wallet.withIntent(keyed).sendTransaction(await legacy(to, 0.01 * SOL));
+  }
+  await assertPaid(to, 0.01 * SOL);
+});
+
+test("a retry on a newer blockhash gets no signature of the first message", async () => {
+  const to = stranger();
+  const keyed = signer.withIntent({ idempotencyKey: "lunch" });
+  /** @param {web3.VersionedTransaction} transaction */
+  const sign = (transaction) =>
+    keyed.signTransactions([/** @type {never} */ (kit.getTransactionDecoder().decode(transaction.serialize()))]);
+  const first = await versioned(to, 0.01 * SOL);
+  const [signatures] = await sign(first);
+  const unfloored = { address: signer.address, signTransactions: signer.signTransactions };
+  await payWithKit(unfloored, stranger(), 0.01 * SOL); // this moves the chain on to a newer blockhash
+  const retry = await sign(await versioned(to, 0.01 * SOL)).catch((error) => error);
+  first.signatures[0] = signatures[signer.address];
+  await connection.sendRawTransaction(first.serialize());
+  assert.ok(retry instanceof GuardError && retry.status === "signed", inspect(retry));
+});
+
 test("only a listed sign-in is signed", async () => {
   const [signatures] = await signer.signMessages([kit.createSignableMessage(signIn())]);
   const key = await kit.getPublicKeyFromAddress(signer.address);

@@ -64,7 +64,7 @@ export type Result = {
  * @property {boolean} [approved]
  * @property {string} [token]
  */
-/** A request did not end as asked. Unless this is of a subclass, its status is "failed", "unknown" or "landed". */
+/** A request did not end as asked. Unless this is of a subclass, something was or may have been signed. */
 export declare class GuardError extends Error {
     result: Result;
     status: "failed" | "landed" | "pending" | "refused" | "signed" | "unknown";
