@@ -18,6 +18,7 @@ import (
 	"github.com/signsafe/signsafe/internal/amount"
 	"github.com/signsafe/signsafe/internal/assets"
 	"github.com/signsafe/signsafe/internal/cache"
+	"github.com/signsafe/signsafe/internal/caller"
 	"github.com/signsafe/signsafe/internal/node"
 	"github.com/signsafe/signsafe/internal/origin"
 	"github.com/signsafe/signsafe/internal/safetext"
@@ -132,7 +133,7 @@ type bill struct {
 	request signguard.Request
 }
 
-// billFor takes the first offer that is within the limit. Those in a token that the policy names come first.
+// billFor takes the first offer that is within the limit. Those within the policy's caps come first.
 func (p *Payer) billFor(ctx context.Context, u *url.URL, d *demand, most limit) (*bill, error) {
 	seller, err := p.listedOrigin(u)
 	if err != nil {
@@ -142,12 +143,12 @@ func (p *Payer) billFor(ctx context.Context, u *url.URL, d *demand, most limit) 
 	if err != nil {
 		return nil, err
 	}
-	caps := p.guard.Policy().MaxSpend
+	snapshot := p.guard.Policy()
 	rank := func(o offer) int {
 		switch {
 		case !most.takes(o.mint):
 			return 2
-		case caps[assets.Canonical(o.mint)] < o.units:
+		case !p.isWithinCaps(ctx, &snapshot, seller, o):
 			return 1
 		}
 		return 0
@@ -161,12 +162,27 @@ func (p *Payer) billFor(ctx context.Context, u *url.URL, d *demand, most limit) 
 			first = cmp.Or(first, err)
 			continue
 		}
-		intent := signguard.Intent{
-			Spend: signguard.Amounts{assets.Canonical(o.mint): o.units}, To: []solana.PublicKey{o.payTo},
-		}
-		return &bill{o, payment(tx, intent, seller)}, nil
+		return &bill{o, payment(tx, o.intent(), seller)}, nil
 	}
 	return nil, first
+}
+
+func (o offer) intent() signguard.Intent {
+	return signguard.Intent{
+		Spend: signguard.Amounts{assets.Canonical(o.mint): o.units}, To: []solana.PublicKey{o.payTo},
+	}
+}
+
+// isWithinCaps reports whether an offer passes the caps that are known without a simulation. It only helps to choose
+// one, and the guard judges whichever is chosen. A token that may leave only if it was bought is a last resort.
+func (p *Payer) isWithinCaps(ctx context.Context, snapshot *policy.Policy, seller string, o offer) bool {
+	who := caller.Of(ctx)
+	limits, err := policy.NewLimits(snapshot, o.intent(), who.Identity)
+	if err == nil {
+		limits, err = limits.For(who.Tool, seller)
+	}
+	limits.Cluster = p.guard.Cluster()
+	return err == nil && len(limits.CheckIntent()) == 0 && !limits.OnlyIfBought(assets.Canonical(o.mint))
 }
 
 func payment(tx *solana.Transaction, intent signguard.Intent, seller string) signguard.Request {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/base64"
 	"errors"
+	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -27,6 +28,7 @@ func TestWithTheOfficialFacilitator(t *testing.T) {
 		"each version pays": eachVersionPays, "a burst": aBurstAllPays, "never settled": unsettledPaymentsAreFreed,
 		"claims": anOfferIsAClaim, "one payment": oneRequestPaysOnce, "approval": aRepeatCollectsAnApproval,
 		"bodies": aBodyIsSentAgain, "signer": theSignerSignsOnlyPayments, "get": getStaysWithinTheOrigins,
+		"choice": theOfferThatPolicyAllowsIsTaken,
 	} {
 		t.Run(name, func(t *testing.T) { test(t, m) })
 	}
@@ -250,4 +252,34 @@ func getStaysWithinTheOrigins(t *testing.T, m *market) {
 	_, err := purchase.Complete(ctx, []*solana.Transaction{signed})
 	refused(t, err, signguard.CodeOriginNotAllowed)
 	equal(t, "requests to the unlisted origin", unlisted.Requests(), 0)
+}
+
+func theOfferThatPolicyAllowsIsTaken(t *testing.T, m *market) {
+	other := m.chain.NewMint(guardtest.MintOptions{Decimals: 6})
+	var b *buyer
+	seller := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		const offer = `{"scheme": "exact", "network": "solana-devnet", "maxAmountRequired": "10000", ` +
+			`"asset": "%s", "payTo": "%s", "extra": {"feePayer": "%s"}}`
+		w.WriteHeader(http.StatusPaymentRequired)
+		fmt.Fprintf(w, `{"x402Version": 1, "accepts": [`+offer+`, `+offer+`]}`,
+			other.Address, b.payee, m.facilitator.FeePayer, m.mint.Address, b.payee, m.facilitator.FeePayer)
+	}))
+	defer seller.Close()
+	for name, limit := range map[string]func(*signguard.Policy){
+		"a cap in dollars": func(p *signguard.Policy) {
+			p.MaxSpend = signguard.Amounts{signguard.USD: dollar}
+			p.Feeds = map[solana.PublicKey]string{m.mint.Address: strings.Repeat("ab", 32)}
+		},
+		"the origin's cap": func(p *signguard.Policy) {
+			p.MaxSpend = signguard.Amounts{m.mint.Address: dollar, other.Address: dollar}
+			p.Origins = map[string]signguard.Narrowing{"*": {MaxSpend: signguard.Amounts{m.mint.Address: dollar}}}
+		},
+	} {
+		b = m.newBuyer(t, x402test.Terms{}, func(c *signguard.Config) {
+			c.Policy.X402Origins = []string{seller.URL}
+			limit(&c.Policy)
+		})
+		purchase := must(b.Get(t.Context(), seller.URL, x402.Limit{Amount: "1"}))
+		equal(t, "what is offered under "+name, purchase.Request.Intent.Spend[m.mint.Address], cent)
+	}
 }
