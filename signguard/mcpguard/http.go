@@ -80,19 +80,24 @@ func (s *web) ServeHTTP(plain http.ResponseWriter, r *http.Request) {
 	}
 	w := &scrubWriter{ResponseWriter: plain, visit: v}
 	defer w.finish()
-	if watch.Asks(r, watch.ReadyPath) {
+	switch {
+	case watch.Asks(r, watch.ReadyPath):
+		s.noteProbe(r.Context(), v, "readiness")
 		s.watcher.ServeReady(w, r)
-		return
-	}
-	if r.URL.Path != healthPath || r.Method != http.MethodGet && r.Method != http.MethodHead {
+	case watch.Asks(r, healthPath):
+		s.noteProbe(r.Context(), v, "health")
+		edge.SetHeaders(w)
+		_, _ = io.WriteString(w, "ok\n")
+	default:
 		s.screened.ServeHTTP(w, r)
-		return
 	}
+}
+
+// noteProbe records a canary's request for a page that monitors read, since the canary looks for each one.
+func (s *web) noteProbe(ctx context.Context, v *visit, page string) {
 	if v.Probe != "" && s.host.strangers.Allow() {
-		_ = s.host.note(r.Context(), v, "", "health")
+		_ = s.host.note(ctx, v, "", page)
 	}
-	edge.SetHeaders(w)
-	_, _ = io.WriteString(w, "ok\n")
 }
 
 // serveRejected reads enough of a request to record it, and to answer with its id.
@@ -112,18 +117,19 @@ func (s *web) serveRejected(writer http.ResponseWriter, r *http.Request, why *ed
 // serveAdmitted passes an identity's request to the SDK, once it is well formed and on record.
 func (s *web) serveAdmitted(writer http.ResponseWriter, r *http.Request) {
 	identity := caller.Of(r.Context()).Identity
+	w := writer.(*scrubWriter)
+	w.visit.Identity = identity
+	w.visit.anonymous = false
 	if watch.Asks(r, watch.MetricsPath) {
-		s.watcher.ServeMetrics(writer, r)
+		s.noteProbe(r.Context(), w.visit, "metrics")
+		s.watcher.ServeMetrics(w, r)
 		return
 	}
 	if r.URL.Path != mcpPath {
 		reason := "MCP is served at " + mcpPath
-		s.serveRejected(writer, r, &edge.Rejection{Status: http.StatusNotFound, Reason: reason, Identity: identity})
+		s.serveRejected(w, r, &edge.Rejection{Status: http.StatusNotFound, Reason: reason, Identity: identity})
 		return
 	}
-	w := writer.(*scrubWriter)
-	w.visit.Identity = identity
-	w.visit.anonymous = false
 	f, rejected := w.receive(r, s.host.options.MaxMessage)
 	if rejected != nil {
 		w.visit.reject(r.Context(), rejected)

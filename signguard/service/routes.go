@@ -93,9 +93,14 @@ func (v *visit) metrics() { v.watcher.ServeMetrics(v.w, v.r) }
 
 // health needs no credential.
 func (v *visit) health() {
-	if v.probe() != "" && v.account().rejected.Allow() {
-		_ = v.note("", "health")
-	}
+	v.noteProbe("health")
 	edge.SetHeaders(v.w)
 	_, _ = v.w.Write([]byte("ok\n"))
+}
+
+// noteProbe records a canary's request for a page that needs no credential, since the canary looks for each one.
+func (v *visit) noteProbe(page string) {
+	if v.probe() != "" && v.account().rejected.Allow() {
+		_ = v.note("", page)
+	}
 }

@@ -121,6 +121,7 @@ func (s *Service) Handler(ctx context.Context, l Listen) http.Handler {
 			return
 		}
 		if watch.Asks(r, watch.ReadyPath) {
+			newVisit(w, r, "").noteProbe("readiness")
 			s.watcher.ServeReady(w, r)
 			return
 		}
