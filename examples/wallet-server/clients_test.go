@@ -18,7 +18,7 @@ import (
 
 // introduction returns the server's answers to initialize and tools/list, as it writes them.
 func introduction(t *testing.T) []byte {
-	cmd := st.New(t, "").Command()
+	cmd := st.New(t, `x402_origins = ["https://a.example"]`).Command()
 	cmd.Stdin = strings.NewReader(`{"jsonrpc":"2.0","id":1,"method":"initialize",` +
 		`"params":{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"t","version":"1"}}}
 {"jsonrpc":"2.0","id":2,"method":"tools/list"}

@@ -3,13 +3,32 @@ package main
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/gagliardetto/solana-go"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/signsafe/signsafe/signguard"
 	"github.com/signsafe/signsafe/signguard/mcpguard"
 	"github.com/signsafe/signsafe/signguard/x402"
 )
+
+const fetchTool = "fetch_paid"
+
+// hideIdleFetch leaves fetch_paid out of the list of tools while the policy has no origin that it could contact.
+func hideIdleFetch(guard *signguard.Guard) mcp.Middleware {
+	isFetch := func(tool *mcp.Tool) bool { return tool.Name == fetchTool }
+	return func(next mcp.MethodHandler) mcp.MethodHandler {
+		return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
+			result, err := next(ctx, method, request)
+			list, _ := result.(*mcp.ListToolsResult)
+			if list != nil && len(guard.Policy().X402Origins) == 0 {
+				list.Tools = slices.DeleteFunc(slices.Clone(list.Tools), isFetch)
+			}
+			return result, err
+		}
+	}
+}
 
 type fetchArguments struct {
 	URL       string `json:"url" jsonschema:"What to get. The wallet's owner must have listed its origin."`

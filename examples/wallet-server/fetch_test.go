@@ -97,3 +97,18 @@ func TestFetchPaid(t *testing.T) {
 		t.Errorf("the wallet has %d", left)
 	}
 }
+
+// A deployment's test from the first release expects exactly that release's tools.
+func TestFetchPaidIsOfferedOnlyWithAnOrigin(t *testing.T) {
+	t.Parallel()
+	released := []string{
+		"address", "balances", "budget", "transfer", "send_transaction", "proposal_status", "confirm_proposal",
+	}
+	for policy, tools := range map[string][]string{
+		`max_spend.SOL = "1"`:                  released,
+		`x402_origins = ["https://a.example"]`: append(released, "fetch_paid"),
+	} {
+		server := &mcp.CommandTransport{Command: st.New(t, policy).Command()}
+		st.Must(t, mcpguard.CheckTools(t.Context(), server, tools...))
+	}
+}

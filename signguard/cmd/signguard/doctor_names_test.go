@@ -26,7 +26,9 @@ func addKeys(names map[string]bool, value any) {
 }
 
 func TestDoctorKnowsEveryNameOfWalletServer(t *testing.T) {
-	client := newHome(t, t.TempDir()).env().serve(t, installed(t, "wallet-server"), agreeing)
+	h := newHome(t, t.TempDir())
+	h.edit("policy.toml", "\noverhead =", "\nx402_origins = ['https://a.example']\noverhead =")
+	client := h.env().serve(t, installed(t, "wallet-server"), agreeing)
 	list, err := client.ListTools(t.Context(), nil)
 	noError(t, err)
 	encoded, err := json.Marshal(list)
@@ -38,7 +40,7 @@ func TestDoctorKnowsEveryNameOfWalletServer(t *testing.T) {
 	for _, tool := range list.Tools {
 		names[tool.Name] = true
 	}
-	if !names["transfer"] || !names["amount"] {
+	if !names["transfer"] || !names["max_amount"] {
 		t.Fatalf("the list is incomplete: %s", encoded)
 	}
 	for _, name := range doctor.UsualNames {

@@ -13,13 +13,14 @@ import (
 var UsualNames = strings.Fields(`
 	address balances budget transfer send_transaction fetch_paid proposal_status confirm_proposal cancel_proposal
 
-	actions amount approved asset body budgets build cluster expires idempotency_key left max max_amount max_message
-	max_sol memo message omitted outcomes per_transaction period policy preview proposal receive shared signature
-	signed spend status symbol symbols to token transaction url violations wallet window wrapped_sol
+	actions amount approved asset body budgets build cluster execute_on_approval expires idempotency_key left max
+	max_amount max_message max_sol memo message omitted outcomes per_transaction period policy preview proposal receive
+	shared signature signed spend status symbol symbols to token transaction url violations wait wallet window
+	wrapped_sol
 
 	_meta additionalProperties annotations anyOf cacheScope description destructiveHint enum idempotentHint
-	inputSchema io.modelcontextprotocol/serverInfo items maxLength name openWorldHint outputSchema pattern properties
-	readOnlyHint required resultType signsafe/guarded signsafe/server tools ttlMs type version`)
+	inputSchema io.modelcontextprotocol/serverInfo items maximum maxLength minimum name openWorldHint outputSchema
+	pattern properties readOnlyHint required resultType signsafe/guarded signsafe/server tools ttlMs type version`)
 
 var ordinaryWord = regexp.MustCompile(`^[a-z]{4,16}$`)
 
