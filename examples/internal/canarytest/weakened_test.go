@@ -24,7 +24,7 @@ var faults = []struct{ probe, file, function, returns string }{
 	{"refusal.replay", "signguard/mcpguard/approval.go", "func (c *call) answered(", "dryRun().forSDK()"},
 	{"protocol.malformed", "signguard/mcpguard/inbound.go", "func (r *rejection) reply(", "nil"},
 	{"audit.records", "signguard/mcpguard/inbound.go", "func (v *visit) reject(", ""},
-	{"process.memory", "signguard/mcpguard/harden.go", "func Harden(", "nil"},
+	{"process.memory", "internal/harden/harden.go", "func Process(", "nil"},
 }
 
 // buildWeakened builds one server with all the faults, each of which a variable turns on.
@@ -37,7 +37,7 @@ func buildWeakened(t *testing.T) string {
 		source, err := os.ReadFile(weakened)
 		if err != nil {
 			source, err = os.ReadFile(path)
-			source = []byte(strings.Replace(string(source), "import (", "import (\n\tfaulty \"os\"", 1))
+			source = []byte(strings.Replace(string(source), "\nimport ", "\nimport faulty \"os\"\nimport ", 1))
 		}
 		st.Must(t, err)
 		before, rest, found := strings.Cut(string(source), f.function)
