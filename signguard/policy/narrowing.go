@@ -13,14 +13,15 @@ import (
 
 // A Narrowing makes the policy stricter for one identity, tool or origin. It can allow nothing: a request must pass the
 // policy, and every Narrowing that applies to it. A nil list or map narrows nothing, and an empty one allows nothing.
+// Its JSON keeps the two apart.
 type Narrowing struct {
 	// MaxSpend is a second [Policy.MaxSpend]. Bought tokens that it doesn't name may leave only with SellBought.
-	MaxSpend   Amounts
+	MaxSpend   Amounts `json:",omitzero"`
 	SellBought bool
 	// Unattended, To and OperatorsAbove are as in [Approval]. To holds even where the policy lets anyone be paid.
-	Unattended     Amounts
+	Unattended     Amounts `json:",omitzero"`
 	To             []solana.PublicKey
-	OperatorsAbove Amounts
+	OperatorsAbove Amounts `json:",omitzero"`
 	// Recipients are the only owners that may be paid, with or without an approval.
 	Recipients []solana.PublicKey
 	// Programs are the only ones that may run beside the default ones.

@@ -115,6 +115,25 @@ func TestOnlyAStricterFileIsTakenUp(t *testing.T) {
 	}
 }
 
+// The ledger's copy of a policy is what commands show, and what keeps the gate open under a stricter one.
+func TestThePolicyInTheLedgerIsTheOneInForce(t *testing.T) {
+	for _, tail := range []string{
+		"[identities.a]", "[identities.a]\nmax_spend = {}\nexpires = 2099-01-01", "[tools.pay]\nto = []",
+		"x402_origins = ['https://a.example']\n[origins.'*']\nunattended = {}",
+	} {
+		r := newRig(t, tail)
+		tested := r.Guard.PolicyDigest()
+		r.save(capped(1))
+		if !must(r.Guard.IsWithin(t.Context(), tested)) {
+			t.Errorf("with %q, a stricter policy is not within the earlier one", tail)
+		}
+		r.save(capped(3))
+		if changes := must(Servers(t.Context(), r.Ledger))[0].Differences(r.file()); len(changes) != 1 {
+			t.Errorf("with %q, one change is shown as %q", tail, changes)
+		}
+	}
+}
+
 func TestALooserFileWaitsForAnOperator(t *testing.T) {
 	r := newRig(t, "")
 	r.save(capped(3))

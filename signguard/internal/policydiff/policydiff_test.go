@@ -1,6 +1,7 @@
 package policydiff_test
 
 import (
+	"encoding/json"
 	"fmt"
 	"math/rand/v2"
 	"strings"
@@ -30,6 +31,12 @@ func parse(t *testing.T, text string) *policy.Policy {
 		t.Fatal(err)
 	}
 	snapshot, _ := policy.Snapshot(p)
+	var stored policy.Policy
+	encoded, _ := json.Marshal(snapshot)
+	err = json.Unmarshal(encoded, &stored)
+	if err != nil || stored.Digest() != snapshot.Digest() {
+		t.Errorf("%q is another policy once a ledger has stored it: %v", text, err)
+	}
 	return snapshot
 }
 
