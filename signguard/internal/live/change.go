@@ -116,7 +116,7 @@ func (w *Watcher) adopt(ctx context.Context, p signguard.Policy, by string) erro
 func (w *Watcher) adoptIfAccepted(ctx context.Context) error {
 	a, err := w.journal.Acceptance(ctx, w.status.Waiting)
 	if err != nil || a == nil {
-		return nil // a ledger that is down is reported by whatever needs it
+		return nil //nolint:nilerr // a ledger that is down is reported by whatever needs it
 	}
 	by, counts := w.acceptor(a)
 	if !counts {

@@ -162,7 +162,8 @@ func (c *comparison) capsWithin(now, old caps) bool {
 		case old.has(asset):
 			return !now.has(asset) || now.Amounts[asset] > old.Amounts[asset]
 		}
-		return !wasInDollars && !(isOther && old.hasOthers)
+		wasAmongOthers := isOther && old.hasOthers
+		return !wasInDollars && !wasAmongOthers
 	})
 }
 
