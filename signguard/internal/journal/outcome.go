@@ -41,8 +41,7 @@ func (j *Journal) Open(ctx context.Context, scope, from string) (open []*rows.At
 func (j *Journal) Reread(ctx context.Context, id string) (a *rows.Attempt, frozen bool, err error) {
 	err = j.view(ctx, func(tx *journalTx) error {
 		a = tx.attempt(id)
-		frozen = tx.Get(rows.FreezeKey, new(record.Freeze)) ||
-			a != nil && tx.Get(rows.FrozenPrefix+a.Identity, new(record.Freeze))
+		frozen = tx.frozen() != nil || a != nil && tx.Get(rows.FrozenPrefix+a.Identity, new(record.Freeze))
 		return nil
 	})
 	return a, frozen, err
