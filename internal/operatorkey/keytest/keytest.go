@@ -50,7 +50,7 @@ func (p Passkey) Assert(challenge string) operatorkey.Proof {
 		sum := sha256.Sum256(message)
 		message, hash = sum[:], crypto.SHA256
 	}
-	signature, _ := p.Signer.Sign(rand.Reader, message, hash)
+	signature, _ := p.Signer.Sign(rand.Reader, message, hash) //signvet:ignore a passkey is no wallet
 	encode := base64.RawURLEncoding.EncodeToString
 	return operatorkey.Proof{Signature: encode(signature), Authenticator: encode(authenticator), Client: encode(client)}
 }
