@@ -14,6 +14,7 @@ import (
 	"github.com/signsafe/signsafe/signguard/internal/policyfile"
 	"github.com/signsafe/signsafe/signguard/policy"
 	"github.com/signsafe/signsafe/simulate"
+	"github.com/signsafe/signsafe/simulate/profile"
 )
 
 var addresses = strings.NewReplacer(
@@ -48,6 +49,7 @@ var stricter = [][2]string{
 	{"max_spend.USD = 9", "max_spend.USD = 8.999999"},
 	{"sell_bought = true", "sell_bought = true; max_spend.USDC = 0"},
 	{"sell_bought = true", ""},
+	{"items_with_approval = true", ""},
 	{"", "overhead = 0"},
 	{"", "max_priority_fee = 0"},
 	{"programs = ['jupiter']", ""},
@@ -89,6 +91,15 @@ var apart = [][2]string{
 	{"", "feeds.PYUSD = '" + strings.Repeat("ab", 32) + "'"},
 	{"approval.operators.a = BOB", "approval.operators.b = BOB"},
 	{"approval.operators.a = BOB", ""},
+	// An NFT that was bought then leaves with nobody asked.
+	{"sell_bought = true; items_with_approval = true", "sell_bought = true"},
+	// A tool that only swaps must get a fair price for all that leaves, so it can't make a plain payment.
+	{"max_slippage = '1%'; tools.x.actions = ['swap']", "max_slippage = '1%'; tools.x.actions = []"},
+	// Only the threshold in dollars weighs what a bought token is worth.
+	{
+		"sell_bought = true; [approval]; anyone = true; unattended = { USD = 5, PYUSD = 1 }",
+		"sell_bought = true; [approval]; anyone = true; unattended = { PYUSD = 1 }",
+	},
 }
 
 func TestWhichWayAChangeGoes(t *testing.T) {
@@ -109,6 +120,25 @@ func TestWhichWayAChangeGoes(t *testing.T) {
 		check(pair[1], pair[0], true)
 	}
 	golden.Check(t, "changes.txt", book.String())
+}
+
+// The first profile that explains an instruction decides what it means.
+func TestTheOrderOfProfilesCounts(t *testing.T) {
+	var profiles []*profile.Profile
+	for _, action := range []string{"withdraw", "swap"} {
+		p, err := profile.Parse([]byte("profile own\ntitle Own\naddress 34FXufh6rWo2N7nAMjjeErNcUsczsvzggVfQnEbVc2G2\n" +
+			"instruction act\nprefix 00\naction " + action + "\n"))
+		if err != nil {
+			t.Fatal(err)
+		}
+		profiles = append(profiles, p)
+	}
+	old, now := parse(t, ""), parse(t, "")
+	old.Profiles = profiles
+	now.Profiles = []*profile.Profile{profiles[1], profiles[0]}
+	if changes := policydiff.Between(old, now, simulate.Devnet); !changes.AreLooser() {
+		t.Errorf("got %q, want a change that may allow more", changes)
+	}
 }
 
 // Caps, dollars and bought tokens interact, so the rules themselves are the judge of what is stricter.

@@ -27,7 +27,7 @@ func (c *comparison) policyRules() ruleSet {
 	return ruleSet{
 		"MaxSpend":           c.capsWithin(caps{now.MaxSpend, hasOthers(now)}, caps{old.MaxSpend, hasOthers(old)}),
 		"SellBought":         !now.SellBought,
-		"ItemsWithApproval":  !now.ItemsWithApproval,
+		"ItemsWithApproval":  !now.ItemsWithApproval && !now.SellBought, // a bought item would then need no person
 		"Overhead":           *now.Overhead <= *old.Overhead,
 		"MaxPriorityFee":     fee(now) <= fee(old),
 		"Programs":           programsWithin(now.Programs, old.Programs, !now.OnlyListedPrograms, !old.OnlyListedPrograms),
@@ -102,10 +102,18 @@ func (c *comparison) narrowingRules(old, now policy.Narrowing) ruleSet {
 		"OperatorsAbove": thresholdsWithin(now.OperatorsAbove, old.OperatorsAbove),
 		"Recipients":     old.Recipients == nil || now.Recipients != nil && within(now.Recipients, old.Recipients),
 		"Programs":       old.Programs == nil || now.Programs != nil && programs,
-		"Actions":        old.Actions == nil || now.Actions != nil && within(now.Actions, old.Actions),
+		"Actions":        old.Actions == nil || now.Actions != nil && c.actionsWithin(now.Actions, old.Actions),
 		"Floors":         floorsWithin(now.Floors, old.Floors),
 		"Budgets":        budgetsWithin(now.Budgets, old.Budgets),
 	}
+}
+
+// actionsWithin minds that under a limit on slippage, a list that allows only swaps rules out plain payments too.
+func (c *comparison) actionsWithin(now, old []simulate.Action) bool {
+	wasForSwaps := slices.Contains(old, simulate.ActionSwap) &&
+		within(old, []simulate.Action{simulate.ActionSwap, simulate.ActionNone})
+	allowsPayments := wasForSwaps && c.old.MaxSlippage != nil && !slices.Contains(now, simulate.ActionSwap)
+	return within(now, old) && !allowsPayments
 }
 
 func within[T comparable](part, whole []T) bool {
@@ -168,8 +176,14 @@ func (c *comparison) capsWithin(now, old caps) bool {
 }
 
 // unattendedWithin minds that any entry at all lets a transaction go unattended that costs only its fee.
+// A bought token needs no entry of its own, so only the one in dollars bounds what that is worth.
 func (c *comparison) unattendedWithin(now, old policy.Amounts) bool {
-	return (len(old) > 0 || len(now) == 0) && c.capsWithin(caps{Amounts: now}, caps{Amounts: old})
+	if len(now) == 0 {
+		return true
+	}
+	was, hadDollars := old[policy.USD]
+	freesBought := c.now.SellBought && hadDollars && !thresholdsWithin(now, policy.Amounts{policy.USD: was})
+	return len(old) > 0 && !freesBought && c.capsWithin(caps{Amounts: now}, caps{Amounts: old})
 }
 
 func thresholdsWithin(now, old policy.Amounts) bool {

@@ -24,7 +24,7 @@ var wordStart = regexp.MustCompile(`(.)([A-Z])`)
 // keyOf turns a field's name into its key in a policy file.
 func keyOf(field string) string { return strings.ToLower(wordStart.ReplaceAllString(field, "${1}_$2")) }
 
-// describe says how a value has changed. It is empty if only the order of a list has.
+// describe says how a value has changed. It is empty if only the order of a list has, and that doesn't count.
 // With nilAllowsAll, no list at all differs from an empty one.
 func (c *comparison) describe(old, now reflect.Value, nilAllowsAll bool) string {
 	was := c.items(old)
@@ -39,6 +39,7 @@ func (c *comparison) describe(old, now reflect.Value, nilAllowsAll bool) string 
 	}
 	dropped := spell.List(without(was, is))
 	added := spell.List(without(is, was))
+	_, isOrdered := old.Interface().([]*profile.Profile) // the first that explains an instruction decides
 	switch {
 	case dropped != "" && added != "":
 		return "was " + dropped + ", now " + added
@@ -48,6 +49,8 @@ func (c *comparison) describe(old, now reflect.Value, nilAllowsAll bool) string 
 		return "now has " + added
 	case added != "":
 		return "now also has " + added
+	case isOrdered && !slices.Equal(was, is):
+		return "their order has changed"
 	}
 	return ""
 }
