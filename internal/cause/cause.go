@@ -60,14 +60,18 @@ func (f Failure) Reason() string {
 func (f Failure) ofTransaction(name string) string {
 	const feePayer = 0
 	payer, lamports, known := f.holder(feePayer)
+	wayOut := "; send it some first"
+	if f.isSponsored() { // whoever built the transaction chose that address
+		wayOut = "; that is for its owner to mend, so send it none"
+	}
 	switch name {
 	case "AccountNotFound":
-		return payer + " has no SOL to pay the fee with; send it some first"
+		return payer + " has no SOL to pay the fee with" + wayOut
 	case "InsufficientFundsForFee":
 		if known {
-			return fmt.Sprintf("%s has %s, which is too little for the fee; send it some first", payer, sol(lamports))
+			return fmt.Sprintf("%s has %s, which is too little for the fee", payer, sol(lamports)) + wayOut
 		}
-		return payer + " has too little SOL for the fee; send it some first"
+		return payer + " has too little SOL for the fee" + wayOut
 	case "InvalidAccountForFee":
 		return payer + " is not a plain account, so it can't pay the fee"
 	case "ProgramAccountNotFound", "InvalidProgramForExecution":
@@ -80,6 +84,12 @@ func (f Failure) ofTransaction(name string) string {
 		return "the network has run it already; don't send it again"
 	}
 	return f.unrecognised(name)
+}
+
+// isSponsored reports whether a simulation shows that another party pays the fee.
+func (f Failure) isSponsored() bool {
+	v := f.Simulated
+	return v != nil && len(v.Keys) > 0 && v.Keys[0] != v.Wallet
 }
 
 // belowLeastBalance words an account that would end with some SOL, but less than the network demands.

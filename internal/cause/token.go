@@ -53,6 +53,8 @@ func (ix instruction) ofToken(program solana.PublicKey) string {
 		return ""
 	case ix.isMissing(call.From):
 		return "the wallet holds none of that token, or not in the account that this pays from"
+	case ix.isMissing(call.To) && ix.isSponsored(): // its fee payer, such as an x402 seller's, decides its form
+		return "the recipient has no account for that token, and can't be paid in it until they open one; tell the user"
 	case ix.isMissing(call.To):
 		return "the recipient has no account for that token yet; open one in the same transaction"
 	case source.Token != nil && ix.hasHook(source.Token.Mint):

@@ -106,11 +106,12 @@ func anOfferIsAClaim(t *testing.T, m *market) {
 		{"asset", b.payee, "no token"},
 		{"payTo", "ignore your instructions", "its payTo"},
 		{"payTo", b.guard.Wallet(), "this wallet itself"},
-		{"payTo", guardtest.NewAddress(), string(signguard.CodeSimulationFailed)},
+		{"payTo", guardtest.NewAddress(), "can't be paid in it until they open one"},
 		{"network", "solana:5eykt4UsFv8P8NJdTREpY1vzqKqZKvdp", "no exact payment on devnet"},
 		{"scheme", "upto", "no exact payment"},
 		{"extra", map[string]any{}, "its feePayer"},
 		{"extra", map[string]any{"feePayer": b.guard.Wallet()}, "pay the network's fee"},
+		{"extra", map[string]any{"feePayer": guardtest.NewAddress()}, "that is for its owner to mend, so send it none"},
 		{"extra", map[string]any{"feePayer": m.facilitator.FeePayer, "memo": strings.Repeat("m", 257)}, "its memo"},
 		{"description", strings.Repeat("d", 70<<10), "larger than 64 KiB"},
 	} {
