@@ -2,15 +2,18 @@ package signguard_test
 
 import (
 	"context"
+	"fmt"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/gagliardetto/solana-go"
+	"github.com/gagliardetto/solana-go/programs/system"
 
 	"github.com/signsafe/signsafe/signguard"
 	"github.com/signsafe/signsafe/signguard/guardtest"
 	"github.com/signsafe/signsafe/simulate"
+	"github.com/signsafe/signsafe/simulate/profile"
 )
 
 const (
@@ -246,6 +249,22 @@ func TestTheGuardChoosesThePrice(t *testing.T) {
 	x.refuses(x.sell(dollar), signguard.CodePriceUnavailable)
 }
 
+func TestAToolThatOnlySwapsMakesNoPayment(t *testing.T) {
+	t.Parallel()
+	x := newExchange(t, withSlippage, func(c *signguard.Config) {
+		c.Policy.Tools = map[string]signguard.Narrowing{
+			"once":  {Actions: []signguard.Action{signguard.ActionSwap}},
+			"twice": {Actions: []signguard.Action{signguard.ActionSwap, signguard.ActionSwap}},
+			"none":  {Actions: []signguard.Action{signguard.ActionSwap, simulate.ActionNone}},
+		}
+	})
+	for tool := range x.config.Policy.Tools {
+		r := x.payment(guardtest.NewAddress(), sol)
+		r.Tool = tool
+		x.refuses(r, signguard.CodeReceiveShort)
+	}
+}
+
 func TestFloorsHoldThePrice(t *testing.T) {
 	t.Parallel()
 	x, thief := newExchange(t, withSlippage), guardtest.NewAddress()
@@ -360,4 +379,58 @@ func TestABudgetOfLosses(t *testing.T) {
 	x.run(x.sell(100 * dollar))
 	x.run(x.sell(100 * dollar))
 	equal(t, "the turnover", x.refuses(x.sell(100*dollar), signguard.CodeBudgetExceeded).Asset, signguard.USD)
+}
+
+func withLosses(c *signguard.Config) {
+	losses := signguard.Budget{Asset: signguard.USDLost, Max: 500 * dollar, Window: time.Hour}
+	c.Policy.Budgets = append([]signguard.Budget{losses}, c.Policy.Budgets...)
+	c.Policy.Floors = signguard.FloorsWherePossible
+}
+
+func TestWhatWasTheWalletsAlreadyOffsetsNoLoss(t *testing.T) {
+	t.Parallel()
+	x, holder := newExchange(t, withLosses), guardtest.NewAddress()
+	position := guardtest.NewVault()
+	x.chain.MintTo(x.usdc, position.Address, 200*dollar)
+	payout := position.Relay(x.usdc.Transfer(position.Address, x.Wallet(), 99*dollar))
+	data := must(payout.Data())
+	draw := solana.NewInstruction(payout.ProgramID(), append(payout.Accounts(), solana.Meta(x.Wallet()).SIGNER()), data)
+	text := fmt.Sprintf("profile relay\ntitle Relay\naddress %s\ninstruction out\nprefix %x\naction withdraw\ndraws\n",
+		guardtest.RelayProgramID, data[:8])
+	powers := []signguard.Exception{{Kind: simulate.ControlDelegate, AnyAccount: true, Holder: holder, Max: 99 * dollar}}
+	x.config.Policy.Profiles = []*profile.Profile{must(profile.Parse([]byte(text)))}
+	x.config.Policy.Controls = powers
+	x.config.Approver = answer(true)
+	x.restart()
+	const feeInDollars = fee / 10
+
+	trade := x.sell(dollar, draw)
+	trade.Intent.Receive = signguard.Amounts{x.usdc.Address: dollar}
+	x.run(trade)
+	equal(t, "the loss of a SOL for a dollar", x.used(), 99*dollar+feeInDollars)
+
+	intent := signguard.Intent{Controls: powers, Receive: signguard.Amounts{x.usdc.Address: 99 * dollar}, Floors: true}
+	_, err := x.Sign(t.Context(), x.tx(draw, x.usdc.Approve(x.Wallet(), holder, 99*dollar)), intent)
+	noError(t, err)
+	equal(t, "with an allowance beside a withdrawal", x.used(), 2*(99*dollar+feeInDollars))
+}
+
+func TestRentIsALossWhenSOLArrives(t *testing.T) {
+	t.Parallel()
+	x, key := newExchange(t, withLosses), solana.NewWallet().PrivateKey
+	const size = 500
+	rent := x.chain.Rent(size)
+	open := system.NewCreateAccountInstruction(rent, size, guardtest.RelayProgramID, x.Wallet(), key.PublicKey())
+	before := x.chain.Balance(x.Wallet())
+	swap := x.pool.Swap(x.Wallet(), x.usdc, 100*dollar, sol)
+	intent := signguard.Intent{Spend: signguard.Amounts{x.usdc.Address: 100 * dollar}, Receive: lamports(sol / 2)}
+	x.run(signguard.Request{
+		Transactions: []*solana.Transaction{x.tx(append(swap, open.Build())...)},
+		Intent:       intent,
+		CoSigners:    []solana.PrivateKey{key},
+	})
+	gained := x.chain.Balance(x.Wallet()) - before
+	equal(t, "the loss", x.used(), 100*dollar-gained/10)
+	records := x.records()
+	equal(t, "what arrived, before the fee and rent", records[len(records)-1].Arrived[signguard.SOL], sol)
 }

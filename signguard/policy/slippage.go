@@ -24,7 +24,10 @@ type trade struct {
 // a profile's or the balances'. Leaving Receive out of the intent doesn't make a swap a payment.
 func (v *Verdict) isTrade() bool {
 	isSwap := func(u simulate.Use) bool { return u.Action == simulate.ActionSwap }
-	onlySwaps := func(p part) bool { return slices.Equal(p.Actions, []simulate.Action{simulate.ActionSwap}) }
+	isOther := func(a simulate.Action) bool { return a != simulate.ActionSwap && a != simulate.ActionNone }
+	onlySwaps := func(p part) bool {
+		return slices.Contains(p.Actions, simulate.ActionSwap) && !slices.ContainsFunc(p.Actions, isOther)
+	}
 	gains := func(c simulate.Change) bool { return c.In > 0 && c.Out == 0 }
 	isCalledOne := v.Intent.isTrade() || slices.ContainsFunc(v.actionLists(), onlySwaps)
 	looksLikeOne := slices.ContainsFunc(v.Effects.Uses, isSwap) || slices.ContainsFunc(v.Effects.Changes, gains)

@@ -1,25 +1,39 @@
 package journal
 
 import (
+	"github.com/gagliardetto/solana-go"
+
 	"github.com/signsafe/signsafe/internal/amount"
 	"github.com/signsafe/signsafe/signguard/internal/journal/rows"
 	"github.com/signsafe/signsafe/signguard/internal/stage"
 	"github.com/signsafe/signsafe/signguard/policy"
 	"github.com/signsafe/signsafe/signguard/record"
+	"github.com/signsafe/signsafe/simulate"
 )
 
 // An attempt keeps the prices of its simulation, and whatever it turns out to cost is valued at those. So a budget
 // in dollars doesn't move with the market.
 
 // assured returns the least that is sure to arrive if the transaction succeeds: what is due under an enforced floor.
+// A withdrawal can meet what is due, but it was the wallet's already, so it is left out.
 func assured(checked stage.CheckedTx) policy.Amounts {
 	sure := policy.Amounts{}
 	for asset, due := range amount.NonZero(checked.Due) {
 		if record.IsEnforced(checked.Bounds, record.BoundReceive, asset) {
-			sure[asset] = due
+			sure[asset] = min(due, checked.Effects.Change(asset).In)
 		}
 	}
-	return sure
+	return amount.NonZero(sure)
+}
+
+// gained returns what the chain says that others paid of an asset, so it leaves out what came from the wallet's own
+// positions. SOL is recorded as it arrived before fees and rent, which count here unless they are charged.
+func gained(a *rows.Attempt, asset solana.PublicKey, charged policy.Amounts) uint64 {
+	n := amount.Sub(a.Arrived[asset], a.Unseen[asset])
+	if asset == simulate.SOL && a.Promise != nil {
+		n = amount.Sub(n, amount.Sub(a.Promise.Overhead, charged[asset]))
+	}
+	return n
 }
 
 // inDollars returns what an attempt that is charged the given amounts takes of the budgets in dollars, and of those
@@ -31,7 +45,7 @@ func inDollars(a *rows.Attempt, charged policy.Amounts) policy.Amounts {
 	}
 	for asset, n := range a.Assured {
 		if a.Settled && a.Arrived != nil {
-			n = a.Arrived[asset]
+			n = gained(a, asset, charged)
 		}
 		if a.Status != record.StatusFailed {
 			arrives = amount.Add(arrives, a.Prices[asset].Least(n))

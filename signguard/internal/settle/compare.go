@@ -53,7 +53,8 @@ func (l *landing) compareSpend(a *rows.Attempt) {
 	}
 }
 
-// compareArrivals measures SOL before overhead, as the verdict did.
+// compareArrivals measures SOL before overhead, as the verdict did. Late rent excuses a shortfall, but is not recorded
+// as arrived, since it can't be told from the rent that was foreseen.
 func (l *landing) compareArrivals(a *rows.Attempt) {
 	p := a.Promise
 	gains := policy.Amounts{}
@@ -61,9 +62,10 @@ func (l *landing) compareArrivals(a *rows.Attempt) {
 		gains[asset] = net.Gain()
 	}
 	if p.Due[simulate.SOL] > 0 {
-		gains[simulate.SOL] = l.net[simulate.SOL].Add(p.Overhead).Add(l.lateRent(p)).Gain()
+		gains[simulate.SOL] = l.net[simulate.SOL].Add(p.Overhead).Gain()
 	}
 	a.Arrived = amount.NonZero(gains)
+	gains[simulate.SOL] = l.net[simulate.SOL].Add(p.Overhead).Add(l.lateRent(p)).Gain()
 	for _, asset := range assets.Sorted(p.Due) {
 		if arrived := gains[asset]; arrived < p.Due[asset] {
 			a.Breach(record.BoundReceive, policy.Violation{
