@@ -122,13 +122,19 @@ func (w *Watcher) adoptIfAccepted(ctx context.Context) error {
 	if !counts {
 		return nil
 	}
-	return w.adopt(ctx, *w.waiting, by)
+	file := w.status.Waiting
+	if err := w.adopt(ctx, *w.waiting, by); err != nil {
+		return err
+	}
+	w.accepted[file] = a.Time
+	return nil
 }
 
 // acceptor returns who accepted the waiting file, if that counts. It must be newer than the policy in force, and signed
 // by one of that policy's operators if it has any. So writing the file and the ledger is not enough then.
 func (w *Watcher) acceptor(a *rows.Acceptance) (by string, counts bool) {
-	if !a.Time.After(w.since) || time.Since(a.Time).Abs() > acceptanceLifetime {
+	isUsed := !a.Time.After(w.accepted[w.status.Waiting])
+	if isUsed || !a.Time.After(w.since) || time.Since(a.Time).Abs() > acceptanceLifetime {
 		return "", false
 	}
 	approval := w.Guard.Policy().Approval

@@ -14,6 +14,7 @@ import (
 
 	"github.com/signsafe/signsafe/configsafe"
 	"github.com/signsafe/signsafe/signguard"
+	"github.com/signsafe/signsafe/signguard/internal/journal/rows"
 	"github.com/signsafe/signsafe/signguard/internal/policyfile"
 	"github.com/signsafe/signsafe/simulate"
 )
@@ -150,6 +151,22 @@ func TestALooserFileWaitsForAnOperator(t *testing.T) {
 	r.save(capped(4))
 	r.Look(t.Context())
 	r.enforces(1) // this is not the file that was accepted
+}
+
+func TestAnAcceptanceFromAFastClockCountsOnce(t *testing.T) {
+	r := newRig(t, "")
+	r.save(capped(3))
+	must(0, r.journal.Accept(t.Context(), r.file().Digest(), rows.Acceptance{Time: time.Now().Add(5 * time.Minute)}))
+	r.Look(t.Context())
+	r.enforces(3)
+	r.save(capped(1))
+	r.save(capped(3))
+	r.Look(t.Context())
+	r.enforces(1)
+
+	r.save(capped(4))
+	r.accept(nil)
+	r.enforces(4)
 }
 
 func TestWithOperatorsAnAcceptanceIsASignature(t *testing.T) {

@@ -57,6 +57,8 @@ type Watcher struct {
 	// announced is the status as it was last stored.
 	announced rows.Server
 	since     time.Time // when the policy came into force
+	// accepted has, by file, the time of the acceptance that was used. One from a fast clock can be later than since.
+	accepted map[string]time.Time
 
 	read, judged reading
 	judgedAt     time.Time
@@ -70,7 +72,7 @@ func Start(ctx context.Context, c Config) *Watcher {
 	c.Logger = slog.New(c.Guard.Redactor().Handler(c.Logger.Handler()))
 	w := &Watcher{
 		Config: c, journal: journal.New(c.Ledger, c.Guard.Redactor(), nil), commands: cmdline.Writer{Config: c.Settings},
-		since: time.Now(),
+		since: time.Now(), accepted: map[string]time.Time{},
 	}
 	inForce := c.Guard.Policy()
 	fromFile := inForce
