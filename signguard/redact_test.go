@@ -20,9 +20,14 @@ import (
 	"github.com/signsafe/signsafe/internal/caller"
 	"github.com/signsafe/signsafe/signguard"
 	"github.com/signsafe/signsafe/signguard/guardtest"
+	"github.com/signsafe/signsafe/signguard/internal/journal"
+	"github.com/signsafe/signsafe/signguard/internal/journal/rows"
 )
 
 const planted = "planted-secret-5521"
+
+// credentialShaped is known to no redactor.
+var credentialShaped = "sgc_" + strings.Repeat("5a", 32)
 
 // A talkativeLedger fails with a secret in its error while it is broken.
 type talkativeLedger struct {
@@ -87,6 +92,13 @@ func TestEveryExitIsRedacted(t *testing.T) {
 		second(d.SignMessage(ctx, []byte(planted), signguard.SignIn{Domain: planted + ".example"})),
 		second(d.SignMessage(ctx, []byte(loginText+planted), signguard.Template{Text: loginText + "{nonce}", Nonce: "other"})),
 	)
+	keyed := d.payment(to, sol)
+	keyed.IdempotencyKey = credentialShaped
+	out = append(out, d.propose(keyed))
+	fails(second(d.Propose(ctx, signguard.Request{Action: "act", Origin: planted})))
+	unsound := d.Policy()
+	unsound.Approval.Operators = map[string]solana.PublicKey{planted: d.Wallet()}
+	fails(d.SetPolicy(ctx, unsound))
 	fails(second(d.SignMessage(caller.With(ctx, caller.Caller{Identity: planted}), []byte(loginText), loginTemplate)))
 	noError(t, d.Note(ctx, signguard.Note{Identity: planted, Tool: planted, Arguments: planted, Proposal: planted, Probe: planted, Status: planted, Detail: planted}))
 
@@ -114,22 +126,51 @@ func TestEveryExitIsRedacted(t *testing.T) {
 	fails(second(signguard.New(ctx, d.config)), second(d.Mints(ctx, to)), d.Settle(ctx), second(d.Sign(ctx, d.pay(to, sol), spend(sol))))
 	fails(second(d.BuildTransfer(ctx, signguard.Transfer{To: to, Amount: "1", Memo: planted})))
 	fails(second(d.BuildTransfer(ctx, signguard.Transfer{To: to, Amount: planted, Asset: planted})))
+	fails(d.Health(ctx).Node)
 	d.node.Intercept(nil)
 	rule = errors.New(planted)
 	fails(second(d.Sign(ctx, d.pay(to, sol), spend(sol))))
 	ledger.broken = true
 	fails(second(d.Budgets(ctx, "")), second(d.Status(ctx, p.ID)), d.Note(ctx, signguard.Note{}), second(d.Execute(ctx, p.ID)))
 	fails(d.Cancel(ctx, p.ID), d.SetDelivery(ctx, p.ID, signguard.Delivered), second(d.Undelivered(ctx, signguard.Request{})))
+	stricter := d.Policy()
+	stricter.MaxSpend = nil
+	fails(d.SetPolicy(ctx, stricter), second(d.IsWithin(ctx, stricter.Digest())), d.Health(ctx).Ledger, second(d.Vitals(ctx)))
 	ledger.broken = false
 
 	// An admin knows no secrets, and masks those that it can tell by their place in a URL.
 	url := "https://user:" + planted + "@host.example"
-	fails(d.admin.Approve(ctx, p.ID, talkativeKey{ed25519.PrivateKey(solana.NewWallet().PrivateKey)}))
+	key := talkativeKey{ed25519.PrivateKey(solana.NewWallet().PrivateKey)}
+	fails(d.admin.Approve(ctx, p.ID, key), d.admin.AcceptPolicy(ctx, stricter, "ann", key))
+	noError(t, errors.Join(d.admin.FreezeIdentity(ctx, "bob", url, url), d.admin.UnfreezeIdentity(ctx, "bob", url)))
 	noError(t, errors.Join(d.admin.Deny(ctx, p.ID, url), d.admin.Freeze(ctx, url, url), d.admin.Unfreeze(ctx, url)))
 
 	all := string(must(json.Marshal(append(out, d.records())))) + string(d.row("proposal/"+p.ID)) + log.String()
-	if before, _, found := strings.Cut(all, planted); found {
-		t.Fatalf("the secret follows %s", before[max(0, len(before)-300):])
+	for _, secret := range []string{planted, credentialShaped} {
+		if before, _, found := strings.Cut(all, secret); found {
+			t.Fatalf("the secret follows %s", before[max(0, len(before)-300):])
+		}
+	}
+}
+
+// The console and the watcher of the policy file write to the journal themselves.
+func TestWhatAConsoleOrAWatcherStoresIsMasked(t *testing.T) {
+	t.Parallel()
+	ctx := t.Context()
+	d := newDesk(t, guardtest.New(t))
+	noError(t, d.Redactor().Add(configsafe.NewSecret(planted)))
+	j := journal.New(d.config.Ledger, d.Redactor(), nil)
+	p := d.Policy()
+	noError(t, errors.Join(
+		j.Endorse(ctx, d.propose(d.payment(guardtest.NewAddress(), sol)).ID, rows.Endorsement{}, planted),
+		j.RecordPolicy(ctx, "", nil, &p, planted, planted),
+		j.RecordUnusedPolicy(ctx, "", signguard.StatusRefused, planted),
+		j.Accept(ctx, p.Digest(), rows.Acceptance{By: planted}),
+		j.Announce(ctx, rows.Server{ID: "1", Problem: planted}),
+	))
+	stored := string(must(json.Marshal([]any{d.records(), must(j.Acceptance(ctx, p.Digest())), must(j.Servers(ctx))})))
+	if strings.Contains(stored, planted) || strings.Count(stored, "[redacted]") != 6 {
+		t.Errorf("six texts should be masked in %s", stored)
 	}
 }
 

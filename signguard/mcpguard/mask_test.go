@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/gagliardetto/solana-go"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/signsafe/signsafe/signguard"
@@ -28,8 +29,12 @@ func TestEachMaskHoldsAlone(t *testing.T) {
 	AddTool(r.Host, &mcp.Tool{Name: "wait"}, func(context.Context, struct{}) (signguard.Request, error) {
 		return signguard.Request{}, errors.New(strings.Repeat(" ", 500) + key) // it is cut short within the key
 	})
+	afterSigning := (&call{visit: v, ctx: t.Context()}).runThen(func(context.Context, []*solana.Transaction) (Reply, error) {
+		return Reply{}, errors.New(key)
+	}, nil)
 	c := r.connect(r.pipes(""), older, nil)
 	shown := fmt.Sprint(
+		afterSigning.Message,
 		c.want(CodeToolFailed, "wait", object{}), c.want("pending", "pay", object{"cents": 1, keyArgument: unused}),
 		string(r.scrub([]byte("not JSON "+key), nil)), r.mask(encoded), r.mask(unused),
 		r.Serve(t.Context(), Listen{HTTP: "127.0.0.1:0", CertFile: "/" + key, KeyFile: "/" + key}), r.log, r.records(),

@@ -20,7 +20,10 @@ import (
 	"filippo.io/age"
 	"github.com/gagliardetto/solana-go"
 
+	"github.com/signsafe/signsafe/configsafe"
 	"github.com/signsafe/signsafe/signguard/guardtest"
+	"github.com/signsafe/signsafe/signguard/internal/keys"
+	"github.com/signsafe/signsafe/signguard/internal/settings"
 )
 
 func must[T any](v T, err error) T {
@@ -115,6 +118,21 @@ func TestAnEncryptedKey(t *testing.T) {
 	}
 }
 
+// A guard learns its key too, but doctor and the canary open one without a guard.
+func TestAnUnlockedKeyIsMasked(t *testing.T) {
+	key, identity := solana.NewWallet().PrivateKey, must(age.GenerateX25519Identity())
+	environ := []string{
+		"SIGNGUARD_RPC_URL=http://127.0.0.1:1", // it is never asked
+		"SIGNGUARD_KEY_FILE=" + encrypted(t, key.String(), identity.Recipient()),
+		"SIGNGUARD_KEY_UNLOCK=file:" + write(t, identity.String()),
+	}
+	config := must(settings.Load(configsafe.Options{Environ: environ})).Config
+	must(keys.Open(t.Context(), config, environ))
+	if config.Redactor().String(key.String()) == key.String() {
+		t.Error("the redactor doesn't know the key")
+	}
+}
+
 func TestTheHostsOwnSigner(t *testing.T) {
 	chain := guardtest.New(t)
 	key := chain.NewWallet(5e9)
@@ -187,6 +205,9 @@ func TestAKeyInTheRealVault(t *testing.T) {
 		return keyless(t, chain, "SIGNGUARD_VAULT_URL="+url+"/", "SIGNGUARD_VAULT_KEY_NAME="+name, "SIGNGUARD_VAULT_TOKEN_FILE="+tokenFile)
 	}
 	s := mustOpen(t, with("wallet"))
+	if s.Guard.Redactor().String(token) == token {
+		t.Error("the redactor doesn't know the token")
+	}
 	chain.Fund(s.Guard.Wallet(), solana.LAMPORTS_PER_SOL)
 	root("transit/keys/wallet/rotate", nil)
 	if err := pay(t, chain, s, 1e7); err != nil {

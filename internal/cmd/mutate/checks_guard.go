@@ -77,7 +77,7 @@ var guardChecks = []check{
 	guard("operator's signature", "Forged",
 		inStage+"approval.go", "e.Signs(rows.ApprovalText(id))", "true"),
 	guard("operator is not requester", "Operators",
-		inStage+"approval.go", "slices.Contains(requestersKeys, e.Signer())", "false"),
+		inStage+"approval.go", "slices.Contains(requestersKeys, e.Signer())", "len(requestersKeys) == 0"),
 	guard("token", "Tokens", inStage+"approval.go", "TokenDigest)) == 1", "TokenDigest)) >= 0"),
 	guard("floors", late, inFloor+"stock.go", "AppendUint64(nil, n)", "AppendUint64(nil, min(n, 1))"),
 	guard("floors' order", late, inFloor+"stock.go", "{noDelegate, toItself,", "{toItself, noDelegate,"),

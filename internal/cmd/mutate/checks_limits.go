@@ -29,6 +29,7 @@ var limitChecks = []check{
 	guard("a policy that changed meanwhile", "NewPolicy", "signguard/pipeline.go", "c.digest != g.digest()", "false"),
 	guard("a stored policy's digest", "NewPolicy", "signguard/ruling.go", "old.Digest() == policyDigest &&", ""),
 	live("a looser file waits", "OnlyAStricter", "!changes.AreLooser()", "true"),
-	live("an acceptance is used once", "WaitsForAnOperator", "!a.Time.After(w.since) ||", ""),
+	live("an acceptance is used once", "CountsOnce", "if isUsed ||", "if isUsed && false ||"),
+	live("an acceptance is newer than the policy", "OutdatesAnAcceptance", "!a.Time.After(w.since) ||", ""),
 	live("an acceptance is signed", "IsASignature", "!approval.HasOperators()", "true"),
 }

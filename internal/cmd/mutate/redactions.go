@@ -56,6 +56,7 @@ var testedThrough = map[string]string{
 	"./signguard/internal/door":     "./signguard",
 	"./signguard/internal/settle":   "./signguard",
 	"./signguard/internal/edge":     "./signguard/mcpguard",
+	"./signguard/internal/keys":     "./signguard/operator",
 	"./signguard/internal/settings": "./signguard/operator",
 	"./signguard/internal/doctor":   "./signguard/cmd/signguard",
 }

@@ -35,3 +35,11 @@ func TestNoErrorHoldsASecretOfTheSettings(t *testing.T) {
 		}
 	}
 }
+
+func TestTheWarningOfAKeyOutOfReachIsMasked(t *testing.T) {
+	const secret = "918273645" // the warning names the descriptor
+	shell{
+		"SIGNGUARD_RPC_URL=" + chain.URL() + "?api-key=" + secret, "SIGNGUARD_LEDGER=" + filepath.Join(t.TempDir(), "ledger.db"),
+		"SIGNGUARD_KEY_FILE=" + write(t, "age-encryption.org/v1\n"), "SIGNGUARD_KEY_UNLOCK=fd:" + secret,
+	}.run("", "doctor").want(t, 0, "the key was not opened").without(t, secret)
+}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/tls"
 	"encoding/base64"
+	"errors"
 	"fmt"
 	"log/slog"
 	"net"
@@ -207,6 +208,19 @@ func TestWhereAListenerWouldListen(t *testing.T) {
 	} {
 		if got := fmt.Sprint(test.listener.address()); !strings.Contains(got, test.want) {
 			t.Errorf("%+v: want %s, got %s", test.listener, test.want, got)
+		}
+	}
+}
+
+func TestANameThatWouldBeMaskedIsRefused(t *testing.T) {
+	const secret = "planted-secret-5521"
+	redactor := new(configsafe.Redactor)
+	if err := errors.Join(redactor.Add(configsafe.NewSecret(secret)), CheckName(redactor, "a tool", "swap")); err != nil {
+		t.Fatal(err)
+	}
+	for _, name := range []string{secret, "sgc_" + strings.Repeat("5a", 32)} {
+		if err := CheckName(redactor, "a tool", name); err == nil || strings.Contains(err.Error(), name) {
+			t.Errorf("%s: %v", name, err)
 		}
 	}
 }

@@ -158,7 +158,7 @@ func (w *Watcher) noteProblem(ctx context.Context, err error) {
 	}
 	w.waiting = nil
 	w.status.Waiting = ""
-	problem := w.Guard.Redactor().String(err.Error())
+	problem := err.Error() // the logger and the journal mask it
 	if problem == w.status.Problem || ctx.Err() != nil {
 		return
 	}

@@ -153,6 +153,29 @@ func TestALooserFileWaitsForAnOperator(t *testing.T) {
 	r.enforces(1) // this is not the file that was accepted
 }
 
+func TestAStricterPolicyOutdatesAnAcceptanceThatWasNeverUsed(t *testing.T) {
+	r := newRig(t, "")
+	r.write(r.Settings.PolicyFile, capped(3))
+	must(0, r.admin.AcceptPolicy(t.Context(), r.file(), "ops", nil))
+	r.save(capped(1))
+	r.save(capped(3))
+	r.Look(t.Context())
+	r.enforces(1)
+}
+
+func TestASecretInABrokenFileIsMasked(t *testing.T) {
+	const secret = "planted-secret-5521"
+	r := newRig(t, "")
+	must(0, r.Guard.Redactor().Add(configsafe.NewSecret(secret)))
+	r.save(secret + " = 1")
+	r.recorded("[redacted]")
+	for _, text := range []string{r.log.String(), must(Servers(t.Context(), r.Ledger))[0].Problem} {
+		if strings.Contains(text, secret) || !strings.Contains(text, "[redacted]") {
+			t.Errorf("the secret is not masked in %q", text)
+		}
+	}
+}
+
 func TestAnAcceptanceFromAFastClockCountsOnce(t *testing.T) {
 	r := newRig(t, "")
 	r.save(capped(3))

@@ -211,3 +211,12 @@ func TestSettings(t *testing.T) {
 		t.Error(hook.Format)
 	}
 }
+
+func TestTheSecretIsMaskedWithoutItsPrefix(t *testing.T) {
+	environ := []string{urlSetting + "=https://hooks.example/x", secretSetting + "=" + secret}
+	config := must(configsafe.Load(configsafe.Options{Environ: environ}))
+	must(NewHook(config))
+	if shown := config.Redactor().String(strings.TrimPrefix(secret, "whsec_")); shown != "[redacted]" {
+		t.Errorf("it is shown as %q", shown)
+	}
+}
