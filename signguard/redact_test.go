@@ -143,7 +143,7 @@ func TestEveryExitIsRedacted(t *testing.T) {
 	key := talkativeKey{ed25519.PrivateKey(solana.NewWallet().PrivateKey)}
 	fails(d.admin.Approve(ctx, p.ID, key), d.admin.AcceptPolicy(ctx, stricter, "ann", key))
 	noError(t, errors.Join(d.admin.FreezeIdentity(ctx, "bob", url, url), d.admin.UnfreezeIdentity(ctx, "bob", url)))
-	noError(t, errors.Join(d.admin.Deny(ctx, p.ID, url), d.admin.Freeze(ctx, url, url), d.admin.Unfreeze(ctx, url)))
+	noError(t, errors.Join(d.admin.DenyBecause(ctx, p.ID, url, url), d.admin.Freeze(ctx, url, url), d.admin.Unfreeze(ctx, url)))
 
 	all := string(must(json.Marshal(append(out, d.records())))) + string(d.row("proposal/"+p.ID)) + log.String()
 	for _, secret := range []string{planted, credentialShaped} {
