@@ -39,6 +39,13 @@ var Actions = []string{"swap", "launch", "mint", "deposit", "withdraw", "claim",
 // IsAction reports whether word is one of [Actions], or [NoAction].
 func IsAction(word string) bool { return word == NoAction || slices.Contains(Actions, word) }
 
+// OnlySwaps reports whether a list of actions allows swaps, and nothing else but upkeep.
+func OnlySwaps[Action ~string](list []Action) bool {
+	const swap = "swap"
+	isOther := func(a Action) bool { return a != swap && a != NoAction }
+	return slices.Contains(list, swap) && !slices.ContainsFunc(list, isOther)
+}
+
 // A Profile describes one program. It never changes once it is parsed.
 type Profile struct {
 	name, title, digest string

@@ -5,6 +5,7 @@ import (
 
 	"github.com/signsafe/signsafe/internal/amount"
 	"github.com/signsafe/signsafe/internal/assets"
+	"github.com/signsafe/signsafe/internal/explain"
 	"github.com/signsafe/signsafe/internal/observe"
 	"github.com/signsafe/signsafe/simulate"
 )
@@ -24,10 +25,7 @@ type trade struct {
 // a profile's or the balances'. Leaving Receive out of the intent doesn't make a swap a payment.
 func (v *Verdict) isTrade() bool {
 	isSwap := func(u simulate.Use) bool { return u.Action == simulate.ActionSwap }
-	isOther := func(a simulate.Action) bool { return a != simulate.ActionSwap && a != simulate.ActionNone }
-	onlySwaps := func(p part) bool {
-		return slices.Contains(p.Actions, simulate.ActionSwap) && !slices.ContainsFunc(p.Actions, isOther)
-	}
+	onlySwaps := func(p part) bool { return explain.OnlySwaps(p.Actions) }
 	gains := func(c simulate.Change) bool { return c.In > 0 && c.Out == 0 }
 	isCalledOne := v.Intent.isTrade() || slices.ContainsFunc(v.actionLists(), onlySwaps)
 	looksLikeOne := slices.ContainsFunc(v.Effects.Uses, isSwap) || slices.ContainsFunc(v.Effects.Changes, gains)
@@ -41,10 +39,11 @@ func (v *Verdict) countTrade() {
 		return
 	}
 	spendsNothing := len(amount.NonZero(v.Spent)) == 0
-	if v.Last && (v.isTrade() || spendsNothing && !observe.AllStock(v.Effects.Programs)) {
+	isTrade := v.isTrade()
+	if v.Last && (isTrade || spendsNothing && !observe.AllStock(v.Effects.Programs)) {
 		v.dropUnspent()
 	}
-	if !v.isTrade() {
+	if !isTrade {
 		// What an opaque program takes for nothing that shows, and for nobody who is named, may be the worst of prices.
 		v.UnpricedTrade = !spendsNothing && len(v.Effects.Unchecked) > 0 && len(v.Intent.To) == 0
 		return

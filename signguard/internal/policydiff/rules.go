@@ -9,6 +9,7 @@ import (
 	"github.com/gagliardetto/solana-go"
 
 	"github.com/signsafe/signsafe/internal/assets"
+	"github.com/signsafe/signsafe/internal/explain"
 	"github.com/signsafe/signsafe/internal/layout"
 	"github.com/signsafe/signsafe/internal/pyth"
 	"github.com/signsafe/signsafe/signguard/policy"
@@ -110,9 +111,7 @@ func (c *comparison) narrowingRules(old, now policy.Narrowing) ruleSet {
 
 // actionsWithin minds that under a limit on slippage, a list that allows only swaps rules out plain payments too.
 func (c *comparison) actionsWithin(now, old []simulate.Action) bool {
-	wasForSwaps := slices.Contains(old, simulate.ActionSwap) &&
-		within(old, []simulate.Action{simulate.ActionSwap, simulate.ActionNone})
-	allowsPayments := wasForSwaps && c.old.MaxSlippage != nil && !slices.Contains(now, simulate.ActionSwap)
+	allowsPayments := explain.OnlySwaps(old) && c.old.MaxSlippage != nil && !slices.Contains(now, simulate.ActionSwap)
 	return within(now, old) && !allowsPayments
 }
 
