@@ -115,19 +115,19 @@ func (l Limits) CheckWorth(prices map[solana.PublicKey]simulate.Price) []Violati
 // checkDollars holds all that is declared, and all that can leave beyond it, to each cap in dollars. A part's cap
 // also bounds what is put in others' reach, as its caps in an asset do.
 func (v *Verdict) checkDollars() {
-	most := amount.Total(v.Intent.Spend, v.beyondIntent())
-	v.checkDollarCap(part{Narrowing{MaxSpend: v.Policy.MaxSpend}, "the wallet's owner"}, most)
+	v.checkDollarCap(part{Narrowing{MaxSpend: v.Policy.MaxSpend}, "the wallet's owner"})
 	for _, p := range v.parts {
-		v.checkDollarCap(p, amount.Total(most, v.Remaining.Granted, v.Granted))
+		v.checkDollarCap(p, v.Remaining.Granted, v.Granted)
 	}
 }
 
-func (v *Verdict) checkDollarCap(p part, amounts Amounts) {
+func (v *Verdict) checkDollarCap(p part, granted ...Amounts) {
 	if !namesDollars(p.MaxSpend) {
 		return
 	}
 	limit := p.MaxSpend[USD]
-	dollars, missing := v.Worth(amounts, v.Effects)
+	most := amount.Total(v.Intent.Spend, v.beyondIntent(), amount.Total(granted...))
+	dollars, missing := v.Worth(most, v.Effects)
 	v.addOnce(missing)
 	if dollars > limit {
 		v.add(Violation{Code: CodeCapExceeded, Asset: USD, Limit: limit, Actual: dollars},
