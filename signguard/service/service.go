@@ -116,7 +116,7 @@ func (s *Service) Handler(ctx context.Context, l Listen) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		// The server reads what is left of a body that nobody wanted, so the limit is set for every request.
 		_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(s.bodyTime))
-		if r.URL.Path == healthPath && (r.Method == http.MethodGet || r.Method == http.MethodHead) {
+		if watch.Asks(r, healthPath) {
 			newVisit(w, r, "").health()
 			return
 		}
