@@ -3,43 +3,17 @@
 package main
 
 import (
-	"bufio"
-	"io"
 	"os"
-	"os/exec"
 	"strings"
 	"testing"
 
 	"github.com/signsafe/signsafe/internal/browsertest"
 )
 
-// startConsole runs the built command until stop is called, and returns the URL that it prints.
-func (env shell) startConsole(t *testing.T, address string) (url string, stop func()) {
-	cmd := exec.Command(installed(t, "signguard"), "console", "--listen", address)
-	cmd.Env = env
-	log, err := cmd.StderrPipe()
-	noError(t, err)
-	noError(t, cmd.Start())
-	stop = func() {
-		_ = cmd.Process.Kill()
-		_ = cmd.Wait()
-	}
-	t.Cleanup(stop)
-	for lines := bufio.NewScanner(log); lines.Scan(); {
-		if _, url, serves := strings.Cut(lines.Text(), "url="); serves {
-			go func() { _, _ = io.Copy(io.Discard, log) }()
-			return url, stop
-		}
-		t.Log(lines.Text())
-	}
-	t.Fatal("the console ended")
-	return "", nil
-}
-
 func TestTheConsoleIsSetUpAsTheManualSaysAndNeedsNoKey(t *testing.T) {
 	b, h := browsertest.New(t), newHome(t, t.TempDir())
 	noError(t, os.Remove(h.path("wallet.json")))
-	url, stop := h.env().startConsole(t, "127.0.0.1:0")
+	url, stop := h.env().start(t, "signguard", "console", "--listen", "127.0.0.1:0")
 	b.Open(url)
 	b.Click("main", "Enrol it")
 	b.Type("#name", "ann\r")
@@ -48,8 +22,8 @@ func TestTheConsoleIsSetUpAsTheManualSaysAndNeedsNoKey(t *testing.T) {
 	b.Click("main", "Sign in with a passkey")
 	b.Await(".said", "The policy in force doesn't list this key.")
 
-	stop()
-	h.env().startConsole(t, strings.Replace(url, "http://localhost", "127.0.0.1", 1))
+	stop(os.Kill)
+	h.env().start(t, "signguard", "console", "--listen", strings.Replace(url, "http://localhost", "127.0.0.1", 1))
 	b.Click("main", "Sign in with a passkey")
 	b.Await("main", "Nothing is waiting")
 	b.Look("empty")

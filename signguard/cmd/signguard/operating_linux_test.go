@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bufio"
 	"fmt"
 	"io"
 	"net/http"
@@ -104,24 +103,8 @@ func TestAServerIsWatchedAndAccountedFor(t *testing.T) {
 		credentials[name] = strings.TrimSpace(contentOf(t, file))
 	}
 	start := func(program string, args ...string) string {
-		cmd := exec.Command(installed(t, program), args...)
-		cmd.Env = env
-		log, err := cmd.StderrPipe()
-		noError(t, err)
-		noError(t, cmd.Start())
-		t.Cleanup(func() {
-			_ = cmd.Process.Signal(syscall.SIGTERM)
-			_ = cmd.Wait()
-		})
-		for lines := bufio.NewScanner(log); lines.Scan(); {
-			if url := regexp.MustCompile(`url=(http://[\d.:]+)`).FindStringSubmatch(lines.Text()); url != nil {
-				go func() { _, _ = io.Copy(io.Discard, log) }()
-				return url[1]
-			}
-			t.Log(lines.Text())
-		}
-		t.Fatal(program, "ended")
-		return ""
+		url, _ := env.start(t, program, args...)
+		return regexp.MustCompile(`^http://[\d.:]+`).FindString(url)
 	}
 	ask := func(method, url, identity, body string) result {
 		request, _ := http.NewRequest(method, url, strings.NewReader(body))

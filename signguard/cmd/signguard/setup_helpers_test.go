@@ -3,15 +3,18 @@
 package main
 
 import (
+	"bufio"
 	"context"
 	"encoding/json"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 
 	"github.com/gagliardetto/solana-go"
@@ -147,4 +150,27 @@ func (c walletClient) call(status, tool string, arguments map[string]any) (r mcp
 func (c walletClient) pay(status string, to solana.PublicKey) mcpguard.Result {
 	c.t.Helper()
 	return c.call(status, "transfer", map[string]any{"to": to.String(), "amount": "0.01"})
+}
+
+// start runs a built program until stop is called or the test ends, and returns the URL that it logs.
+func (env shell) start(t *testing.T, program string, args ...string) (url string, stop func(os.Signal)) {
+	cmd := exec.Command(installed(t, program), args...)
+	cmd.Env = env
+	log, err := cmd.StderrPipe()
+	noError(t, err)
+	noError(t, cmd.Start())
+	stop = func(signal os.Signal) {
+		_ = cmd.Process.Signal(signal)
+		_ = cmd.Wait()
+	}
+	t.Cleanup(func() { stop(syscall.SIGTERM) })
+	for lines := bufio.NewScanner(log); lines.Scan(); {
+		if _, url, serves := strings.Cut(lines.Text(), "url="); serves {
+			go func() { _, _ = io.Copy(io.Discard, log) }()
+			return url, stop
+		}
+		t.Log(lines.Text())
+	}
+	t.Fatal(program, "ended")
+	return "", nil
 }
